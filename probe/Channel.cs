@@ -1,0 +1,96 @@
+using System;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Jitlens;
+
+/// <summary>
+/// The private channel to jitlens; src/probe/wire.ts states the framing. It uses the C library's read and write,
+/// because a managed stream would allocate, and would train the JIT on code that a benchmark may use too.
+/// </summary>
+internal static unsafe class Channel
+{
+    public const int Descriptor = 3;
+    private const int Numbers = 0, Document = 1, Failure = 2, HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
+
+    private static readonly bool Windows = OperatingSystem.IsWindows();
+    private static readonly double* Out = (double*)NativeMemory.Alloc(ReplyWords * sizeof(double));
+    private static double* request;
+    private static long capacity;
+    private static double* cursor;
+    private static int written;
+
+    /// <summary>Waits for the next command. False once jitlens has gone.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static bool Receive()
+    {
+        double size;
+        if (!Transfer((byte*)&size, sizeof(double), sending: false)) return false;
+        if (size > capacity)
+        {
+            capacity = (long)size + 1024;
+            request = (double*)NativeMemory.Realloc(request, (nuint)capacity);
+        }
+        cursor = request;
+        written = 0;
+        return Transfer((byte*)request, (long)size, sending: false);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static long Number() => (long)*cursor++;
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static string Text()
+    {
+        int length = (int)Number();
+        string text = new((char*)cursor, 0, length);
+        cursor += (length + 3) / 4;
+        return text;
+    }
+
+    /// <summary>Adds a number to the coming reply.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Put(double value) => Out[HeaderWords + written++] = value;
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Reply()
+    {
+        Out[0] = Numbers;
+        Out[1] = written * sizeof(double);
+        Transfer((byte*)Out, (HeaderWords + written) * sizeof(double), sending: true);
+    }
+
+    public static void Reply(object document) => Send(Document, document);
+
+    public static void Fail(Exception error) => Send(Failure, Errors.Describe(error));
+
+    private static void Send(int kind, object document)
+    {
+        byte[] bytes = Json.Write(document);
+        Out[0] = kind;
+        Out[1] = bytes.Length;
+        Transfer((byte*)Out, HeaderWords * sizeof(double), sending: true);
+        fixed (byte* start = bytes) Transfer(start, bytes.Length, sending: true);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static bool Transfer(byte* bytes, long count, bool sending)
+    {
+        while (count > 0)
+        {
+            long done = Windows
+                ? (sending ? _write(Descriptor, bytes, (uint)count) : _read(Descriptor, bytes, (uint)count))
+                : (sending ? write(Descriptor, bytes, (nint)count) : read(Descriptor, bytes, (nint)count));
+            if (done < 0 && Marshal.GetLastSystemError() == Interrupted) continue;
+            if (done <= 0) return false;
+            bytes += done;
+            count -= done;
+        }
+        return true;
+    }
+
+    [DllImport("libc")] private static extern nint read(int descriptor, byte* bytes, nint count);
+    [DllImport("libc")] private static extern nint write(int descriptor, byte* bytes, nint count);
+    [DllImport("ucrtbase")] private static extern int _read(int descriptor, byte* bytes, uint count);
+    [DllImport("ucrtbase")] private static extern int _write(int descriptor, byte* bytes, uint count);
+}

@@ -1,0 +1,107 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Reflection;
+
+namespace Jitlens;
+
+/// <summary>Flattens the configuration that attributes carry into settings: a kind, a name and named values.</summary>
+internal static class Configs
+{
+    public static List<Fields> Describe(object[] attributes)
+    {
+        List<Fields> settings = [];
+        foreach (object attribute in attributes)
+        {
+            if (Late.Is(attribute.GetType(), "DeclaredSettingAttribute")) AddDeclared(attribute, settings);
+            else if (attribute.GetType().GetInterface("BenchmarkDotNet.Configs.IConfigSource") is { } source)
+            {
+                AddConfig(source.GetProperty("Config")!.GetValue(attribute)!, settings);
+            }
+        }
+        return settings;
+    }
+
+    public static bool HasFilter(Fields description) => ((List<Fields>)description["settings"]!).Exists(setting => "filter".Equals(setting["kind"]));
+
+    /// <summary>The cases that BenchmarkDotNet keeps. A filter wants its BenchmarkCase objects, so only it can tell.</summary>
+    public static List<Fields> Kept(Type type) => Values.Invariantly(() =>
+    {
+        Assembly library = Assembly.Load("BenchmarkDotNet");
+        MethodInfo convert = library.GetType("BenchmarkDotNet.Running.BenchmarkConverter")!.GetMethod("TypeToBenchmarks")!;
+        MethodInfo name = library.GetType("BenchmarkDotNet.Exporters.FullNameProvider")!.GetMethod("GetBenchmarkName", Late.Any)!;
+        List<Fields> kept = [];
+        foreach (object benchmark in Late.Each(convert.Invoke(null, [type, null]), "BenchmarksCases"))
+        {
+            kept.Add(new Fields
+            {
+                ["token"] = ((MethodInfo)Late.Get(Late.Get(benchmark, "Descriptor"), "WorkloadMethod")!).MetadataToken,
+                ["name"] = name.Invoke(null, [benchmark]),
+                ["job"] = Characteristics(Late.Get(benchmark, "Job")!),
+            });
+        }
+        return kept;
+    });
+
+    /// <summary>One of jitlens's own declarations, which states its setting directly.</summary>
+    private static void AddDeclared(object attribute, List<Fields> settings)
+    {
+        Fields values = [];
+        var pairs = (object?[])Late.Get(attribute, "Pairs")!;
+        for (int i = 0; i < pairs.Length; i += 2) values[(string)pairs[i]!] = pairs[i + 1] is -1 ? null : pairs[i + 1];
+        foreach (object name in Late.Each(attribute, "Names")) settings.Add(Setting((string)Late.Get(attribute, "Kind")!, name, values));
+    }
+
+    private static void AddConfig(object config, List<Fields> settings)
+    {
+        Fields options = Properties(config, "UnionRule", "ArtifactsPath", "Options");
+        options["MaxParameterColumnWidth"] = Late.Get(Late.Get(config, "SummaryStyle"), "MaxParameterColumnWidth");
+        options["CategoryDiscoverer"] = Late.Get(config, "CategoryDiscoverer")?.GetType().Name;
+        settings.Add(Setting("options", "", options));
+        foreach (object job in Late.Each(config, "GetJobs")) settings.Add(Setting("job", "", Characteristics(job)));
+        foreach (object diagnoser in Late.Each(config, "GetDiagnosers"))
+        {
+            settings.Add(Setting("diagnoser", diagnoser.GetType().Name, Properties(Late.Get(diagnoser, "Config"), "DisplayGenColumns")));
+        }
+        foreach (object exporter in Late.Each(config, "GetExporters")) settings.Add(Setting("exporter", Late.Get(exporter, "Name") ?? exporter.GetType().Name));
+        foreach (object filter in Late.Each(config, "GetFilters")) settings.Add(Setting("filter", filter.GetType().Name));
+        foreach (object validator in Late.Each(config, "GetValidators")) settings.Add(Setting("validator", validator.GetType().Name));
+        foreach (object counter in Late.Each(config, "GetHardwareCounters")) settings.Add(Setting("counter", counter));
+        foreach (object rule in Late.Each(config, "GetLogicalGroupRules")) settings.Add(Setting("group", rule));
+        foreach (object rule in Late.Each(config, "GetColumnHidingRules")) settings.Add(Setting("hide", Late.Get(rule, "Name") ?? Late.Get(rule, "Id") ?? ""));
+        if (Late.Get(config, "Orderer") is { } orderer)
+        {
+            settings.Add(Setting("orderer", orderer.GetType().Name, Properties(orderer, "SummaryOrderPolicy", "MethodOrderPolicy")));
+        }
+    }
+
+    /// <summary>What a job sets, by the name of each characteristic.</summary>
+    private static Fields Characteristics(object job)
+    {
+        Fields values = [];
+        foreach (object characteristic in Late.Each(job, "GetCharacteristicsWithValues"))
+        {
+            object? value = characteristic.GetType().GetMethod("get_Item", Late.Any | BindingFlags.DeclaredOnly)!.Invoke(characteristic, [job]);
+            if (Late.Get(characteristic, "HasChildCharacteristics") is true) continue;
+            values[(string)Late.Get(characteristic, "Id")!] = value is IEnumerable items and not string ? Texts(items) : value;
+        }
+        return values;
+    }
+
+    private static List<string?> Texts(IEnumerable items)
+    {
+        List<string?> texts = [];
+        foreach (object item in items) texts.Add(item.ToString());
+        return texts;
+    }
+
+    private static Fields Properties(object? source, params string[] names)
+    {
+        Fields values = [];
+        foreach (string name in names) values[name] = Late.Get(source, name);
+        return values;
+    }
+
+    private static Fields Setting(string kind, object name, Fields? values = null) =>
+        new() { ["kind"] = kind, ["name"] = name.ToString(), ["values"] = values ?? [] };
+}

@@ -1,0 +1,17 @@
+using System;
+using System.Reflection;
+
+namespace Jitlens;
+
+/// <summary>A fault in how a benchmark is declared. Its message is complete without a type or a stack.</summary>
+internal sealed class DeclarationException(string message) : Exception(message);
+
+internal static class Errors
+{
+    public static Fields Describe(Exception error)
+    {
+        while (error is TargetInvocationException or TypeInitializationException && error.InnerException is { } inner) error = inner;
+        if (error is DeclarationException) return new Fields { ["message"] = error.Message };
+        return new Fields { ["type"] = error.GetType().FullName, ["message"] = error.Message, ["stack"] = error.StackTrace };
+    }
+}

@@ -1,0 +1,63 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Reflection;
+
+namespace Jitlens;
+
+/// <summary>Reflection by name. The probe never links to BenchmarkDotNet, so any version of it will do.</summary>
+internal static class Late
+{
+    public const BindingFlags Any = BindingFlags.Instance | BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
+    public const string Attributes = "BenchmarkDotNet.Attributes";
+
+    /// <summary>The most derived method of this name that takes no arguments.</summary>
+    public static MethodInfo? Method(Type type, string name)
+    {
+        for (Type? owner = type; owner is not null; owner = owner.BaseType)
+        {
+            if (owner.GetMethod(name, Any | BindingFlags.DeclaredOnly, Type.EmptyTypes) is { } method) return method;
+        }
+        return null;
+    }
+
+    /// <summary>A property's value or a method's result; null if there is no such member.</summary>
+    public static object? Get(object? target, string name) =>
+        target is null ? null : (Method(target.GetType(), "get_" + name) ?? Method(target.GetType(), name))?.Invoke(target, null);
+
+    public static IEnumerable Each(object? target, string name) => Get(target, name) as IEnumerable ?? Array.Empty<object>();
+
+    /// <summary>Whether a type is BenchmarkDotNet's attribute of this name, or derives from it.</summary>
+    public static bool Is(Type? type, string attribute)
+    {
+        while (type is not null && (type.Name != attribute || type.Namespace != Attributes)) type = type.BaseType;
+        return type is not null;
+    }
+
+    /// <summary>The member's attributes of one kind, inherited ones included. Other attributes are not constructed.</summary>
+    public static List<Attribute> Find(MemberInfo member, string attribute)
+    {
+        for (MemberInfo? level = member; level is not null; level = Overridden(level))
+        {
+            foreach (CustomAttributeData data in level.GetCustomAttributesData())
+            {
+                if (!Is(data.AttributeType, attribute)) continue;
+                Type kind = data.AttributeType;
+                while (Is(kind.BaseType, attribute)) kind = kind.BaseType!;
+                return [.. Attribute.GetCustomAttributes(member, kind, inherit: true)];
+            }
+        }
+        return [];
+    }
+
+    private static MemberInfo? Overridden(MemberInfo member)
+    {
+        if (member is Type type) return type.BaseType;
+        MethodInfo? method = member as MethodInfo ?? (member as PropertyInfo)?.GetAccessors(true)[0];
+        if (method is null || method.GetBaseDefinition().DeclaringType == method.DeclaringType) return null;
+        Type parent = member.DeclaringType!.BaseType!;
+        return member is PropertyInfo
+            ? parent.GetProperty(member.Name, Any)
+            : parent.GetMethod(member.Name, Any, Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType));
+    }
+}

@@ -1,0 +1,100 @@
+using System;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Jitlens;
+
+/// <summary>What 64-bit Linux tells a process about itself. Callers check <see cref="Available"/> and do without elsewhere.</summary>
+internal static unsafe class Linux
+{
+    public static readonly bool Available = OperatingSystem.IsLinux() && sizeof(nint) == 8;
+
+    private const int ProcessClock = 2, ThreadClock = 3, ThreadUsage = 1, VoluntarySwitchesWord = 16, EntryNameOffset = 19;
+    private const int SetParentDeathSignal = 1, Kill = 9, SetDescriptorFlags = 2, CloseOnExec = 1;
+
+    /// <summary>Dies with jitlens, and keeps the channel from the benchmark's own children.</summary>
+    public static void BindToParent(int channel)
+    {
+        if (!Available) return;
+        _ = prctl(SetParentDeathSignal, Kill);
+        _ = fcntl(channel, SetDescriptorFlags, CloseOnExec);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static long ThreadCpuNs() => Clock(ThreadClock);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static long ProcessCpuNs() => Clock(ProcessClock);
+
+    /// <summary>How often this thread has given up the CPU to wait for something.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static long Waits()
+    {
+        long* usage = stackalloc long[18];
+        _ = getrusage(ThreadUsage, usage);
+        return usage[VoluntarySwitchesWord];
+    }
+
+    /// <summary>Whether a thread of this process has a name that starts with the given ASCII text.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static bool HasThread(string prefix)
+    {
+        byte* path = stackalloc byte[64];
+        byte* name = stackalloc byte[16];
+        byte* afterFolder = Append(path, "/proc/self/task/");
+        nint folder = opendir(path);
+        if (folder == 0) return false;
+        bool found = false;
+        for (byte* entry = readdir(folder); entry != null && !found; entry = readdir(folder))
+        {
+            byte* id = entry + EntryNameOffset, end = afterFolder;
+            if (*id == '.') continue;
+            while (*id != 0) *end++ = *id++;
+            Append(end, "/comm");
+            int file = open(path, 0);
+            if (file < 0) continue;
+            found = StartsWith(name, read(file, name, 16), prefix);
+            _ = close(file);
+        }
+        _ = closedir(folder);
+        return found;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static byte* Append(byte* end, string text)
+    {
+        foreach (char c in text) *end++ = (byte)c;
+        *end = 0;
+        return end;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static bool StartsWith(byte* bytes, nint length, string prefix)
+    {
+        for (int i = 0; i < prefix.Length; i++)
+        {
+            if (i >= length || bytes[i] != prefix[i]) return false;
+        }
+        return true;
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static long Clock(int clock)
+    {
+        long* time = stackalloc long[2];
+        _ = clock_gettime(clock, time);
+        return time[0] * 1_000_000_000 + time[1];
+    }
+
+    [DllImport("libc")] public static extern int usleep(uint microseconds);
+    [DllImport("libc")] private static extern int prctl(int option, nint argument);
+    [DllImport("libc")] private static extern int fcntl(int descriptor, int command, nint argument);
+    [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);
+    [DllImport("libc")] private static extern int getrusage(int who, long* usage);
+    [DllImport("libc")] private static extern nint opendir(byte* path);
+    [DllImport("libc")] private static extern byte* readdir(nint folder);
+    [DllImport("libc")] private static extern int closedir(nint folder);
+    [DllImport("libc")] private static extern int open(byte* path, int flags);
+    [DllImport("libc")] private static extern nint read(int descriptor, byte* bytes, nint count);
+    [DllImport("libc")] private static extern int close(int descriptor);
+}

@@ -1,0 +1,190 @@
+using System;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Jitlens;
+
+/// <summary>
+/// Calls one method many times, and waits for its result if that can be awaited. The call goes through a pointer that
+/// the JIT cannot see behind, so it is neither inlined nor removed, and the method still climbs the tiers.
+/// </summary>
+internal sealed class Loop
+{
+    private const int UnrollFactor = 16;
+    private static ManualResetEventSlim? completed;
+    private static Action? complete;
+
+    private readonly MethodInfo method;
+    private readonly ParameterInfo[] parameters;
+    /// <summary>The instance, then each argument in an array of one, which gives a ref parameter an address that lasts.</summary>
+    private readonly object?[] slots;
+    /// <summary>For a ref struct parameter, the conversion that makes it from the stored value at each call.</summary>
+    private readonly MethodInfo?[] conversions;
+    private readonly Body plain;
+    private Body? unrolled;
+    private Body body;
+
+    public readonly nint Entry;
+
+    private delegate void Body(object?[] slots, nint entry, long count);
+
+    public Loop(MethodInfo method, object? instance, object?[] arguments)
+    {
+        this.method = method;
+        parameters = method.GetParameters();
+        slots = new object?[parameters.Length + 1];
+        slots[0] = instance;
+        conversions = new MethodInfo?[parameters.Length];
+        for (int i = 0; i < parameters.Length; i++)
+        {
+            Type type = Referent(parameters[i].ParameterType);
+            if (type.IsByRefLike)
+            {
+                if (arguments[i] is not { } argument) continue;
+                conversions[i] = Coercion.Operator(argument.GetType(), type) ?? throw Coercion.Refusal(argument, type, parameters[i].Name!);
+                type = conversions[i]!.GetParameters()[0].ParameterType;
+            }
+            var slot = Array.CreateInstance(type, 1);
+            slot.SetValue(Coercion.To(type, arguments[i], parameters[i].Name!), 0);
+            slots[i + 1] = slot;
+        }
+        Entry = method.MethodHandle.GetFunctionPointer();
+        body = plain = Emit(1);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public void Prepare(bool unroll) => body = unroll ? unrolled ??= Emit(UnrollFactor) : plain;
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public void Run(long count) => body(slots, Entry, count);
+
+    private static Type Referent(Type type) => type.IsByRef ? type.GetElementType()! : type;
+
+    private Body Emit(int unroll)
+    {
+        Type[] signature = [typeof(Loop), typeof(object[]), typeof(nint), typeof(long)];
+        var loop = new DynamicMethod("JitlensLoop", typeof(void), signature, typeof(Loop).Module, skipVisibility: true);
+        ILGenerator il = loop.GetILGenerator();
+        var locals = new LocalBuilder?[slots.Length];
+        for (int i = 0; i < slots.Length; i++)
+        {
+            if (slots[i] is not { } slot) continue;
+            Type? element = i == 0 ? null : slot.GetType().GetElementType();
+            il.Emit(OpCodes.Ldarg_1);
+            il.Emit(OpCodes.Ldc_I4, i);
+            il.Emit(OpCodes.Ldelem_Ref);
+            if (element is not null)
+            {
+                il.Emit(OpCodes.Castclass, slot.GetType());
+                il.Emit(OpCodes.Ldc_I4_0);
+                il.Emit(OpCodes.Ldelema, element);
+            }
+            il.Emit(OpCodes.Stloc, locals[i] = il.DeclareLocal(element?.MakeByRefType() ?? typeof(object)));
+        }
+        if (unroll > 1) EmitRounds(il, locals, unroll);
+        EmitRounds(il, locals, 1);
+        il.Emit(OpCodes.Ret);
+        var compiled = (Body)loop.CreateDelegate(typeof(Body), this);
+        compiled(slots, Entry, 0);
+        return compiled;
+    }
+
+    /// <summary><c>while (count >= calls) { call, so many times; count -= calls; }</c></summary>
+    private void EmitRounds(ILGenerator il, LocalBuilder?[] locals, long calls)
+    {
+        Label top = il.DefineLabel(), test = il.DefineLabel();
+        il.Emit(OpCodes.Br, test);
+        il.MarkLabel(top);
+        for (int i = 0; i < calls; i++) EmitCall(il, locals);
+        il.Emit(OpCodes.Ldarg_3);
+        il.Emit(OpCodes.Ldc_I8, calls);
+        il.Emit(OpCodes.Sub);
+        il.Emit(OpCodes.Starg_S, (byte)3);
+        il.MarkLabel(test);
+        il.Emit(OpCodes.Ldarg_3);
+        il.Emit(OpCodes.Ldc_I8, calls);
+        il.Emit(OpCodes.Bge, top);
+    }
+
+    private void EmitCall(ILGenerator il, LocalBuilder?[] locals)
+    {
+        if (!method.IsStatic) il.Emit(OpCodes.Ldloc, locals[0]!);
+        var types = new Type[parameters.Length];
+        for (int i = 0; i < parameters.Length; i++)
+        {
+            Type type = types[i] = parameters[i].ParameterType;
+            if (Referent(type).IsByRefLike)
+            {
+                LocalBuilder converted = il.DeclareLocal(Referent(type));
+                if (conversions[i] is { } conversion)
+                {
+                    il.Emit(OpCodes.Ldloc, locals[i + 1]!);
+                    il.Emit(OpCodes.Ldobj, conversion.GetParameters()[0].ParameterType);
+                    il.Emit(OpCodes.Call, conversion);
+                    il.Emit(OpCodes.Stloc, converted);
+                }
+                il.Emit(type.IsByRef ? OpCodes.Ldloca : OpCodes.Ldloc, converted);
+                continue;
+            }
+            il.Emit(OpCodes.Ldloc, locals[i + 1]!);
+            if (!type.IsByRef) il.Emit(OpCodes.Ldobj, type);
+        }
+        Type returns = method.ReturnType.IsFunctionPointer ? typeof(nint) : method.ReturnType;
+        il.Emit(OpCodes.Ldarg_2);
+        il.EmitCalli(OpCodes.Calli, method.IsStatic ? CallingConventions.Standard : CallingConventions.HasThis, returns, types, null);
+        if (EmitAwait(il, returns) != typeof(void)) il.Emit(OpCodes.Pop);
+    }
+
+    /// <summary>Replaces an awaitable on the stack by its result, and returns the type of what is on the stack then.</summary>
+    private static Type EmitAwait(ILGenerator il, Type type)
+    {
+        if (type.IsPrimitive || type == typeof(void) || Late.Method(type, "GetAwaiter") is not { } getAwaiter) return type;
+        Type awaiterType = getAwaiter.ReturnType;
+        if (!typeof(INotifyCompletion).IsAssignableFrom(awaiterType)) return type;
+        LocalBuilder awaitable = il.DeclareLocal(type), awaiter = il.DeclareLocal(awaiterType);
+        il.Emit(OpCodes.Stloc, awaitable);
+        EmitCallOn(il, awaitable, getAwaiter);
+        il.Emit(OpCodes.Stloc, awaiter);
+        // Only a Task's GetResult waits by itself. Any other may not be read before it is complete.
+        if (!typeof(Task).IsAssignableFrom(type))
+        {
+            completed ??= new ManualResetEventSlim();
+            complete ??= completed.Set;
+            Label done = il.DefineLabel();
+            EmitCallOn(il, awaiter, Late.Method(awaiterType, "get_IsCompleted")!);
+            il.Emit(OpCodes.Brtrue, done);
+            il.Emit(OpCodes.Ldloca, awaiter);
+            string wait = typeof(ICriticalNotifyCompletion).IsAssignableFrom(awaiterType) ? nameof(WaitWithoutContext) : nameof(Wait);
+            il.Emit(OpCodes.Call, typeof(Loop).GetMethod(wait, Late.Any)!.MakeGenericMethod(awaiterType));
+            il.MarkLabel(done);
+        }
+        MethodInfo getResult = Late.Method(awaiterType, "GetResult")!;
+        EmitCallOn(il, awaiter, getResult);
+        return getResult.ReturnType;
+    }
+
+    private static void EmitCallOn(ILGenerator il, LocalBuilder target, MethodInfo callee)
+    {
+        il.Emit(target.LocalType.IsValueType ? OpCodes.Ldloca : OpCodes.Ldloc, target);
+        il.Emit(target.LocalType.IsValueType ? OpCodes.Call : OpCodes.Callvirt, callee);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static void Wait<T>(ref T awaiter) where T : INotifyCompletion
+    {
+        completed!.Reset();
+        awaiter.OnCompleted(complete!);
+        completed.Wait();
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static void WaitWithoutContext<T>(ref T awaiter) where T : ICriticalNotifyCompletion
+    {
+        completed!.Reset();
+        awaiter.UnsafeOnCompleted(complete!);
+        completed.Wait();
+    }
+}

@@ -1,0 +1,162 @@
+using System;
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+using System.Threading;
+
+namespace Jitlens;
+
+/// <summary>Calls the benchmark and reads the clocks and counters around it. Nothing here allocates.</summary>
+internal static unsafe class Meter
+{
+    /// <summary>The order of a slice's reply.</summary>
+    private enum Figure
+    {
+        Calls, Wall, ThreadCpu, ProcessCpu, Waits, OwnBytes, AllBytes, Gen0, Gen1, Gen2, Paused, Compiles,
+        WorkItems, Contentions, Exceptions, Count,
+    }
+
+    private enum Callee { Workload, Empty, Nothing }
+
+    private const int Threading = 1, Throwing = 2;
+    private const long LongestCompileNs = 1_000_000_000;
+    private static readonly double NsPerTick = 1e9 / Stopwatch.Frequency;
+
+    /// <summary>
+    /// Calls the benchmark in steps, and after each waits until the JIT has done what the step asked of it.
+    /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds.
+    /// Replies: steps, steps since the last compile, the fastest step without and with its hooks.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Warm(Subject subject)
+    {
+        long calls = Channel.Number(), fewestSteps = Channel.Number(), quietSteps = Channel.Number(), quietNs = Channel.Number();
+        long now = Now(), deadline = now + Channel.Number();
+        long steps = 0, quiet = 0, quietSince = now, compiles = CoreClr.BackgroundCompiles();
+        long fastest = long.MaxValue, fastestWithHooks = long.MaxValue;
+        do
+        {
+            long start = Now();
+            subject.BeforeIteration?.Run(1);
+            long wall = Time(subject.Workload, calls);
+            subject.AfterIteration?.Run(1);
+            now = Now();
+            if (wall < fastest) fastest = wall;
+            if (now - start < fastestWithHooks) fastestWithHooks = now - start;
+            steps++;
+            quiet++;
+
+            bool busy = false;
+            for (long patience = now + LongestCompileNs; CoreClr.IsTiering() && now < patience; now = Now())
+            {
+                busy = true;
+                _ = Linux.usleep(100);
+            }
+            long total = CoreClr.BackgroundCompiles();
+            if (busy || total != compiles)
+            {
+                compiles = total;
+                quiet = 0;
+                quietSince = now;
+            }
+        }
+        while (now < deadline && (steps < fewestSteps || quiet < quietSteps || now - quietSince < quietNs));
+        Channel.Put(steps);
+        Channel.Put(quiet);
+        Channel.Put(fastest);
+        Channel.Put(fastestWithHooks);
+    }
+
+    /// <summary>
+    /// Reads: what to call, whether to unroll, the extra counters wanted, untimed lead-in calls, calls per timing, timings,
+    /// and for how many nanoseconds more to go on until a collection has happened. Replies with the sum of each figure.
+    /// With nothing to call, it waits for as many nanoseconds as there are calls, which shows what other threads do unprompted.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Slice(Subject subject)
+    {
+        var callee = (Callee)Channel.Number();
+        bool unrolled = Channel.Number() != 0;
+        long extras = Channel.Number(), leadIn = Channel.Number(), calls = Channel.Number(), timings = Channel.Number();
+        long collectionDeadline = Now() + Channel.Number();
+        Loop? loop = callee == Callee.Nothing ? null : callee == Callee.Empty ? subject.Empty : subject.Workload;
+        bool hooked = callee == Callee.Workload;
+        loop?.Prepare(unrolled);
+
+        long* sums = stackalloc long[(int)Figure.Count];
+        long* discarded = stackalloc long[(int)Figure.Count];
+        // A dry run takes the first use of each counter out of the real one.
+        Measure(null, 0, extras, discarded);
+        if (leadIn > 0) loop?.Run(leadIn);
+        for (long i = 0; i < timings || (sums[(int)Figure.Gen0] == 0 && Now() < collectionDeadline); i++)
+        {
+            if (hooked) subject.BeforeIteration?.Run(1);
+            Measure(loop, calls, extras, sums);
+            if (hooked) subject.AfterIteration?.Run(1);
+        }
+        for (int i = 0; i < (int)Figure.Count; i++) Channel.Put(sums[i]);
+    }
+
+    /// <summary>The dearer a counter is to read, the further it stands from the timed calls.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void Measure(Loop? loop, long calls, long extras, long* sums)
+    {
+        AddExtras(sums, -1, extras);
+        AddRuntime(sums, -1);
+        if (Linux.Available)
+        {
+            sums[(int)Figure.Waits] -= Linux.Waits();
+            sums[(int)Figure.ProcessCpu] -= Linux.ProcessCpuNs();
+            sums[(int)Figure.ThreadCpu] -= Linux.ThreadCpuNs();
+        }
+        sums[(int)Figure.Wall] += loop is null ? Idle(calls) : Time(loop, calls);
+        if (Linux.Available)
+        {
+            sums[(int)Figure.ThreadCpu] += Linux.ThreadCpuNs();
+            sums[(int)Figure.ProcessCpu] += Linux.ProcessCpuNs();
+            sums[(int)Figure.Waits] += Linux.Waits();
+        }
+        AddRuntime(sums, 1);
+        AddExtras(sums, 1, extras);
+        sums[(int)Figure.Calls] += calls;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static void AddRuntime(long* sums, int sign)
+    {
+        sums[(int)Figure.AllBytes] += sign * CoreClr.AllocatedByAllThreads();
+        sums[(int)Figure.OwnBytes] += sign * GC.GetAllocatedBytesForCurrentThread();
+        for (int generation = 0; generation < 3; generation++) sums[(int)Figure.Gen0 + generation] += sign * GC.CollectionCount(generation);
+        sums[(int)Figure.Paused] += sign * CoreClr.PausedNs();
+        sums[(int)Figure.Compiles] += sign * CoreClr.BackgroundCompiles();
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void AddExtras(long* sums, int sign, long extras)
+    {
+        if ((extras & Threading) != 0)
+        {
+            sums[(int)Figure.WorkItems] += sign * CoreClr.CompletedWorkItems();
+            sums[(int)Figure.Contentions] += sign * CoreClr.LockContentions();
+        }
+        if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * CoreClr.Exceptions();
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static long Time(Loop loop, long calls)
+    {
+        long start = Stopwatch.GetTimestamp();
+        loop.Run(calls);
+        return (long)((Stopwatch.GetTimestamp() - start) * NsPerTick);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static long Idle(long ns)
+    {
+        long start = Now();
+        if (ns > 0) Thread.Sleep((int)((ns + 999_999) / 1_000_000));
+        return Now() - start;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static long Now() => (long)(Stopwatch.GetTimestamp() * NsPerTick);
+}

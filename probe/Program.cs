@@ -1,0 +1,57 @@
+using System;
+using System.Runtime.CompilerServices;
+
+namespace Jitlens;
+
+/// <summary>The commands that jitlens sends. src/probe/commands.ts writes their arguments and reads their replies.</summary>
+internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate }
+
+/// <summary>
+/// Runs inside the measured process and obeys one command at a time. It decides nothing and prints nothing.
+/// Code that runs more than once opts out of tiering, so that the JIT's activity is the benchmark's alone.
+/// </summary>
+internal static class Program
+{
+    private static Subject? subject;
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void Main()
+    {
+        Linux.BindToParent(Channel.Descriptor);
+        while (Channel.Receive())
+        {
+            try
+            {
+                Obey();
+            }
+            catch (Exception error)
+            {
+                Channel.Fail(error);
+            }
+        }
+        Environment.Exit(0);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static unsafe void Obey()
+    {
+        // The stack is part of the layout that each process draws at random.
+        byte* shift = stackalloc byte[Layout.StackBytes + 1];
+        *shift = 0;
+        switch ((Command)Channel.Number())
+        {
+            case Command.Describe: Channel.Reply(Discovery.Describe(Channel.Text())); return;
+            case Command.ListFramework: Channel.Reply(Framework.List()); return;
+            case Command.Load: subject = new Subject(); break;
+            case Command.Setup: subject!.Setup?.Run(1); break;
+            case Command.Cleanup: subject?.Cleanup?.Run(1); break;
+            case Command.Warm: Meter.Warm(subject!); break;
+            case Command.Slice: Meter.Slice(subject!); break;
+            case Command.Collect: Heap.Collect(); break;
+            case Command.Litter: Heap.Litter(); break;
+            case Command.Pad: Layout.Pad(); break;
+            case Command.Locate: Channel.Put(CoreClr.CodeAddress(subject!.Workload.Entry)); break;
+        }
+        Channel.Reply();
+    }
+}

@@ -1,0 +1,110 @@
+using System;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
+namespace Jitlens;
+
+/// <summary>One case, ready to run: an instance with its parameters assigned, the benchmark and its hooks.</summary>
+internal sealed class Subject
+{
+    private readonly Type type;
+    private object? instance;
+    private Loop? empty;
+    private bool valuesChanged;
+
+    public readonly Loop Workload;
+    public readonly Loop? Setup, Cleanup, BeforeIteration, AfterIteration;
+
+    /// <summary>
+    /// Reads: the assembly's path and build, the class, the method and its arguments, the members and their values, and four hooks.
+    /// Replies whether a source gave other values than it gave to discovery.
+    /// </summary>
+    public Subject()
+    {
+        Assembly assembly = CoreClr.Load(Channel.Text());
+        if (Channel.Text() != assembly.ManifestModule.ModuleVersionId.ToString())
+        {
+            throw new DeclarationException("The assembly was rebuilt during the run. Run again.");
+        }
+        type = assembly.GetType(Channel.Text(), throwOnError: true)!;
+        if (!type.IsAbstract) Instance();
+
+        MethodInfo method = ReadMethod()!;
+        object?[] arguments = ReadRow(method);
+        for (long members = Channel.Number(); members > 0; members--)
+        {
+            string name = Channel.Text();
+            Assign(type.GetMember(name, MemberTypes.Field | MemberTypes.Property, Late.Any | BindingFlags.FlattenHierarchy)[0]);
+        }
+        Workload = new Loop(method, instance, arguments);
+        Setup = ReadHook();
+        Cleanup = ReadHook();
+        BeforeIteration = ReadHook();
+        AfterIteration = ReadHook();
+        Channel.Put(valuesChanged ? 1 : 0);
+    }
+
+    /// <summary>A method that does nothing, called in the same way.</summary>
+    public Loop Empty
+    {
+        [MethodImpl(MethodImplOptions.NoOptimization)]
+        get => empty ??= new Loop(typeof(Subject).GetMethod(nameof(Nothing), Late.Any)!, null, []);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static void Nothing() { }
+
+    private object Instance() => instance ??= Activator.CreateInstance(type, nonPublic: true)!;
+
+    private MethodInfo? ReadMethod()
+    {
+        string name = Channel.Text();
+        long token = Channel.Number();
+        if (name.Length == 0) return null;
+        foreach (MemberInfo method in type.GetMember(name, MemberTypes.Method, Late.Any | BindingFlags.FlattenHierarchy))
+        {
+            if (method.MetadataToken == token) return (MethodInfo)method;
+        }
+        throw new MissingMethodException(type.Name, name);
+    }
+
+    private Loop? ReadHook() => ReadMethod() is { } hook ? new Loop(hook, instance, []) : null;
+
+    private void Assign(MemberInfo member)
+    {
+        object? value = Coercion.To(Sources.TypeOf(member), ReadRow(member)[0], member.Name);
+        if (member is FieldInfo field) field.SetValue(instance, value);
+        else if (member.DeclaringType!.GetProperty(member.Name, Late.Any | BindingFlags.DeclaredOnly)!.SetMethod is { } setter) setter.Invoke(instance, [value]);
+        else throw new DeclarationException($"{member.Name} has no setter, so it cannot take a parameter value.");
+    }
+
+    /// <summary>Reads the row's position and length; then each value as a constant, or as the digest of what its source should give.</summary>
+    private object?[] ReadRow(MemberInfo member)
+    {
+        long position = Channel.Number();
+        var values = new object?[Channel.Number()];
+        object?[]? fetched = null;
+        for (int i = 0; i < values.Length; i++)
+        {
+            if (Channel.Number() != 0)
+            {
+                values[i] = Constants.Read();
+                continue;
+            }
+            values[i] = (fetched ??= Fetch(member, position))[i];
+            valuesChanged |= Channel.Number() != Values.Digest(values[i]);
+        }
+        return values;
+    }
+
+    private object?[] Fetch(MemberInfo member, long position)
+    {
+        foreach (object?[] row in Sources.Rows(type, member, Instance))
+        {
+            if (position-- == 0) return row;
+            // A row can share an object with a later one, so only a value that stands alone is surely done with.
+            if (row is [IDisposable skipped]) skipped.Dispose();
+        }
+        throw new DeclarationException($"The source of {member.Name} gave fewer values than it did when the cases were listed.");
+    }
+}

@@ -1,0 +1,108 @@
+// The one analysis of a Run that the terminal, the JSON and the exports all draw from.
+import { at, groupBy } from '../model/collections.js';
+import type { CaseResult, Run, Session, Table } from '../model/run.js';
+import type { CaseSummary, Summary } from '../model/summary.js';
+import { sum } from '../stats/moments.js';
+import { doubtsAbout } from './doubts.js';
+import { allocationOf, rateOf } from './memory.js';
+import { type Comparison, compare, type Timing, timingOf } from './timing.js';
+
+export interface RowView {
+  result: CaseResult;
+  summary: CaseSummary;
+  timing?: Timing;
+  versus?: Comparison & { reference: RowView };
+  /** Whether other rows are compared with this one. */
+  isReference: boolean;
+}
+
+/** A benchmark class. */
+export interface TableView {
+  table: Table;
+  /** The sessions that measured it: several for merged shards. */
+  sessions: [Session, ...Session[]];
+  rows: RowView[];
+}
+
+export function viewOf(run: Run): TableView[] {
+  // Shards of one suite share their tables. Any other sessions stand apart.
+  const tableKey = ({ session, table }: Run['groups'][number]) => {
+    const { suite, shard } = at(run.sessions, session);
+    return JSON.stringify([shard ? suite : session, table.stem]);
+  };
+  return [...groupBy(run.groups, tableKey).values()].map((groups) => {
+    const { table } = groups[0];
+    const [first, ...others] = [...groupBy(groups, (group) => group.session).keys()].map((index) =>
+      at(run.sessions, index),
+    );
+    const rows = groups.flatMap((group) => rowsOf(group.cases)).sort(rowOrder(table.order));
+    return { table, sessions: [first ?? at(run.sessions, 0), ...others], rows };
+  });
+}
+
+/** What `--json` prints. */
+export function summarize(run: Run): Summary {
+  return { version: 1, notes: run.notes, cases: viewOf(run).flatMap(({ rows }) => rows.map((row) => row.summary)) };
+}
+
+function rowOrder(order: Table['order']): (a: RowView, b: RowView) => number {
+  const direction = order === 'FastestToSlowest' ? 1 : order === 'SlowestToFastest' ? -1 : 0;
+  const time = (row: RowView) => row.timing?.mean ?? 0;
+  return (a, b) =>
+    a.result.section - b.result.section || direction * (time(a) - time(b)) || a.result.position - b.result.position;
+}
+
+function rowsOf(results: CaseResult[]): RowView[] {
+  const rows = results.map(rowOf);
+  const [reference, ...others] = rows.filter((row) => row.timing);
+  if (!reference) return rows;
+  for (const row of others) {
+    const comparison = compare(row.result, reference.result);
+    if (!comparison) continue;
+    const { ratio, low, high, verdict } = comparison;
+    row.versus = { ...comparison, reference };
+    row.summary.versus = { name: reference.result.name, variant: reference.result.variant, ratio, low, high, verdict };
+    reference.isReference = true;
+  }
+  return rows;
+}
+
+function rowOf(result: CaseResult): RowView {
+  const { name, variant, status, message, launches } = result;
+  const summary: CaseSummary = {
+    name,
+    variant,
+    status,
+    ...(message !== undefined && { message }),
+    caveats: [...result.caveats],
+  };
+  if (status !== 'ok' || launches.length === 0) return { result, summary, isReference: false };
+
+  const timing = timingOf(result);
+  const { mean, margin } = timing;
+  const allocation = allocationOf(result);
+  const collections = (generation: 0 | 1 | 2) => rateOf(result, (launch) => launch.collections[generation]) ?? 0;
+  summary.caveats.push(...doubtsAbout(result, timing), ...allocation.caveats);
+  summary.launches = launches.length;
+  summary.time = {
+    mean,
+    low: margin === null ? null : Math.max(0, mean - margin),
+    high: margin === null ? null : mean + margin,
+  };
+  summary.allocatedBytes = allocation.bytes;
+  summary.gc = {
+    collections: [collections(0), collections(1), collections(2)],
+    timeShare: Math.min(
+      1,
+      sum(launches.map((launch) => launch.pausedNs)) /
+        Math.max(1, sum(launches.flatMap((launch) => launch.slices.wallNs))),
+    ),
+  };
+  const completedWorkItems = rateOf(result, (launch) => launch.workItems);
+  const lockContentions = rateOf(result, (launch) => launch.lockContentions);
+  if (completedWorkItems !== undefined && lockContentions !== undefined)
+    summary.threading = { completedWorkItems, lockContentions };
+  const exceptions = rateOf(result, (launch) => launch.exceptions);
+  if (exceptions !== undefined) summary.exceptions = exceptions;
+  return { result, summary, timing, isReference: false };
+}

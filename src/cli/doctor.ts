@@ -1,0 +1,14 @@
+import { doctor } from '../commands/doctor.js';
+import { cacheRoot } from '../host/cache.js';
+import { renderDiagnosis } from '../render/terminal.js';
+import type { DoctorFlags } from './flags.js';
+import { paint, printJson } from './output.js';
+
+export async function runDoctor(flags: DoctorFlags, signal: AbortSignal): Promise<number> {
+  const onInstall = () =>
+    process.stderr.write(`No .NET SDK was found. Installing one into ${cacheRoot()} (about 700 MB).\n`);
+  const diagnosis = await doctor({ ...flags, signal, onInstall });
+  if (flags.json) printJson(diagnosis);
+  else process.stdout.write(renderDiagnosis(diagnosis, paint));
+  return diagnosis.ready ? 0 : 2;
+}

@@ -1,0 +1,147 @@
+// The commands and their flags. This file loads nothing heavy, so that --help is quick.
+import { Command, Option } from '@commander-js/extra-typings';
+import { oneOf, percentage, seconds, shard, wholeNumber } from './parse.js';
+
+const ownEngine = 'jitlens decides how long to warm up and to measure';
+const notAvailable = 'it is not available in jitlens';
+const noProject = 'jitlens generates no project and keeps no log';
+const onlyCoreClr = 'jitlens runs on an installed CoreCLR only';
+
+/** BenchmarkDotNet's flags that have no meaning here. Each is accepted, with its reason as a note. */
+export const idleFlags: Record<string, string> = {
+  '--minWarmupCount <n>': ownEngine,
+  '--maxWarmupCount <n>': ownEngine,
+  '--minIterationCount <n>': ownEngine,
+  '--maxIterationCount <n>': ownEngine,
+  '--iterationTime <ms>': ownEngine,
+  '--unrollFactor <n>': 'jitlens unrolls its loop for short calls by itself',
+  '--jitTieringMode <mode>': ownEngine,
+  '--outliers <mode>': 'only whole processes can be outliers here, and a caveat names them',
+  '--noForcedGCs': 'jitlens forces no collection between timings',
+  '--noOverheadEvaluation': 'jitlens never subtracts the cost of the call',
+  '--evaluateOverhead [on]': 'jitlens never subtracts the cost of the call',
+  '--consumeTasksSynchronously [on]': 'jitlens always waits for a task by blocking',
+  '--apples': 'cases are always measured side by side',
+  '--statisticalTest <threshold>': 'every comparison gets a verdict',
+  '-i, --inProcess': 'every case runs in fresh processes',
+  '--allStats': 'the JSON export has all statistics',
+  '--title <text>': 'files are named after the class',
+  '--affinity <mask>': 'processes are not pinned',
+  '--platform <name>': "processes run on this machine's own architecture",
+  '--wakeLock <kind>': 'jitlens leaves power settings alone',
+  '-d, --disasm': notAvailable,
+  '--disasmDepth <n>': notAvailable,
+  '--disasmFilter <patterns...>': notAvailable,
+  '--disasmDiff': notAvailable,
+  '-p, --profiler <name>': notAvailable,
+  '--counters <names...>': notAvailable,
+  '--keepFiles': noProject,
+  '--disableLogFile': noProject,
+  '--logBuildOutput': noProject,
+  '--generateBinLog': noProject,
+  '--buildTimeout <seconds>': 'a build has no time limit',
+  '--coreRun <paths...>': onlyCoreClr,
+  ...Object.fromEntries(
+    [
+      'monoPath',
+      'clrVersion',
+      'ilCompilerVersion',
+      'ilcPackages',
+      'wasmEngine',
+      'wasmArgs',
+      'wasmDataDir',
+      'customRuntimePack',
+      'AOTCompilerPath',
+      'AOTCompilerMode',
+    ].map((name) => [`--${name} <value>`, onlyCoreClr]),
+  ),
+};
+
+function withOutputFlags<Args extends unknown[]>(command: Command<Args>) {
+  return command
+    .optionsGroup('Output:')
+    .option('--json', 'print one JSON document in place of the tables')
+    .option('--out <run>', 'save the run, for "jitlens report"')
+    .option(
+      '-e, --exporters <names...>',
+      "write BenchmarkDotNet's files: json, fulljson, briefjson, csv, csvmeasurements, github",
+    )
+    .option('-a, --artifacts <folder>', 'where those files go (default: BenchmarkDotNet.Artifacts)')
+    .option('--join', 'one set of those files for all classes')
+    .option('--noOverwrite', 'put those files in a folder named after the time');
+}
+
+export function benchCommand() {
+  const base = new Command('bench')
+    .description('How long does it take, what does it allocate, which variant wins?')
+    .argument('[target]', 'a .cs file, a project or its folder, or a built .dll (default: this folder)')
+    .helpOption('--help', 'show this help');
+  const command = withOutputFlags(base)
+    .option('-h, --hide <columns...>', 'leave columns out')
+    .option('--maxWidth <n>', 'shorten parameter values at this width', wholeNumber)
+    .option('-t, --threading', 'count work items and lock contentions')
+    .option('--exceptions', 'count exceptions')
+    .optionsGroup('Which cases:')
+    .option('-f, --filter <patterns...>', "whole names, with * and ?, such as '*Parse*'")
+    .option('--anyCategories <names...>', 'cases in any of these categories')
+    .option('--allCategories <names...>', 'cases in all of these categories')
+    .option('--attribute <names...>', 'cases with one of these attributes')
+    .option('--shard <i/n>', 'one part of the suite, such as 2/4', shard)
+    .option('--list [style]', 'list the cases and stop: flat or tree')
+    .optionsGroup('How carefully:')
+    .option('--quick', 'a rough answer from fewer, shorter processes')
+    .option('--precision <percent>', 'go on until intervals are this narrow, such as 1%', percentage)
+    .option('--budget <time>', 'the time to spend on each case (default: 5s; 30s with --precision)', seconds)
+    .option('--launchCount <n>', 'exactly this many processes for each case', wholeNumber)
+    .option(
+      '-j, --job <preset>',
+      'dry, short, medium, long or default',
+      oneOf('dry', 'short', 'medium', 'long', 'verylong', 'default'),
+    )
+    .optionsGroup('How it runs:')
+    .option('-r, --runtimes <frameworks...>', 'compare runtimes, such as net8.0 net10.0; the first is the baseline')
+    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE')
+    .option('--strategy <name>', 'Throughput, ColdStart or Monitoring', oneOf('Throughput', 'ColdStart', 'Monitoring'))
+    .option('--warmupCount <n>', 'untimed calls, under Monitoring', wholeNumber)
+    .option('--iterationCount <n>', 'timed calls, under Monitoring', wholeNumber)
+    .option('--invocationCount <n>', 'exactly this many calls in each timing', wholeNumber)
+    .option('--runOncePerIteration', 'the same as --invocationCount 1')
+    .option('--memoryRandomization', 'run the global setup again within each process, at other addresses')
+    .option('--isolate', "never let two cases' processes live at once")
+    .option('--timeout <time>', 'how long one setup or one call may take (default: 60s)', seconds)
+    .option('--stopOnFirstError', 'stop after the first group with a failed case')
+    .option('--resume', 'keep what an interrupted run of the same command finished')
+    .option('--allow-unoptimized', 'measure a Debug build')
+    .option('--dotnet <path>', 'the dotnet executable to use')
+    .option('--packages <folder>', 'the folder that NuGet restores to')
+    .addOption(new Option('--cli <path>').hideHelp())
+    .addOption(new Option('--info').hideHelp())
+    // Allocation is always measured.
+    .addOption(new Option('-m, --memory').hideHelp())
+    .addHelpText(
+      'after',
+      "\nBenchmarkDotNet's other flags are accepted with a note.\n\nExample:\n  jitlens bench Parsers.cs --filter '*Span*' --out run.json",
+    );
+  for (const flags of Object.keys(idleFlags)) command.addOption(new Option(flags).hideHelp());
+  return command;
+}
+
+export function reportCommand() {
+  const base = new Command('report')
+    .description('Show, merge or export saved runs.')
+    .argument('<runs...>', 'files that --out wrote');
+  return withOutputFlags(base).addHelpText('after', '\nExample:\n  jitlens report shard-*.json --exporters github');
+}
+
+export function doctorCommand() {
+  return new Command('doctor')
+    .description('What can this machine measure, and how do I get the rest?')
+    .option('--install-sdk', "download a .NET SDK into this user's cache, if the machine has none")
+    .option('--dotnet <path>', 'the dotnet executable to use')
+    .option('--json', 'print one JSON document')
+    .addHelpText('after', '\nExample:\n  jitlens doctor --install-sdk');
+}
+
+export type BenchFlags = ReturnType<ReturnType<typeof benchCommand>['opts']>;
+export type ReportFlags = ReturnType<ReturnType<typeof reportCommand>['opts']>;
+export type DoctorFlags = ReturnType<ReturnType<typeof doctorCommand>['opts']>;

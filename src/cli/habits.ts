@@ -1,0 +1,31 @@
+// Rewrites what people type for BenchmarkDotNet, or out of habit, into what the parser expects.
+import { existsSync } from 'node:fs';
+import type { Option } from '@commander-js/extra-typings';
+
+/** `args` are those after "bench". */
+export function normalize(args: string[], options: readonly Option[]): string[] {
+  const optionFor = (arg: string | undefined) =>
+    options.find(({ long, short }) => arg === short || arg?.toLowerCase() === long?.toLowerCase());
+  const words = args.flatMap((arg, i) => {
+    // After "dotnet run", a lone -- comes before BenchmarkDotNet's flags.
+    if (arg === '--' && optionFor(args[i + 1])) return [];
+    if (arg === '-h' && (args[i + 1] ?? '-').startsWith('-')) return ['--help'];
+    const [name = '', value] = arg.split(/=(.*)/s, 2);
+    const option = name.startsWith('--') ? optionFor(name) : undefined;
+    if (!option?.long) return [arg];
+    return value === undefined ? [option.long] : [`${option.long}=${value}`];
+  });
+  return targetFirst(words, optionFor);
+}
+
+/** In "--filter A B Fill.cs" or "--list Fill.cs", the flag would swallow the target. */
+function targetFirst(words: string[], optionFor: (arg: string) => Option | undefined): string[] {
+  if (!words[0]?.startsWith('-')) return words;
+  const swallowed = words.findLastIndex((word, i) => {
+    const flag = words.slice(0, i).findLastIndex((each) => each.startsWith('-'));
+    const option = optionFor(words[flag] ?? '');
+    const isExtra = option?.optional || (option?.variadic && i - flag > 1);
+    return isExtra && (words[i + 1] ?? '-').startsWith('-') && existsSync(word);
+  });
+  return swallowed < 0 ? words : [...words.slice(swallowed, swallowed + 1), ...words.toSpliced(swallowed, 1)];
+}

@@ -1,0 +1,61 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from '@commander-js/extra-typings';
+import { version } from '../host/package.js';
+import { UserError } from '../model/errors.js';
+import { printable } from '../render/words.js';
+import { benchCommand, doctorCommand, reportCommand } from './flags.js';
+import { normalize } from './habits.js';
+
+const exitCodes = { badInput: 2, interrupted: 130 };
+
+const interruption = new AbortController();
+const { signal } = interruption;
+// npm passes Ctrl-C on, so it can arrive twice. Only a later one means "do not wait".
+let interruptedAt: number | undefined;
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(name, () => {
+    interruptedAt ??= Date.now();
+    if (Date.now() - interruptedAt > 1000) process.exit(exitCodes.interrupted);
+    interruption.abort();
+  });
+}
+// A reader such as `head` may leave early, and what is saved or exported must still be.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const bench = benchCommand().action(async (target, flags) => {
+  process.exitCode = await (await import('./bench.js')).runBench(target, flags, signal);
+});
+const report = reportCommand().action(async (runs, flags) => {
+  process.exitCode = await (await import('./report.js')).runReport(runs, flags);
+});
+const doctor = doctorCommand().action(async (flags) => {
+  process.exitCode = await (await import('./doctor.js')).runDoctor(flags, signal);
+});
+
+const program = new Command('jitlens')
+  .description('How fast is this .NET code, and did the change help?')
+  .version(version)
+  .exitOverride();
+for (const command of [bench, report, doctor]) {
+  program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
+}
+
+try {
+  const [name, ...rest] = process.argv.slice(2);
+  await program.parseAsync(name === 'bench' ? [name, ...normalize(rest, bench.options)] : process.argv.slice(2), {
+    from: 'user',
+  });
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : exitCodes.badInput;
+  else if (signal.aborted) process.exitCode = exitCodes.interrupted;
+  else {
+    process.exitCode = exitCodes.badInput;
+    process.stderr.write(`${printable(explain(error))}\n`);
+  }
+}
+
+function explain(error: unknown): string {
+  if (error instanceof UserError) return [error.message, error.remedy].filter(Boolean).join('\n');
+  if (error instanceof Error && 'syscall' in error) return error.message;
+  return `This is a bug in jitlens ${version}. Please report it.\n${error instanceof Error ? error.stack : error}`;
+}

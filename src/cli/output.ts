@@ -1,0 +1,56 @@
+import { dirname } from 'node:path';
+import { styleText } from 'node:util';
+import { summarize, viewOf } from '../analysis/view.js';
+import { defaultArtifacts, exportRun } from '../commands/export.js';
+import { checkWritableFolder } from '../host/files.js';
+import { at } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
+import type { Run } from '../model/run.js';
+import { exporterNamed } from '../render/exporters.js';
+import { nextStep, type Paint, renderTables } from '../render/terminal.js';
+import { printable } from '../render/words.js';
+import type { ReportFlags } from './flags.js';
+
+export const paint: Paint = (style, text) => styleText(style, text, { stream: process.stdout });
+
+export function printJson(document: unknown): void {
+  process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+}
+
+export function printNotes(notes: string[]): void {
+  for (const note of notes) process.stderr.write(`Note: ${printable(note)}\n`);
+}
+
+/** BenchmarkDotNet has these and jitlens does not. Any other name is a typing mistake. */
+const lackingExporters =
+  /^(html|xml|fullxml|briefxml|plain|rplot|asciidoc|atlassian|stackoverflow|openmetrics|perfonar)$/i;
+
+/** Checks the export flags before any time is spent. */
+export async function checkExports({ exporters, artifacts }: ReportFlags): Promise<void> {
+  const unknown = exporters?.find((name) => !exporterNamed(name) && !lackingExporters.test(name));
+  if (unknown !== undefined) {
+    throw new UserError(`There is no exporter "${unknown}".`, {
+      remedy: 'Choose from json, fulljson, briefjson, csv, csvmeasurements, github and markdown.',
+    });
+  }
+  if (exporters || artifacts !== undefined) await checkWritableFolder(artifacts ?? defaultArtifacts);
+}
+
+/** Prints a run, writes its exports if they are wanted, and gives the exit code. */
+export async function present(run: Run, flags: ReportFlags, fresh: boolean): Promise<number> {
+  if (flags.json) {
+    printJson(summarize(run));
+    printNotes(run.notes);
+  } else {
+    const views = viewOf(run);
+    process.stdout.write(renderTables(views, run.sessions, run.notes, paint));
+    if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
+  }
+  // Showing a saved run writes nothing, whatever exporters its classes name.
+  if (fresh || flags.exporters || flags.artifacts !== undefined || flags.join || flags.noOverwrite) {
+    const { files, notes } = await exportRun(run, flags);
+    printNotes(notes);
+    if (files[0]) process.stderr.write(`Wrote ${files.length} files to ${printable(dirname(files[0]))}\n`);
+  }
+  return run.groups.some((group) => group.cases.some((each) => each.status === 'failed')) ? 1 : 0;
+}

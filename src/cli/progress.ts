@@ -1,0 +1,32 @@
+import type { Progress } from '../commands/options.js';
+import { oneLine, secondsText } from '../render/words.js';
+
+const plainIntervalMs = 10_000;
+
+/** One line that rewrites itself on a terminal, and now and then a plain line when piped. It has no timer of its own. */
+export function progressPrinter(stream: NodeJS.WriteStream): { show(progress: Progress): void; clear(): void } {
+  const live = stream.isTTY && process.env.TERM !== 'dumb';
+  let last = { subject: '', estimated: false, at: 0 };
+  return {
+    show(progress) {
+      const subject = progress.phase === 'building' ? `Building ${progress.target}` : `Measuring ${progress.label}`;
+      const left = progress.phase === 'measuring' ? progress.secondsLeft : undefined;
+      const count = progress.phase === 'measuring' ? `: ${progress.done} of ${progress.total} cases done` : '';
+      const line = oneLine(
+        `${subject}${count}${left === undefined ? '' : `, about ${secondsText(Math.ceil(left))} left`}`,
+      );
+      if (live) stream.write(`\r\x1b[K${[...line].slice(0, Math.max(20, stream.columns - 2)).join('')}`);
+      else if (
+        subject !== last.subject ||
+        (left !== undefined && !last.estimated) ||
+        Date.now() - last.at > plainIntervalMs
+      ) {
+        stream.write(`${line}\n`);
+        last = { subject, estimated: left !== undefined, at: Date.now() };
+      }
+    },
+    clear() {
+      if (live) stream.write('\r\x1b[K');
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import type { Case } from '../../model/case.js';
+import type { CaseResult } from '../../model/run.js';
+import type { Limits } from '../../probe/process.js';
+import type { Launcher, Runtime, Tiering } from '../../runtimes/runtime.js';
+import type { Random } from '../../stats/random.js';
+
+/** What runs the cases of one framework. */
+export interface Venue {
+  runtime: Runtime;
+  launcher: Launcher;
+  assembly: string;
+}
+
+export interface TimingSettings extends Limits {
+  random: Random;
+  quick: boolean;
+  /** The half-width that intervals should reach, as a share. */
+  precision: number | undefined;
+  /** The time to spend on each case; undefined for the default. */
+  budgetMs: number | undefined;
+  /** Never let two cases' processes live at once. */
+  isolate: boolean;
+  /** Called between waves, when nothing is being timed. */
+  onWave(): void;
+}
+
+/** What a case's first process showed. Later ones start from it. */
+export interface Pace {
+  /** One step of warm-up before optimization, which is what decides the tiering. */
+  coldStepNs: number;
+  tiering: Tiering;
+  /** One call to the optimized code. */
+  callNs?: number;
+  unrolled?: boolean;
+  /** Whether it waits or uses other threads. */
+  threaded?: boolean;
+  /** For a case that spends much of its time in rare collections, the time from one to the next; else null. */
+  cycleNs?: number | null;
+  /** How long it takes to get its data back into the caches after another process ran. */
+  leadInNs?: number;
+}
+
+/** A case while it is being measured. */
+export interface Member {
+  case: Case;
+  venue: Venue;
+  result: CaseResult;
+  pace?: Pace;
+  writesFiles?: boolean;
+  memoryBytes?: number;
+}
+
+export function addCaveat({ result }: Member, kind: string, text: string): void {
+  if (!result.caveats.some((caveat) => caveat.kind === kind)) result.caveats.push({ kind, text });
+}
+
+/** The calls in each timing, where they are not ours to choose. */
+export function fixedCalls({ job, subject }: Case): number | undefined {
+  const hooked = subject.hooks.IterationSetup ?? subject.hooks.IterationCleanup;
+  return job.invocationCount ?? (hooked || job.strategy !== 'Throughput' ? 1 : undefined);
+}

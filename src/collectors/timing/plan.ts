@@ -1,0 +1,42 @@
+// How many waves a case may take, and when it has had enough.
+import { compare, timingOf } from '../../analysis/timing.js';
+import { type Look, precisionLooks, singleLook, verdictLooks } from '../../stats/looks.js';
+import type { Member, TimingSettings } from './member.js';
+
+export interface Plan {
+  looks: readonly Look[];
+  precision: number | undefined;
+  budgetMs: number;
+  /** Whether the count of waves stands whatever they cost. */
+  exact: boolean;
+  quick: boolean;
+}
+
+const budgetsMs = { quick: 2000, default: 5000, precise: 30_000 };
+const quickWaves = 6;
+/** With nothing to compare, more processes would only narrow an interval that holds for this run alone. */
+const loneWaves = 8;
+
+export function planFor({ case: { job } }: Member, compared: boolean, settings: TimingSettings): Plan {
+  const precision = settings.precision ?? (job.effort === 'long' && !settings.quick ? 0.01 : undefined);
+  const quick = precision === undefined && (settings.quick || job.effort === 'quick');
+  const budgetMs = settings.budgetMs ?? (precision ? budgetsMs.precise : quick ? budgetsMs.quick : budgetsMs.default);
+  const fixed = job.launchCount ?? (quick ? quickWaves : compared || precision ? undefined : loneWaves);
+  const looks = fixed ? singleLook(fixed) : precision ? precisionLooks : verdictLooks;
+  return { looks, precision, budgetMs, exact: job.launchCount !== undefined, quick };
+}
+
+/** The half-width of the interval that matters, as a share: the ratio's, or the time's where there is no reference. */
+export function widthOf({ result }: Member, reference: Member): number {
+  if (result === reference.result) {
+    const { mean, margin } = timingOf(result);
+    return (margin ?? Number.POSITIVE_INFINITY) / mean;
+  }
+  const { ratio = 1, high = null } = compare(result, reference.result) ?? {};
+  return (high ?? Number.POSITIVE_INFINITY) / ratio - 1;
+}
+
+export function isAnswered(member: Member, reference: Member, plan: Plan): boolean {
+  if (plan.precision) return widthOf(member, reference) <= plan.precision;
+  return compare(member.result, reference.result)?.verdict !== 'unclear';
+}

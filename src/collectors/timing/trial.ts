@@ -1,0 +1,258 @@
+// One process of one case: started, warmed, timed slice by slice, and closed.
+import { bytesWritten } from '../../host/linux.js';
+import type { Launch } from '../../model/run.js';
+import * as probe from '../../probe/commands.js';
+import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
+import { median, sum } from '../../stats/moments.js';
+import { below } from '../../stats/random.js';
+import { addCaveat, fixedCalls, type Member, type TimingSettings } from './member.js';
+import { findPace, type Warmed, warmUp } from './warm-up.js';
+
+const ms = 1e6;
+
+/** What reading the counters around a timing costs. */
+const countersNs = 20_000;
+/** Calls shorter than this, or timings shorter than `shortTimingNs`, are also compared with an empty method. */
+const shortCallNs = 20;
+const shortTimingNs = 400;
+/** A case is dominated by the collector above this share of its time. */
+const dominantGcShare = 0.1;
+/** Collections further apart than this cannot take a large share, and are not waited for. */
+const longestCycleNs = 120 * ms;
+
+export class Trial {
+  private process!: ProbeProcess;
+  private readonly slices: probe.Slice[] = [];
+  private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false };
+  private isSetUp = false;
+  /** What the process cost before it could be timed. */
+  startUpNs = 0;
+
+  constructor(
+    readonly member: Member,
+    private readonly settings: TimingSettings,
+  ) {}
+
+  get allocates(): boolean {
+    return this.warmed.allocates;
+  }
+
+  /** The shortest slice that it can give. */
+  get stepNs(): number {
+    const fixed = fixedCalls(this.member.case);
+    return fixed
+      ? fixed * this.warmed.callNs + this.warmed.hooksNs + countersNs
+      : (this.member.pace?.cycleNs ?? this.warmed.callNs);
+  }
+
+  /** Leaves the process warm and frozen. */
+  async start(reference: Member, warmUpBudgetNs: number): Promise<void> {
+    const { member, settings } = this;
+    const { strategy, warmupCount = 0 } = member.case.job;
+    const began = performance.now();
+    await this.open();
+    if (strategy === 'Throughput') {
+      if (!member.pace) {
+        member.pace = await findPace(this.process, member, reference, (performance.now() - began) * ms, warmUpBudgetNs);
+        if (member.pace.tiering !== 'prompt') {
+          await this.close();
+          return this.start(reference, warmUpBudgetNs);
+        }
+      }
+      this.warmed = await warmUp(this.process, member, member.pace, reference, warmUpBudgetNs, settings.random);
+      await this.study();
+    } else if (strategy === 'Monitoring') {
+      for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
+    }
+    this.startUpNs = (performance.now() - began) * ms;
+    this.process.freeze();
+  }
+
+  private async open(): Promise<void> {
+    const { member } = this;
+    const { job, subject } = member.case;
+    const tiering = job.strategy === 'Throughput' ? (member.pace?.tiering ?? 'prompt') : 'untouched';
+    this.process = new ProbeProcess(
+      member.venue.launcher({ tiering, gc: job.gc, environment: job.environment }),
+      this.settings,
+    );
+    await this.pad();
+    const written = bytesWritten(this.process.pid) ?? 0;
+    if ((await probe.load(this.process, member.venue.assembly, subject)).valuesChanged) {
+      addCaveat(
+        member,
+        'unstable-values',
+        'Its source gives different values in each process, so the value shown is not the one measured. Seed it.',
+      );
+    }
+    await probe.setup(this.process);
+    this.isSetUp = true;
+    member.writesFiles ??= (bytesWritten(this.process.pid) ?? 0) > written;
+  }
+
+  private pad(): Promise<void> {
+    const { random } = this.settings;
+    const largeBytes = 85_000 + 8 * below(random, 512);
+    return probe.pad(this.process, {
+      methods: below(random, 16),
+      smallBytes: 8 * below(random, 512),
+      largeBytes,
+      stackBytes: 16 * below(random, 256),
+    });
+  }
+
+  /** Learns from the first process whether the case needs longer slices, and lets a collector-bound one reach its stride. */
+  private async study(): Promise<void> {
+    const { pace } = this.member;
+    if (!pace || fixedCalls(this.member.case) || this.warmed.callNs > 5 * ms) return;
+    if (pace.cycleNs === undefined) {
+      const sample = await this.run(4 * ms, 0);
+      pace.threaded = sample.waits > 1 || sample.processCpuNs - sample.threadCpuNs > 0.2 * sample.wallNs;
+      pace.cycleNs = sample.allBytes > 0 ? await this.findCycle() : null;
+    } else if (pace.cycleNs) {
+      for (let i = 0; i < 2; i++) await this.run(0, 0);
+    }
+  }
+
+  private async findCycle(): Promise<number | null> {
+    const cycles: probe.Slice[] = [];
+    // The first ends the cycle that priming began with garbage, so it tells nothing.
+    for (let i = 0; i < 4 && cycles.at(-1)?.gen0 !== 0; i++) cycles.push(await this.untilCollection(longestCycleNs));
+    const total = (figure: keyof probe.Slice) => sum(cycles.slice(1).map((cycle) => cycle[figure]));
+    return total('pausedNs') > dominantGcShare * total('wallNs') ? total('wallNs') / total('gen0') : null;
+  }
+
+  private untilCollection(patienceNs: number): Promise<probe.Slice> {
+    const calls = Math.ceil((0.5 * ms) / this.warmed.callNs);
+    return probe.slice(this.process, { ...this.calling(), calls, untilCollectionNs: patienceNs });
+  }
+
+  private calling() {
+    return { unrolled: this.member.pace?.unrolled ?? false, counts: this.member.case.counts };
+  }
+
+  /** Calls the benchmark for about so long, after an untimed lead-in. The process must be thawed. */
+  async run(sliceNs: number, leadInNs: number): Promise<probe.Slice> {
+    const { case: measured, pace } = this.member;
+    if (pace?.cycleNs) return this.untilCollection(20 * pace.cycleNs);
+    // The lead-in varies, so that it cannot fall in step with a cost that comes every so many calls.
+    const leadIn = leadInNs * (1 + this.settings.random() / 2);
+    const calls = fixedCalls(measured);
+    if (!calls) {
+      const callsIn = (ns: number) => Math.round(ns / this.warmed.callNs);
+      return probe.slice(this.process, {
+        ...this.calling(),
+        leadInCalls: callsIn(leadIn),
+        calls: Math.max(1, callsIn(sliceNs)),
+      });
+    }
+    const timingsIn = (ns: number) => (measured.job.strategy === 'Throughput' ? Math.round(ns / this.stepNs) : 0);
+    if (timingsIn(leadIn) > 0)
+      await probe.slice(this.process, { ...this.calling(), calls, timings: timingsIn(leadIn) });
+    return probe.slice(this.process, { ...this.calling(), calls, timings: Math.max(1, timingsIn(sliceNs)) });
+  }
+
+  /** Lets this process alone run for a while. */
+  async turn<T>(work: () => Promise<T>): Promise<T> {
+    this.process.thaw();
+    try {
+      return await work();
+    } finally {
+      this.process.freeze();
+    }
+  }
+
+  async takeSlice(sliceNs: number, leadInNs: number): Promise<void> {
+    this.slices.push(await this.turn(() => this.run(sliceNs, leadInNs)));
+    this.warmed.callNs = Math.max(0.1, this.total('wallNs') / this.total('calls'));
+  }
+
+  /** MemoryRandomization: the setup builds its data again, at other addresses. */
+  reshuffle(): Promise<void> {
+    return this.turn(async () => {
+      await probe.cleanup(this.process);
+      await this.pad();
+      await probe.setup(this.process);
+      await probe.collect(this.process);
+      await probe.warm(this.process, { callsPerStep: fixedCalls(this.member.case) ?? 1, deadlineNs: 0 });
+    });
+  }
+
+  private total(figure: keyof probe.Slice): number {
+    return sum(this.slices.map((slice) => slice[figure]));
+  }
+
+  /** Takes the control measurements, and gives all that was observed. */
+  finish(wave: number): Promise<Launch> {
+    const { slices } = this;
+    const { counts, job } = this.member.case;
+    const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
+    const [gen0, gen1, gen2] = [this.total('gen0'), this.total('gen1'), this.total('gen2')];
+    return this.turn(async () => {
+      const address = job.strategy === 'Throughput' ? await probe.locate(this.process) : undefined;
+      return {
+        wave,
+        slices: {
+          calls: slices.map((slice) => slice.calls),
+          wallNs: slices.map((slice) => slice.wallNs),
+          ...(this.total('threadCpuNs') > 0 && {
+            cpuNs: slices.map((slice) => (slice.waits > 0 ? null : slice.threadCpuNs)),
+          }),
+          ...(sum(otherBytes) > 0 && { otherBytes }),
+        },
+        otherCpuNs: Math.max(0, this.total('processCpuNs') - this.total('threadCpuNs')),
+        ownBytes: Math.max(0, this.total('ownBytes')),
+        collections: [Math.max(0, gen0 - gen1), Math.max(0, gen1 - gen2), gen2],
+        pausedNs: this.total('pausedNs'),
+        settled: this.warmed.settled,
+        slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter((slice) => slice.compiles > 0).length : 0,
+        ...(address !== undefined && { codeOffset: address % 64 }),
+        ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),
+        ...(counts.exceptions && { exceptions: this.total('exceptions') }),
+        ...(median(otherBytes) > 0 && (await this.watchIdle())),
+        ...(await this.timeEmpty()),
+      };
+    });
+  }
+
+  /** The controls cost time and hardly vary, so a case's first few processes take them. */
+  private get takesControls(): boolean {
+    return this.member.result.launches.length < 3;
+  }
+
+  private async watchIdle(): Promise<Pick<Launch, 'idle'>> {
+    if (!this.takesControls) return {};
+    const ns = Math.ceil(Math.min(1000 * ms, median(this.slices.map((slice) => slice.wallNs))));
+    const wait = () => probe.slice(this.process, { callee: 'nothing', unrolled: false, calls: ns });
+    // The first wait lets queued work finish.
+    await wait();
+    const { wallNs, allBytes, ownBytes } = await wait();
+    return { idle: [{ ns: wallNs, bytes: Math.max(0, allBytes - ownBytes) }] };
+  }
+
+  private async timeEmpty(): Promise<Pick<Launch, 'emptyNs'>> {
+    const fixed = fixedCalls(this.member.case);
+    const { callNs } = this.warmed;
+    if (!this.takesControls || !(callNs < shortCallNs || (fixed && fixed * callNs < shortTimingNs))) return {};
+    const order = { callee: 'empty', ...this.calling(), calls: fixed ?? 200_000, timings: fixed ? 20 : 1 } as const;
+    const times: number[] = [];
+    for (let i = 0; i < 5; i++)
+      times.push(await probe.slice(this.process, order).then(({ wallNs, calls }) => wallNs / calls));
+    return { emptyNs: median(times) };
+  }
+
+  /** Runs the cleanup if the setup ran, and ends the process. As in BenchmarkDotNet, a cleanup that throws costs no result. */
+  async close(): Promise<void> {
+    try {
+      if (!this.isSetUp || !this.member.case.subject.hooks.GlobalCleanup || !this.process.isAlive) return;
+      this.isSetUp = false;
+      this.process.thaw();
+      await probe.cleanup(this.process);
+    } catch (error) {
+      if (!(error instanceof ProbeFailure) || error.timedOut) throw error;
+      addCaveat(this.member, 'cleanup-failed', error.message);
+    } finally {
+      await this.process?.kill();
+    }
+  }
+}

@@ -1,0 +1,129 @@
+// Takes a fresh process to the code and the heap that it would have after running for a long time.
+import * as probe from '../../probe/commands.js';
+import type { ProbeProcess } from '../../probe/process.js';
+import type { Random } from '../../stats/random.js';
+import { fixedCalls, type Member, type Pace } from './member.js';
+
+const ms = 1e6;
+
+/** Above this, the runtime's usual 30 calls for each tier would take too long. */
+const slowStepNs = 1 * ms;
+/** Below this, the loop's own branch would show. Above it, many call sites only confuse the branch predictor. */
+const unrollBelowNs = 10;
+/** Each step waits for the JIT, so that no caller is optimized before its callees have a profile. */
+const lockstepCalls = 100;
+/** The first call, two promotions of two calls each, and three calls that show that nothing more is coming. */
+const eagerSteps = 8;
+/** Without a view of the tiering thread, one long compile looks like silence. */
+const quietNs = process.platform === 'linux' ? 2 * ms : 150 * ms;
+const mostLitterBytes = 512 * 2 ** 20;
+
+export interface Warmed {
+  settled: boolean;
+  callNs: number;
+  /** What a timing costs beyond its calls: the iteration hooks. */
+  hooksNs: number;
+  allocates: boolean;
+}
+
+/**
+ * Which side of a boundary a time is on. Cases of like speed follow their reference, or else two equal methods
+ * on the boundary could be treated differently in every wave, and that would look like a real difference.
+ */
+function sideOf(ns: number, boundaryNs: number, referenceNs: number | undefined): 'below' | 'above' {
+  const alike = referenceNs !== undefined && ns < referenceNs * 3 && ns > referenceNs / 3;
+  return (alike ? referenceNs : ns) < boundaryNs ? 'below' : 'above';
+}
+
+/** Times the calls after the first, which may be slow for reasons of its own. */
+export async function findPace(
+  process: ProbeProcess,
+  member: Member,
+  reference: Member,
+  setupNs: number,
+  budgetNs: number,
+): Promise<Pace> {
+  const callsPerStep = fixedCalls(member.case) ?? 1;
+  await probe.warm(process, { callsPerStep, deadlineNs: 0 });
+  const { fastestWithHooksNs: coldStepNs } = await probe.warm(process, {
+    callsPerStep,
+    fewestSteps: 3,
+    deadlineNs: 10 * ms,
+  });
+  const slow = sideOf(coldStepNs, slowStepNs, reference.pace?.coldStepNs) === 'above';
+  // Eager tiering needs a new process. That is not worth it if the setup is dear, or if even so few calls would not fit.
+  const worthIt = setupNs < Math.max(coldStepNs * lockstepCalls, 500 * ms) && coldStepNs * eagerSteps < budgetNs;
+  return { coldStepNs, tiering: slow && worthIt ? 'eager' : 'prompt' };
+}
+
+export async function warmUp(
+  process: ProbeProcess,
+  member: Member,
+  pace: Pace,
+  reference: Member,
+  budgetNs: number,
+  random: Random,
+): Promise<Warmed> {
+  const fixed = fixedCalls(member.case);
+  const callsPerStep = fixed ?? 1;
+  const stepsFor = (calls: number, each: number) => Math.max(2, Math.ceil(calls / each));
+  const quietCalls = member.venue.runtime.promotionCalls(pace.tiering) + 1;
+  const eager = pace.tiering === 'eager';
+
+  if (pace.coldStepNs * eagerSteps >= budgetNs) {
+    // One such call is long enough for the runtime to optimize its loops and callees, though not the method itself.
+    const first = pace.callNs === undefined ? undefined : await probe.warm(process, { callsPerStep, deadlineNs: 0 });
+    pace.callNs ??= pace.coldStepNs / callsPerStep;
+    pace.unrolled = false;
+    await probe.collect(process);
+    return {
+      settled: false,
+      callNs: pace.callNs,
+      hooksNs: first ? first.fastestWithHooksNs - first.fastestNs : 0,
+      allocates: false,
+    };
+  }
+
+  const wanted = {
+    fewestSteps: eager ? 1 : stepsFor(lockstepCalls, callsPerStep),
+    quietSteps: stepsFor(quietCalls, callsPerStep),
+  };
+  if (pace.callNs !== undefined || eager) await probe.warm(process, { callsPerStep, deadlineNs: 0 });
+  const climb = await probe.warm(process, { callsPerStep, ...wanted, deadlineNs: budgetNs });
+  const hooksNs = climb.fastestWithHooksNs - climb.fastestNs;
+  let settled = climb.quietSteps >= wanted.quietSteps;
+  let callNs = Math.max(1, climb.fastestNs / callsPerStep);
+
+  // A single short call is mostly the clock, so it is timed again in a batch.
+  const batchFor = (ns: number) => fixed ?? Math.max(1, Math.round(ns / callNs));
+  const sample = await probe.slice(process, { unrolled: false, calls: batchFor(0.2 * ms) });
+  if (!fixed) callNs = Math.max(0.1, Math.min(callNs, sample.wallNs / sample.calls));
+  pace.callNs ??= callNs;
+  pace.unrolled ??= !fixed && sideOf(callNs, unrollBelowNs, reference.pace?.callNs) === 'below';
+  if (pace.unrolled) await probe.slice(process, { unrolled: true, calls: 1 });
+
+  await probe.collect(process);
+  const allocates = sample.allBytes > 0;
+  if (allocates) await primeHeap(process, random);
+
+  if (settled && callNs * callsPerStep + hooksNs < slowStepNs) {
+    // At full speed, what is called only now and then gets hot too.
+    const calls = batchFor(0.1 * ms);
+    const quietSteps = stepsFor(quietCalls, calls);
+    const sprint = await probe.warm(process, {
+      callsPerStep: calls,
+      quietSteps,
+      quietNs,
+      deadlineNs: Math.min(budgetNs, 1000 * ms),
+    });
+    settled = sprint.quietSteps >= quietSteps;
+    callNs = Math.max(0.1, sprint.fastestNs / calls);
+  }
+  return { settled, callNs, hooksNs, allocates };
+}
+
+/** The first touch of each page of a new heap is a page fault. Then the next collection is put at a random distance. */
+async function primeHeap(process: ProbeProcess, random: Random): Promise<void> {
+  const budget = await probe.litter(process, mostLitterBytes);
+  await probe.litter(process, Math.floor(budget * random()));
+}

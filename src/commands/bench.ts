@@ -1,0 +1,147 @@
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { measureGroup } from '../collectors/timing/group.js';
+import type { Member } from '../collectors/timing/member.js';
+import { digest } from '../host/cache.js';
+import { checkWritableFile } from '../host/files.js';
+import { type Journal, openJournal } from '../host/journal.js';
+import { describeMachine } from '../host/machine.js';
+import { version } from '../host/package.js';
+import { loadRun, saveRun } from '../host/saved-run.js';
+import type { Case, CaseGroup } from '../model/case.js';
+import { at } from '../model/collections.js';
+import type { CaseResult, Group, Run } from '../model/run.js';
+import { seededRandom } from '../stats/random.js';
+import { shardOf } from '../suite/arrange.js';
+import { limitsOf, loadSuite, type Suite } from './load-suite.js';
+import { type BenchOptions, checkOptions } from './options.js';
+import { trackProgress } from './progress.js';
+
+/**
+ * Builds the target and measures its benchmarks. A case that fails is in the run with its cause.
+ * If the signal aborts the measuring, the run holds what was measured until then, and says that it was interrupted.
+ */
+export async function bench(options: BenchOptions): Promise<Run> {
+  const started = Date.now();
+  checkOptions(options);
+  if (options.out !== undefined) await checkWritableFile(options.out);
+  const suite = await loadSuite(options);
+  const planned = options.shard ? shardOf(suite.groups, options.shard) : suite.groups;
+  const cases = suite.groups.flatMap((group) => group.cases);
+  const suiteKey = digest(cases.map(({ label }) => [label.name, label.variant]));
+  const care = [options.quick, options.precision, options.budgetSeconds, options.isolate];
+  const key = digest(
+    version,
+    suiteKey,
+    suite.builds,
+    options.shard,
+    care,
+    cases.map(({ job, counts }) => [job, counts]),
+  );
+
+  const journal = await openJournal(key);
+  const finished = options.resume ? await finishedEarlier(journal, key, options.out) : new Map<number, Group>();
+  if (!options.resume) await journal.clear();
+  const groups = planned.map((group) => finished.get(group.position) ?? blankGroup(group, suite));
+  const notes = [...suite.notes, ...(options.resume ? [resumeNote(finished.size, planned.length)] : [])];
+
+  await measureAll(planned, groups, suite, journal, options);
+  const interrupted = options.signal?.aborted === true && groups.some((group) => !group.complete);
+  for (const group of groups.filter((each) => !each.complete)) markUnfinished(group, interrupted);
+
+  const session = {
+    jitlens: version,
+    target: options.target,
+    startedAt: new Date(started).toISOString(),
+    seconds: (Date.now() - started) / 1000,
+    interrupted,
+    suite: suiteKey,
+    key,
+    ...(options.shard && { shard: options.shard }),
+    sdk: suite.sdk.version,
+    machine: describeMachine(),
+  };
+  const run: Run = { format: 'jitlens-run', version: 1, sessions: [session], notes, groups };
+  if (options.out !== undefined) await saveRun(run, options.out);
+  if (groups.every((group) => group.complete)) await journal.clear();
+  return run;
+}
+
+async function measureAll(
+  planned: CaseGroup[],
+  groups: Group[],
+  suite: Suite,
+  journal: Journal,
+  options: BenchOptions,
+): Promise<void> {
+  const progress = trackProgress(groups, options.onProgress);
+  const settings = {
+    ...limitsOf(options),
+    random: seededRandom(randomInt(2 ** 32)),
+    quick: options.quick ?? false,
+    precision: options.precision,
+    budgetMs: options.budgetSeconds && options.budgetSeconds * 1000,
+    isolate: options.isolate ?? false,
+  };
+  for (const [i, group] of groups.entries()) {
+    if (group.complete) continue;
+    const members = at(planned, i).cases.flatMap((each, j): Member[] => {
+      const venue = suite.venues.get(each.framework);
+      return venue ? [{ case: each, venue, result: at(group.cases, j) }] : [];
+    });
+    try {
+      await measureGroup(members, { ...settings, onWave: () => progress.during(group) });
+    } catch (error) {
+      if (options.signal?.aborted) return;
+      throw error;
+    }
+    group.complete = true;
+    progress.after(group);
+    await journal.add(group);
+    if (options.stopOnFirstError && group.cases.some((each) => each.status === 'failed')) return;
+  }
+}
+
+function blankGroup({ position, cases }: CaseGroup, suite: Suite): Group {
+  const blank = ({ label, obstacle, caveats, framework }: Case): CaseResult => {
+    const runtime = suite.venues.get(framework)?.runtime.description;
+    return {
+      ...label,
+      ...(runtime && { runtime }),
+      status: 'ok',
+      ...obstacle,
+      caveats: [...caveats],
+      alpha: 0.05,
+      launches: [],
+    };
+  };
+  return { position, session: 0, complete: false, table: at(cases, 0).table, cases: cases.map(blank) };
+}
+
+function markUnfinished(group: Group, interrupted: boolean): void {
+  for (const result of group.cases.filter((each) => each.status === 'ok')) {
+    if (result.launches.length > 0)
+      result.caveats.push({
+        kind: 'interrupted',
+        text: 'The run was interrupted while this group was being measured.',
+      });
+    else
+      Object.assign(result, {
+        status: 'skipped',
+        message: `Not measured: the run ${interrupted ? 'was interrupted' : 'stopped at its first error'}.`,
+      });
+  }
+}
+
+/** From the journal, or from the saved run where the cache did not last, as on a CI machine. */
+async function finishedEarlier(journal: Journal, key: string, out: string | undefined): Promise<Map<number, Group>> {
+  const saved = out !== undefined && existsSync(out) ? await loadRun(out) : undefined;
+  const same = saved?.groups.filter((group) => saved.sessions[group.session]?.key === key) ?? [];
+  const groups = [...same, ...(await journal.read())].filter((group) => group.complete);
+  return new Map(groups.map((group) => [group.position, { ...group, session: 0 }]));
+}
+
+function resumeNote(kept: number, total: number): string {
+  if (kept > 0) return `Resumed: ${kept} of ${total} groups were measured by the earlier run.`;
+  return 'There was nothing to resume for this build and these options, so everything was measured.';
+}

@@ -1,0 +1,106 @@
+import { cacheFolder } from '../host/cache.js';
+import { candidates, findInstallations, findSdk, inspect, majorOf } from '../host/dotnet.js';
+import { installOwnSdk } from '../host/install-sdk.js';
+import { describeMachine } from '../host/machine.js';
+import { hasProcessGroups } from '../host/processes.js';
+import { unique } from '../model/collections.js';
+import type { Check, Diagnosis } from '../model/diagnosis.js';
+import { type Capability, UserError } from '../model/errors.js';
+import { listFramework } from '../probe/commands.js';
+import { ProbeFailure } from '../probe/process.js';
+import { findCoreClr } from '../runtimes/coreclr.js';
+import type { Runtime } from '../runtimes/runtime.js';
+
+export interface DoctorOptions {
+  /** Download a .NET SDK into the cache, unless the machine has one. Nothing else in jitlens ever does. */
+  installSdk?: boolean | undefined;
+  dotnet?: string | undefined;
+  signal?: AbortSignal | undefined;
+  /** Called before the download begins. */
+  onInstall?: (() => void) | undefined;
+}
+
+/** What this machine can measure, by the same checks that the commands act on. */
+export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOptions = {}): Promise<Diagnosis> {
+  const look = async () => {
+    const installations = await findInstallations(dotnet);
+    return { installations, sdk: await findSdk(installations, process.cwd(), dotnet) };
+  };
+  let { installations, sdk } = await look();
+  // A chosen dotnet is the only one that is looked at, so installing another would not help.
+  if (installSdk && !sdk.ok && !(dotnet ?? process.env.JITLENS_DOTNET)) {
+    onInstall?.();
+    await installOwnSdk(signal);
+    ({ installations, sdk } = await look());
+  }
+
+  const cache = await attempt(() => cacheFolder());
+  const checks = [
+    check('SDK', sdk, ({ version, installation }) => `${version} in ${installation.root}`),
+    check('Cache', cache, String),
+  ];
+  let ready = false;
+  if (sdk.ok && cache.ok) {
+    for (const major of unique(installations.flatMap(({ runtimes }) => runtimes.map(majorOf)))) {
+      const runtime = findCoreClr(`net${major}.0`, installations, sdk.value, signal);
+      const working = runtime.ok ? await attempt(() => tryOut(runtime.value, signal)) : runtime;
+      checks.push(check(`net${major}.0`, working, String));
+      ready ||= working.ok;
+    }
+  }
+  const onlyWhere = (ok: boolean, value: string, reason: string): Capability<string> =>
+    ok ? { ok, value } : { ok, reason, remedy: 'Use Linux: WSL or a container will do.' };
+  const linux = process.platform === 'linux';
+  checks.push(
+    check(
+      'Preemption',
+      onlyWhere(linux, 'taken out of single-threaded code', 'Time lost to other processes counts as elapsed.'),
+      String,
+    ),
+    check(
+      'Warm-up',
+      onlyWhere(linux, 'ends when the JIT is idle', "The JIT's thread cannot be seen, so warm-up waits longer."),
+      String,
+    ),
+    check(
+      'Idle processes',
+      onlyWhere(hasProcessGroups, 'frozen', 'Cases with busy threads run one at a time.'),
+      String,
+    ),
+  );
+
+  const places = await Promise.all(
+    candidates(dotnet).map(async (candidate) => {
+      const { sdks = [], runtimes = [] } = (await inspect(candidate)) ?? {};
+      return { ...candidate, sdks, runtimes };
+    }),
+  );
+  return { version: 1, ready, machine: describeMachine(), checks, places };
+}
+
+/** Compiles the probe and has it answer one command. */
+async function tryOut(runtime: Runtime, signal: AbortSignal | undefined): Promise<string> {
+  await listFramework((await runtime.launcher())({ tiering: 'untouched', gc: {}, environment: {} }), {
+    timeoutMs: 60_000,
+    signal,
+  });
+  return runtime.description;
+}
+
+async function attempt<T>(work: () => Promise<T>): Promise<Capability<T>> {
+  try {
+    return { ok: true, value: await work() };
+  } catch (error) {
+    if (!(error instanceof UserError || error instanceof ProbeFailure)) throw error;
+    return {
+      ok: false,
+      reason: error.message,
+      remedy: (error instanceof UserError && error.remedy) || 'Check that this dotnet can run a program.',
+    };
+  }
+}
+
+function check<T>(name: string, capability: Capability<T>, describe: (value: T) => string): Check {
+  if (capability.ok) return { name, ok: true, detail: describe(capability.value) };
+  return { name, ok: false, detail: capability.reason, remedy: capability.remedy };
+}

@@ -1,0 +1,148 @@
+// From a target to groups of cases, each with the build and the runtime that will run it.
+import { basename } from 'node:path';
+import type { Venue } from '../collectors/timing/member.js';
+import { findInstallations, findSdk, type Sdk } from '../host/dotnet.js';
+import type { CaseGroup } from '../model/case.js';
+import { at, unique } from '../model/collections.js';
+import type { Discovery } from '../model/discovery.js';
+import { type Capability, requireCapability, UserError } from '../model/errors.js';
+import { describe } from '../probe/commands.js';
+import { type Limits, ProbeFailure } from '../probe/process.js';
+import { findCoreClr } from '../runtimes/coreclr.js';
+import { arrange } from '../suite/arrange.js';
+import { type Entry, expand } from '../suite/expand.js';
+import { frameworkOf } from '../suite/jobs.js';
+import { nothingSelected, select } from '../suite/select.js';
+import { locateTarget } from '../targets/open.js';
+import { type SuiteOptions, settingsOf } from './options.js';
+
+export interface Suite {
+  sdk: Sdk;
+  /** All that were selected, whatever the shard. */
+  groups: CaseGroup[];
+  /** By framework. */
+  venues: Map<string, Venue>;
+  /** The identity of all the code that will run. */
+  builds: string[];
+  notes: string[];
+}
+
+interface Loaded {
+  venue: Venue;
+  discovery: Discovery;
+  notes: string[];
+}
+
+export function limitsOf({ timeoutSeconds = 60, signal }: SuiteOptions): Limits {
+  return { timeoutMs: timeoutSeconds * 1000, signal };
+}
+
+export async function loadSuite(options: SuiteOptions): Promise<Suite> {
+  const { signal, packages } = options;
+  const located = await locateTarget(options.target);
+  const name = basename(located.file);
+  const installations = await findInstallations(options.dotnet);
+  const sdk = requireCapability(await findSdk(installations, located.folder, options.dotnet));
+  const target = await located.open({
+    sdk,
+    signal,
+    packages,
+    onBuild: () => options.onProgress?.({ phase: 'building', target: name }),
+  });
+
+  const loaded = new Map<string, Capability<Loaded>>();
+  const discoveries = new Map<string, Discovery>();
+  const loadNew = async (framework: string): Promise<Capability<Loaded>> => {
+    const runtime = findCoreClr(framework, installations, sdk, signal);
+    if (!runtime.ok) return runtime;
+    const [building] = await Promise.allSettled([target.build(runtime.value), runtime.value.prepare()]);
+    if (building.status === 'rejected') throw building.reason;
+    if (!building.value.ok) return building.value;
+    const { assembly, notes } = building.value.value;
+    const venue = { runtime: runtime.value, launcher: await runtime.value.launcher(building.value.value), assembly };
+    const discovery = discoveries.get(assembly) ?? (await discover(venue, name, options));
+    discoveries.set(assembly, discovery);
+    return { ok: true, value: { venue, discovery, notes } };
+  };
+  const load = async (framework: string) => {
+    const result = loaded.get(framework) ?? (await loadNew(framework));
+    loaded.set(framework, result);
+    return result;
+  };
+
+  // The first framework that works lists the cases, and with them the jobs that ask for others.
+  const candidates = options.runtimes?.length
+    ? options.runtimes.flatMap((each) => frameworkOf(each) ?? target.frameworks)
+    : target.frameworks;
+  let first = at(candidates, 0);
+  for (const framework of candidates) {
+    if (!(await load(framework)).ok) continue;
+    first = framework;
+    break;
+  }
+  const settings = settingsOf(options);
+  const listed = expand(requireCapability(await load(first)).discovery, settings, first);
+  if (listed.entries.length === 0) throw noBenchmarks(name, listed.notes);
+  const selected = select(listed.entries, options);
+  if (selected.length === 0) throw nothingSelected(listed.entries, options);
+
+  // Each framework's own build says which cases it has, since #if can add or remove some.
+  const entries: Entry[] = [];
+  for (const framework of unique(selected.map((entry) => entry.case.framework))) {
+    const result = await load(framework);
+    const own =
+      result.ok && framework !== first
+        ? select(expand(result.value.discovery, settings, first).entries, options)
+        : selected;
+    for (const entry of own.filter((each) => each.case.framework === framework)) {
+      if (!result.ok) entry.case.obstacle ??= { status: 'skipped', message: `${result.reason} ${result.remedy}` };
+      entries.push(entry);
+    }
+  }
+
+  const working = [...loaded].flatMap(([framework, result]) => (result.ok ? [{ framework, ...result.value }] : []));
+  const assemblies = working.flatMap(({ discovery }) => discovery.assemblies);
+  refuseUnoptimized(unique(assemblies.filter((each) => !each.optimized).map((each) => each.name)), entries, options);
+  return {
+    sdk,
+    groups: arrange(entries),
+    venues: new Map(working.map(({ framework, venue }) => [framework, venue])),
+    builds: [...assemblies.map((each) => each.build), ...working.map(({ venue }) => venue.runtime.description)],
+    notes: unique([
+      ...working.flatMap((each) => each.notes),
+      ...listed.notes,
+      ...unique(entries.map((entry) => entry.notes)).flat(),
+    ]),
+  };
+}
+
+async function discover({ launcher, assembly }: Venue, name: string, options: SuiteOptions): Promise<Discovery> {
+  try {
+    return await describe(
+      launcher({ tiering: 'untouched', gc: {}, environment: options.envVars ?? {} }),
+      limitsOf(options),
+      assembly,
+    );
+  } catch (error) {
+    if (!(error instanceof ProbeFailure)) throw error;
+    throw new UserError(`The benchmarks of ${name} could not be listed. ${error.message}`, { cause: error });
+  }
+}
+
+function noBenchmarks(name: string, notes: string[]): UserError {
+  return new UserError([`${name} has no benchmarks to run.`, ...notes].join('\n'), {
+    remedy: 'Mark each method to measure with [Benchmark], from BenchmarkDotNet.Attributes.',
+  });
+}
+
+function refuseUnoptimized(names: string[], entries: Entry[], options: SuiteOptions): void {
+  if (names.length === 0) return;
+  const what = `${names.join(', ')} ${names.length > 1 ? 'were' : 'was'} built without optimization`;
+  if (!options.allowUnoptimized && !entries.every((entry) => entry.config.allowsUnoptimized)) {
+    throw new UserError(`${what}, so the times would say little about real code.`, {
+      remedy: 'Build it in Release (dotnet build -c Release) with <Optimize> on, or pass --allow-unoptimized.',
+    });
+  }
+  const caveat = { kind: 'unoptimized', text: `${what}.` };
+  for (const entry of entries) entry.case.caveats.push(caveat);
+}

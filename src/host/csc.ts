@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { dotnetCommand, type Sdk } from './dotnet.js';
+import { type Finished, run } from './processes.js';
+
+export interface Compilation {
+  /** Sources and the output are named relative to this folder. */
+  folder: string;
+  sources: string[];
+  output: string;
+  executable: boolean;
+  references: string[];
+  flags: string[];
+}
+
+/** Calls the SDK's C# compiler directly, as a Release build would. That needs no project and no restore. */
+export function compile(sdk: Sdk, compilation: Compilation, signal?: AbortSignal): Promise<Finished> {
+  const args = [
+    'exec',
+    join(sdk.installation.root, 'sdk', sdk.version, 'Roslyn', 'bincore', 'csc.dll'),
+    ...['-nologo', '-noconfig', '-nostdlib', '-utf8output', '-preferreduilang:en', '-warn:0'],
+    ...['-optimize+', '-deterministic', '-unsafe', '-nullable:enable'],
+    `-target:${compilation.executable ? 'exe' : 'library'}`,
+    `-out:${compilation.output}`,
+    ...compilation.references.map((file) => `-reference:"${file}"`),
+    ...compilation.flags,
+    ...compilation.sources,
+  ];
+  return run(dotnetCommand(sdk.installation, args, compilation.folder), signal);
+}
+
+export interface Diagnostic {
+  code: string;
+  message: string;
+  /** The whole line, with file and position. */
+  text: string;
+}
+
+/** The errors in the output of csc or MSBuild, each once. */
+export function errorsIn(output: string): Diagnostic[] {
+  const lines = new Set(output.split(/\r?\n/).map((line) => line.replace(/ \[[^[\]]+proj(::[^[\]]*)?\]$/, '').trim()));
+  return [...lines].flatMap((text) => {
+    const [, code = '', message] = /\berror ?([A-Z]+\d+)? ?: (.*)/.exec(text) ?? [];
+    return message === undefined ? [] : [{ code, message, text }];
+  });
+}

@@ -1,0 +1,63 @@
+import { constants } from 'node:fs';
+import { access, mkdir, readFile, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { UserError } from '../model/errors.js';
+
+const causes: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EACCES: 'permission denied',
+  EISDIR: 'it is a folder',
+  EEXIST: 'part of the path is a file',
+  ENOTDIR: 'part of the path is a file',
+  ENOSPC: 'the disk is full',
+  EROFS: 'the file system is read-only',
+};
+
+/** Turns what the file system says about a user's path into a message. */
+export async function onUserFile<T>(verb: string, path: string, action: () => Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    if (!code) throw cause;
+    throw new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { cause });
+  }
+}
+
+/** UTF-8, with or without a byte order mark. */
+export function readText(path: string): Promise<string> {
+  return onUserFile('read', path, async () => new TextDecoder().decode(await readFile(path)));
+}
+
+/** The file appears whole or not at all. */
+export function writeText(path: string, text: string): Promise<void> {
+  return onUserFile('write', path, async () => {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(path, text);
+  });
+}
+
+/** Refuses a folder that cannot be written to, before any time is spent on what should go there. */
+export function checkWritableFolder(folder: string): Promise<void> {
+  return onUserFile('write to', folder, async () => {
+    await mkdir(folder, { recursive: true });
+    await access(folder, constants.W_OK);
+  });
+}
+
+export async function checkWritableFile(path: string): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) throw new UserError(`Cannot write ${path}: it is not a regular file.`);
+  if (existing && /\.(cs|fs|vb|\w+proj|props|targets|dll|exe)$/i.test(path)) {
+    throw new UserError(`${path} is code, and will not be overwritten.`, {
+      remedy: 'Give --out a name such as run.json.',
+    });
+  }
+  await checkWritableFolder(dirname(path));
+}
+
+/** For looking for ASCII patterns in a file whose real reader is the compiler: alike in UTF-8, UTF-16 and legacy code pages. */
+export function asciiOf(bytes: Buffer): string {
+  return bytes.toString('latin1').replace(/^(\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)|\0/g, '');
+}

@@ -1,0 +1,78 @@
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { UserError } from '../model/errors.js';
+import { watchGroup } from './watchdog.js';
+
+export interface Command {
+  file: string;
+  args: string[];
+  cwd?: string | undefined;
+  /** Added to our own environment. */
+  env?: Record<string, string> | undefined;
+}
+
+/** Where there are process groups, a child can be frozen and killed together with its own children. */
+export const hasProcessGroups = process.platform !== 'win32';
+
+/** Starts a child in a process group of its own, so that Ctrl-C reaches us alone and the group ends with the child. */
+export function start(command: Command, stdio: StdioOptions): ChildProcess {
+  const child = spawn(command.file, command.args, {
+    cwd: command.cwd,
+    env: { ...process.env, ...command.env },
+    detached: hasProcessGroups,
+    stdio,
+    windowsHide: true,
+  });
+  if (hasProcessGroups && child.pid !== undefined) {
+    const forget = watchGroup(child.pid);
+    child.once('exit', () => {
+      signalGroup(child, 'SIGKILL');
+      forget();
+    });
+  }
+  return child;
+}
+
+export function send(child: ChildProcess, signal: 'SIGKILL' | 'SIGSTOP' | 'SIGCONT'): void {
+  if (child.exitCode !== null || child.signalCode !== null) return;
+  if (hasProcessGroups) signalGroup(child, signal);
+  else if (signal === 'SIGKILL') child.kill();
+}
+
+function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
+  try {
+    if (child.pid !== undefined) process.kill(-child.pid, signal);
+  } catch {
+    // The group has already gone.
+  }
+}
+
+export interface Finished {
+  ok: boolean;
+  /** Standard output and standard error, as they came. */
+  output: string;
+  stdout: string;
+}
+
+/** Runs a tool to its end. Rejects with the signal's reason if that aborts it. */
+export function run(command: Command, signal?: AbortSignal): Promise<Finished> {
+  signal?.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const child = start(command, ['ignore', 'pipe', 'pipe']);
+    const abort = () => send(child, 'SIGKILL');
+    signal?.addEventListener('abort', abort);
+    let [output, stdout] = ['', ''];
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      output += text;
+      stdout += text;
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      output += text;
+    });
+    child.once('error', (cause) => reject(new UserError(`Cannot run ${command.file}: ${cause.message}`, { cause })));
+    child.once('close', (code) => {
+      signal?.removeEventListener('abort', abort);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve({ ok: code === 0, output, stdout });
+    });
+  });
+}

@@ -1,0 +1,41 @@
+import { stat } from 'node:fs/promises';
+import { UserError } from '../model/errors.js';
+import type { Run } from '../model/run.js';
+import { onUserFile, readText, writeText } from './files.js';
+
+const largestRun = 500 * 2 ** 20;
+
+export async function saveRun(run: Run, path: string): Promise<void> {
+  await writeText(path, `${JSON.stringify(run)}\n`);
+}
+
+export async function loadRun(path: string): Promise<Run> {
+  if ((await onUserFile('read', path, () => stat(path))).size > largestRun) {
+    throw new UserError(`${path} is larger than 500 MB, which is the limit for a saved run.`, {
+      remedy: 'Split the suite with --shard.',
+    });
+  }
+  const text = await readText(path);
+  const remedy = 'A saved run is the file that "jitlens bench TARGET --out FILE" writes.';
+  let document: { format?: unknown; version?: unknown; cases?: unknown } | null;
+  try {
+    document = JSON.parse(text);
+  } catch (cause) {
+    throw new UserError(`${path} is not a saved run: it is not whole, valid JSON in UTF-8.`, { remedy, cause });
+  }
+  if (document?.format !== 'jitlens-run') {
+    throw new UserError(`${path} is not a saved run${document?.cases ? ', but the summary that --json prints' : ''}.`, {
+      remedy,
+    });
+  }
+  if (typeof document.version === 'number' && document.version > 1) {
+    throw new UserError(`${path} was saved by a newer jitlens (format ${document.version}).`, {
+      remedy: 'Update jitlens.',
+    });
+  }
+  // The schema's library is slow to load, and most commands do without it.
+  const parsed = (await import('../model/run.js')).runSchema.safeParse(document);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new UserError(`${path} is damaged at ${issue?.path.join('.') || 'its top level'}: ${issue?.message}.`);
+}

@@ -1,0 +1,110 @@
+// What the probe sees of an assembly by reflection. probe/Discovery.cs writes it; absent stands for null.
+
+export interface Discovery {
+  /** The target first, then the assemblies that it references from its own folder. `build` is the module version id. */
+  assemblies: { name: string; build: string; optimized: boolean }[];
+  categories: string[];
+  settings: Setting[];
+  mainCalls: string[];
+  classes: ClassInfo[];
+  /** Types that could not be loaded or instantiated. */
+  problems: { subject: string; error: Thrown }[];
+}
+
+/** A fault in a declaration has a message only. */
+export interface Thrown {
+  type?: string;
+  message: string;
+  stack?: string;
+}
+
+export interface TypeName {
+  namespace?: string;
+  /** With its arity, as in "List`1". */
+  name: string;
+  outer?: TypeName;
+  arguments: TypeName[];
+}
+
+export type Characteristics = Record<string, string | number | boolean | string[] | undefined>;
+
+/** One thing that a BenchmarkDotNet config holds. */
+export interface Setting {
+  kind:
+    | 'options'
+    | 'job'
+    | 'diagnoser'
+    | 'exporter'
+    | 'filter'
+    | 'validator'
+    | 'counter'
+    | 'group'
+    | 'hide'
+    | 'orderer';
+  name: string;
+  values: Characteristics;
+}
+
+interface Annotated {
+  attributes: string[];
+  categories: string[];
+  settings: Setting[];
+  error?: Thrown;
+}
+
+export interface ClassInfo extends Annotated {
+  /** The name that finds the type again. */
+  id: string;
+  type: TypeName;
+  members: (ParameterInfo & { rows?: Value[][]; error?: Thrown })[];
+  methods: BenchmarkInfo[];
+  hooks: (MethodInfo & { kind: HookKind; targets: string[] })[];
+  /** With filters in its config, the cases that pass them. */
+  kept?: { token: number; name: string; job: Characteristics }[];
+}
+
+export type HookKind = 'GlobalSetup' | 'GlobalCleanup' | 'IterationSetup' | 'IterationCleanup';
+
+export interface ParameterInfo {
+  name: string;
+  isArray: boolean;
+}
+
+export interface MethodInfo {
+  name: string;
+  token: number;
+  generic: boolean;
+  async: boolean;
+  returns: TypeName;
+  parameters: ParameterInfo[];
+}
+
+export interface BenchmarkInfo extends MethodInfo, Annotated {
+  description?: string;
+  baseline: boolean;
+  operationsPerInvoke: number;
+  file: string;
+  line: number;
+  hasArguments: boolean;
+  rows?: Value[][];
+}
+
+export interface ShownValue {
+  /** Absent for null. */
+  type?: string;
+  /** ToString in the invariant culture. */
+  text: string;
+  date?: string;
+  /** For a value that is itself a type. */
+  names?: TypeName;
+  array?: { of: TypeName; ofObjects: boolean; lengths: number[]; items: ShownValue[] };
+}
+
+export interface Value extends ShownValue {
+  /** The words that recreate a primitive or a string in another process. */
+  constant?: (number | string)[];
+  /** A hash of the text, or of an array's contents. */
+  digest: number;
+  /** Its place among the class's comparable values of the same type. */
+  rank?: number;
+}

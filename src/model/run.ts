@@ -1,0 +1,129 @@
+// A Run is what was observed, process by process. It is also the saved format, so a field may be added
+// as optional, and anything else needs a new version with a migration. Times are nanoseconds.
+import { z } from 'zod';
+
+const amount = z.number().nonnegative();
+const index = z.int().nonnegative();
+
+const caveat = z.object({ kind: z.string(), text: z.string() });
+
+/** One timed stretch of calls. Columns, since a run holds many. */
+const slices = z
+  .object({
+    calls: z.array(z.int().positive()).min(1),
+    wallNs: z.array(amount),
+    /** The measuring thread's CPU time, or null where it waited for something. Absent where the system does not tell. */
+    cpuNs: z.array(amount.nullable()).optional(),
+    /** Bytes that other threads allocated. Absent when there were none. */
+    otherBytes: z.array(amount).optional(),
+  })
+  .refine(({ calls, ...columns }) => Object.values(columns).every((column) => column.length === calls.length), {
+    error: 'The columns differ in length',
+  });
+
+const launch = z.object({
+  /** Launches of one group with the same wave number ran together. */
+  wave: index,
+  slices,
+  /** CPU time of all other threads during the slices. */
+  otherCpuNs: amount,
+  ownBytes: amount,
+  /** What other threads allocated while the benchmark was not being called. */
+  idle: z.array(z.object({ ns: amount, bytes: amount })).optional(),
+  /** Each collection counts once, under its oldest generation. */
+  collections: z.tuple([index, index, index]),
+  pausedNs: amount,
+  /** Whether warm-up ended because the JIT had nothing left to do. */
+  settled: z.boolean(),
+  slicesWithCompiles: index,
+  /** The address of the method's code, modulo 64. */
+  codeOffset: index.optional(),
+  /** The time of a call to an empty method in the same loop. Taken for short calls only. */
+  emptyNs: amount.optional(),
+  workItems: amount.optional(),
+  lockContentions: amount.optional(),
+  exceptions: amount.optional(),
+});
+
+const label = z.object({
+  /** BenchmarkDotNet's FullName. */
+  name: z.string(),
+  variant: z.string(),
+  method: z.string(),
+  title: z.string(),
+  parameters: z.array(z.object({ name: z.string(), text: z.string() })),
+  operationsPerInvoke: z.int().positive(),
+  /** Its place in BenchmarkDotNet's order, and the logical group that it is in there. */
+  position: index,
+  section: index,
+});
+
+const result = label.extend({
+  runtime: z.string().optional(),
+  status: z.enum(['ok', 'failed', 'skipped']),
+  message: z.string().optional(),
+  caveats: z.array(caveat),
+  /** The error rate left for the last look at its comparison, so that all looks together keep 5%. */
+  alpha: z.number().gt(0).lt(1),
+  launches: z.array(launch),
+});
+
+/** A benchmark class, and how its owner wants it shown. */
+const table = z.object({
+  namespace: z.string(),
+  type: z.string(),
+  /** The stem of its exported files. */
+  stem: z.string(),
+  order: z.enum(['Default', 'FastestToSlowest', 'SlowestToFastest', 'Method', 'Declared']),
+  hidden: z.array(z.string()),
+  exporters: z.array(z.string()),
+});
+
+const group = z.object({
+  position: index,
+  session: index,
+  /** False if the run stopped before the group was measured to its end. */
+  complete: z.boolean(),
+  table,
+  /** The first case that is `ok` is the reference. */
+  cases: z.array(result).min(1),
+});
+
+/** One invocation of jitlens. A merged run has several. */
+const session = z.object({
+  jitlens: z.string(),
+  target: z.string(),
+  startedAt: z.iso.datetime(),
+  seconds: amount,
+  interrupted: z.boolean(),
+  /** Equal for sessions that selected the same cases from a suite: shards of one run. */
+  suite: z.string(),
+  /** Equal for sessions that measured the same builds in the same way: one can resume the other. */
+  key: z.string(),
+  shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
+  sdk: z.string(),
+  machine: z.object({ os: z.string(), architecture: z.string(), cpu: z.string(), cores: index }),
+});
+
+export const groupSchema = group;
+
+export const runSchema = z
+  .object({
+    format: z.literal('jitlens-run'),
+    version: z.literal(1),
+    sessions: z.array(session).min(1),
+    notes: z.array(z.string()),
+    groups: z.array(group),
+  })
+  .refine((run) => run.groups.every((each) => each.session < run.sessions.length), {
+    error: 'A group names a session that is not there',
+  });
+
+export type Run = z.infer<typeof runSchema>;
+export type Session = z.infer<typeof session>;
+export type Group = z.infer<typeof group>;
+export type Table = z.infer<typeof table>;
+export type CaseLabel = z.infer<typeof label>;
+export type CaseResult = z.infer<typeof result>;
+export type Launch = z.infer<typeof launch>;
+export type Caveat = z.infer<typeof caveat>;

@@ -1,0 +1,14 @@
+import type { Thrown } from './discovery.js';
+
+const longestMessage = 1000;
+const framesShown = 3;
+
+/** An exception in the user's code: its type, its message and the user's own innermost frames. */
+export function describeThrown({ type, message, stack = '' }: Thrown): string {
+  const text = message.length > longestMessage ? `${message.slice(0, longestMessage)}...` : message.trim();
+  const frames = stack
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line.startsWith('at ') && !/^at (Jitlens|System\.|InvokeStub_)/.test(line));
+  return [type ? `${type}: ${text}` : text, ...frames.slice(0, framesShown)].join('\n');
+}

@@ -1,0 +1,179 @@
+// The probe's commands as functions. Numbers and field orders are those of probe/Program.cs and the files that it calls.
+import type { Command } from '../host/processes.js';
+import type { Row, Subject } from '../model/case.js';
+import type { Discovery, MethodInfo } from '../model/discovery.js';
+import { type Limits, ProbeProcess } from './process.js';
+import type { Field } from './wire.js';
+
+const codes = {
+  describe: 1,
+  listFramework: 2,
+  load: 3,
+  setup: 4,
+  cleanup: 5,
+  warm: 6,
+  slice: 7,
+  collect: 8,
+  litter: 9,
+  pad: 10,
+  locate: 11,
+};
+
+async function askOnce(command: Command, limits: Limits, activity: string, fields: Field[]): Promise<unknown> {
+  const probe = new ProbeProcess(command, limits);
+  try {
+    const reply = await probe.ask(activity, fields);
+    return 'document' in reply ? reply.document : undefined;
+  } finally {
+    await probe.kill();
+  }
+}
+
+export async function describe(command: Command, limits: Limits, assembly: string): Promise<Discovery> {
+  return (await askOnce(command, limits, 'listing the benchmarks', [codes.describe, assembly])) as Discovery;
+}
+
+/** For each namespace of the framework, its types by CLR name and its extension methods as ".Name". */
+export async function listFramework(command: Command, limits: Limits): Promise<Record<string, string[]>> {
+  return (await askOnce(command, limits, "listing the framework's types", [codes.listFramework])) as Record<
+    string,
+    string[]
+  >;
+}
+
+async function ask<Name extends string>(
+  probe: ProbeProcess,
+  activity: string,
+  fields: Field[],
+  names: readonly Name[] = [],
+  plannedNs = 0,
+): Promise<Record<Name, number>> {
+  const reply = await probe.ask(activity, fields, plannedNs / 1e6);
+  const numbers = 'numbers' in reply ? reply.numbers : [];
+  return Object.fromEntries(names.map((name, i) => [name, numbers[i]])) as Record<Name, number>;
+}
+
+export interface Padding {
+  /** 0 to 15. */
+  methods: number;
+  smallBytes: number;
+  largeBytes: number;
+  stackBytes: number;
+}
+
+export async function pad(
+  probe: ProbeProcess,
+  { methods, smallBytes, largeBytes, stackBytes }: Padding,
+): Promise<void> {
+  await ask(probe, 'starting', [codes.pad, methods, smallBytes, largeBytes, stackBytes]);
+}
+
+/** Creates the instance and assigns its values. Tells whether a source gave other values than it did when it was listed. */
+export async function load(
+  probe: ProbeProcess,
+  assembly: string,
+  subject: Subject,
+): Promise<{ valuesChanged: boolean }> {
+  const method = (info: MethodInfo | undefined) => [info?.name ?? '', info?.token ?? 0];
+  const row = ({ position, values }: Row) => [
+    position,
+    values.length,
+    ...values.flatMap(({ constant, digest }) => (constant ? [1, ...constant] : [0, digest])),
+  ];
+  const { GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup } = subject.hooks;
+  const fields = [
+    ...[codes.load, assembly, subject.build, subject.classId, ...method(subject.method), ...row(subject.arguments)],
+    ...[subject.members.length, ...subject.members.flatMap((member) => [member.name, ...row(member.row)])],
+    ...[GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup].flatMap(method),
+  ];
+  return { valuesChanged: (await ask(probe, 'creating the instance', fields, ['changed'])).changed !== 0 };
+}
+
+export async function setup(probe: ProbeProcess): Promise<void> {
+  await ask(probe, 'running [GlobalSetup]', [codes.setup]);
+}
+
+export async function cleanup(probe: ProbeProcess): Promise<void> {
+  await ask(probe, 'running [GlobalCleanup]', [codes.cleanup]);
+}
+
+export interface WarmUp {
+  callsPerStep: number;
+  fewestSteps?: number;
+  /** It ends after so many steps, and so much time, in which the JIT did nothing. */
+  quietSteps?: number;
+  quietNs?: number;
+  /** No step starts after this, and the first always runs. */
+  deadlineNs: number;
+}
+
+export function warm(
+  probe: ProbeProcess,
+  { callsPerStep, fewestSteps = 1, quietSteps = 0, quietNs = 0, deadlineNs }: WarmUp,
+) {
+  const fields = [codes.warm, callsPerStep, fewestSteps, quietSteps, quietNs, deadlineNs];
+  return ask(
+    probe,
+    'running the benchmark',
+    fields,
+    ['steps', 'quietSteps', 'fastestNs', 'fastestWithHooksNs'],
+    deadlineNs,
+  );
+}
+
+export interface SliceOrder {
+  /** With `nothing`, the probe waits for `calls` nanoseconds. */
+  callee?: 'workload' | 'empty' | 'nothing';
+  unrolled: boolean;
+  counts?: { threading: boolean; exceptions: boolean };
+  leadInCalls?: number;
+  calls: number;
+  /** The iteration hooks run around each timing. */
+  timings?: number;
+  /** Go on for up to this long until a collection has happened. */
+  untilCollectionNs?: number;
+}
+
+const figures = [
+  'calls',
+  'wallNs',
+  'threadCpuNs',
+  'processCpuNs',
+  'waits',
+  'ownBytes',
+  'allBytes',
+  'gen0',
+  'gen1',
+  'gen2',
+  'pausedNs',
+  'compiles',
+  'workItems',
+  'lockContentions',
+  'exceptions',
+] as const;
+
+/** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
+export type Slice = Record<(typeof figures)[number], number>;
+
+export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
+  const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
+  const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0);
+  const what = ['workload', 'empty', 'nothing'].indexOf(callee);
+  const fields = [codes.slice, what, Number(unrolled), extras, leadInCalls, calls, timings, untilCollectionNs];
+  return ask(probe, 'running the benchmark', fields, figures, untilCollectionNs);
+}
+
+export async function collect(probe: ProbeProcess): Promise<void> {
+  await ask(probe, 'collecting garbage', [codes.collect]);
+}
+
+/** Allocates garbage up to a number of bytes or the next collection, and gives the bytes allocated. */
+export async function litter(probe: ProbeProcess, bytes: number): Promise<number> {
+  return (await ask(probe, 'priming the heap', [codes.litter, bytes], ['bytes'])).bytes;
+}
+
+/** The address of the benchmark's current machine code, where the probe can tell. */
+export async function locate(probe: ProbeProcess): Promise<number | undefined> {
+  const { address } = await ask(probe, 'running the benchmark', [codes.locate], ['address']);
+  return address < 0 ? undefined : address;
+}

@@ -1,0 +1,132 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Duplex } from 'node:stream';
+import { type Command, send, start } from '../host/processes.js';
+import { describeThrown } from '../model/thrown.js';
+import { encode, type Field, type Reply, replyReader } from './wire.js';
+
+/** The user's code threw, ended its process or did not return. */
+export class ProbeFailure extends Error {
+  override readonly name = 'ProbeFailure';
+
+  constructor(
+    message: string,
+    readonly timedOut = false,
+  ) {
+    super(message);
+  }
+}
+
+export interface Limits {
+  /** How long one setup or one call may take. */
+  timeoutMs: number;
+  signal?: AbortSignal | undefined;
+}
+
+const stderrKept = 16_384;
+
+/** A running probe. Its stdout is the null device, so the user's code can print any amount. */
+export class ProbeProcess {
+  private readonly child: ChildProcess;
+  private readonly channel: Duplex;
+  private readonly gone: Promise<void>;
+  private pending: { resolve(reply: Reply): void; reject(error: unknown): void } | undefined;
+  private death: unknown;
+  private stderr = '';
+
+  constructor(
+    command: Command,
+    private readonly limits: Limits,
+  ) {
+    limits.signal?.throwIfAborted();
+    this.child = start(command, ['ignore', 'ignore', 'pipe', 'pipe']);
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.stderr = (this.stderr + text).slice(-stderrKept);
+    });
+    const read = replyReader();
+    this.channel = this.child.stdio[3] as Duplex;
+    // A write to a dead process fails, and its exit tells why.
+    this.channel.on('error', () => {});
+    this.channel.on('data', (chunk: Buffer) => {
+      const reply = read(chunk);
+      if (reply) this.pending?.resolve(reply);
+    });
+    this.gone = new Promise((resolve) => {
+      const end = (message: string) => {
+        this.die(new ProbeFailure(message));
+        resolve();
+      };
+      this.child.once('error', (error) => end(`The process could not start: ${error.message}`));
+      this.child.once('close', (code, signal) => end(describeExit(code, signal, this.stderr)));
+      // A daemon that the benchmark started may hold the pipes open for ever.
+      this.child.once('exit', () => setTimeout(() => this.child.stdio.map((pipe) => pipe?.destroy()), 500).unref());
+    });
+  }
+
+  get pid(): number {
+    return this.child.pid ?? 0;
+  }
+
+  get isAlive(): boolean {
+    return this.death === undefined;
+  }
+
+  /** `activity` completes "while ..." in a failure. `plannedMs` is what the command is expected to take. */
+  async ask(activity: string, fields: Field[], plannedMs = 0): Promise<Exclude<Reply, { failure: unknown }>> {
+    const { timeoutMs, signal } = this.limits;
+    const abort = () => this.die(signal?.reason);
+    const timeOut = () => {
+      const message = `Timed out after ${timeoutMs / 1000} s while ${activity}. If it is only slow, raise --timeout.`;
+      this.die(new ProbeFailure(message, true));
+    };
+    if (this.death) throw this.death;
+    const timer = setTimeout(timeOut, Math.min(timeoutMs + plannedMs, 2 ** 31 - 1));
+    signal?.addEventListener('abort', abort);
+    try {
+      signal?.throwIfAborted();
+      const reply = await new Promise<Reply>((resolve, reject) => {
+        this.pending = { resolve, reject };
+        this.channel.write(encode(fields));
+      });
+      if (!('failure' in reply)) return reply;
+      throw new ProbeFailure(
+        `${reply.failure.type ? `Threw while ${activity}: ` : ''}${describeThrown(reply.failure)}`,
+      );
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  /** Stops all its threads and children, so that they cannot disturb another process's slice. */
+  freeze(): void {
+    send(this.child, 'SIGSTOP');
+  }
+
+  thaw(): void {
+    send(this.child, 'SIGCONT');
+  }
+
+  /** Resolves when its ports, files and memory are free again. */
+  kill(): Promise<void> {
+    send(this.child, 'SIGKILL');
+    return this.gone;
+  }
+
+  private die(cause: unknown): void {
+    this.death ??= cause;
+    this.pending?.reject(this.death);
+    send(this.child, 'SIGKILL');
+  }
+}
+
+function describeExit(code: number | null, signal: string | null, stderr: string): string {
+  const linesOf = (text: string) =>
+    text.split('\n').flatMap((line) => (/^[\s-]*$/.test(line) ? [] : [line.trim().slice(0, 300)]));
+  const fatal = /(Stack overflow|Unhandled exception|Fatal error|Process terminated|Out of memory)[\s\S]*/.exec(
+    stderr,
+  )?.[0];
+  if (fatal) return `The process crashed: ${linesOf(fatal).slice(0, 4).join('\n')}`;
+  const hint = signal === 'SIGKILL' ? ', perhaps for lack of memory' : '';
+  const how = signal ? `The process was killed by ${signal}${hint}.` : `The process exited with code ${code}.`;
+  return [how, ...linesOf(stderr).slice(-4)].join('\n');
+}

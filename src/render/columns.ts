@@ -1,0 +1,22 @@
+import stringWidth from 'string-width';
+
+export interface Column {
+  header: string;
+  cells: string[];
+  right?: boolean;
+}
+
+const widthOf = (text: string) => (/^[ -~±μ]*$/.test(text) ? text.length : stringWidth(text));
+
+/** The header and each row, as cells padded to their column's width on screen. */
+export function padded(columns: Column[]): string[][] {
+  const texts = columns.map(({ header, cells, right }) => {
+    const all = [header, ...cells];
+    const width = all.reduce((widest, text) => Math.max(widest, widthOf(text)), 0);
+    return all.map((text) => {
+      const gap = ' '.repeat(width - widthOf(text));
+      return right ? gap + text : text + gap;
+    });
+  });
+  return (texts[0] ?? []).map((_, row) => texts.map((column) => column[row] ?? ''));
+}

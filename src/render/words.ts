@@ -1,0 +1,80 @@
+// Numbers and verdicts as people read them.
+import type { Comparison } from '../analysis/timing.js';
+
+const timeUnits = [
+  { name: 's', ns: 1e9 },
+  { name: 'ms', ns: 1e6 },
+  { name: 'μs', ns: 1e3 },
+];
+
+export function timeUnit(ns: number): { name: string; ns: number } {
+  return timeUnits.find((unit) => ns >= unit.ns * 0.9995) ?? { name: 'ns', ns: 1 };
+}
+
+/** The decimals that show three significant digits. */
+export function decimalsFor(value: number): number {
+  return value > 0 ? Math.min(6, Math.max(0, 2 - Math.floor(Math.log10(value * 1.0005)))) : 0;
+}
+
+export function grouped(value: number, decimals = 0): string {
+  return value.toFixed(decimals).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+export function significant(value: number): string {
+  return Number.isInteger(value)
+    ? grouped(value)
+    : grouped(Number(value.toPrecision(3)), decimalsFor(value))
+        .replace(/(\.\d*?)0+$/, '$1')
+        .replace(/\.$/, '');
+}
+
+/** Exact up to a million. */
+export function bytesText(bytes: number): string {
+  return bytes < 1e6 ? `${bytes} B` : `${(bytes / 2 ** 20).toFixed(2)} MB`;
+}
+
+export function secondsText(seconds: number): string {
+  if (seconds < 90) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+/** Percentages are of the reference's time. Beyond a factor of two, factors read better. */
+export function verdictText({ ratio, low, high, verdict }: Comparison): string {
+  const signed = (value: number) =>
+    value >= 3 ? `${factor(value)}x` : `${value < 1 ? '-' : '+'}${percent(Math.abs(value - 1))}%`;
+  if (low === null || high === null) return `unclear (${signed(ratio)}, no interval)`;
+  if (verdict === 'same' || verdict === 'unclear') return `${verdict} (${signed(low)} to ${signed(high)})`;
+  const faster = verdict === 'faster';
+  const values = faster ? [ratio, high, low] : [ratio, low, high];
+  const large = ratio <= 0.5 || ratio >= 2;
+  const [middle, least, most] = values.map((value) =>
+    large ? factor(faster ? 1 / value : value) : percent(Math.abs(value - 1)),
+  );
+  const unit = large ? 'x' : '%';
+  return `${middle}${unit} ${verdict} (${least}-${most}${unit})`;
+}
+
+function percent(share: number): string {
+  return (share * 100).toFixed(share < 0.0995 ? 1 : 0);
+}
+
+function factor(value: number): string {
+  return grouped(value, decimalsFor(value));
+}
+
+/** Text from the user's code, with nothing in it that a terminal would obey. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]|[\u202A-\u202E\u2066-\u2069]/gu,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function oneLine(text: string): string {
+  return printable(text.replace(/\s*\n\s*/g, ' '));
+}
+
+/** An argument as it must be typed in a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^[\w./:@+-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
+}

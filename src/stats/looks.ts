@@ -1,0 +1,30 @@
+// Stopping as soon as a difference looks real calls identical code different one time in four. So the data
+// is looked at only at planned points, each with its own share of the 5% (test/stats.test.ts simulates this).
+
+export interface Look {
+  waves: number;
+  alpha: number;
+}
+
+export const verdictLooks: readonly Look[] = [
+  { waves: 8, alpha: 0.005 },
+  { waves: 16, alpha: 0.02 },
+  { waves: 24, alpha: 0.035 },
+];
+
+/** These stop on the interval's width, whatever it contains, which costs little of the level. */
+export const precisionLooks: readonly Look[] = [12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512].map((waves) => ({
+  waves,
+  alpha: 0.04,
+}));
+
+export function singleLook(waves: number): readonly Look[] {
+  return [{ waves, alpha: 0.05 }];
+}
+
+/** The level for a last look that time or the user forces after so many waves: all that earlier looks have left. */
+export function alphaWhenCutShort(looks: readonly Look[], waves: number): number {
+  const taken = looks.filter((look) => look.waves < waves).length;
+  if (taken === 0) return 0.05;
+  return taken === 1 ? 0.045 : (looks.at(-1)?.alpha ?? 0.05);
+}

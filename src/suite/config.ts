@@ -1,0 +1,97 @@
+// Merges the settings of the command line, the assembly, a class and a method, in that order.
+import { unique } from '../model/collections.js';
+import type { Characteristics, Setting } from '../model/discovery.js';
+import type { Table } from '../model/run.js';
+import { type ResolvedJob, resolveJobs } from './jobs.js';
+import { defaultParameterWidth } from './names.js';
+
+export type GroupRule = 'ByMethod' | 'ByJob' | 'ByParams' | 'ByCategory';
+
+export interface Config {
+  jobs: ResolvedJob[];
+  rules: GroupRule[];
+  order: Table['order'];
+  alphabetical: boolean;
+  hidden: string[];
+  exporters: string[];
+  parameterWidth: number;
+  counts: { threading: boolean; exceptions: boolean };
+  allowsUnoptimized: boolean;
+  /** What is set and not applied. */
+  notes: string[];
+}
+
+const measured = ['MemoryDiagnoser', 'ThreadingDiagnoser', 'ExceptionDiagnoser'];
+
+/** Validators that run the benchmarks. The others check declarations, as jitlens does. */
+const runningValidators = ['ReturnValueValidator', 'ExecutionValidator'];
+
+/** `overrides` come from the command line: their jobs stand first, and their mutators and options win. */
+export function mergeConfig(attributes: Setting[], overrides: Setting[]): Config {
+  const declared = applyUnionRules(attributes);
+  const isJob = (setting: Setting) => setting.kind === 'job' && !setting.values.IsMutator;
+  const settings = [...overrides.filter(isJob), ...declared, ...overrides.filter((setting) => !isJob(setting))];
+  const of = (kind: Setting['kind']) => settings.filter((setting) => setting.kind === kind);
+  const names = (kind: Setting['kind']) => unique(of(kind).map((setting) => setting.name));
+  const option = (name: string) => of('options').flatMap((setting) => setting.values[name] ?? []);
+  const flags = option('Options').join();
+  const orderer = of('orderer').at(-1);
+  const order: Characteristics = orderer?.values ?? {};
+  const jobs = resolveJobs(of('job').map((setting) => setting.values));
+  const hidesGenerations = of('diagnoser').some((setting) => setting.values.DisplayGenColumns === false);
+
+  const unapplied = [
+    ...names('diagnoser').filter((name) => !measured.includes(name)),
+    ...names('counter').map((name) => `the hardware counter ${name}`),
+    ...names('validator').filter((name) => runningValidators.includes(name)),
+    ...(orderer && orderer.name !== 'DefaultOrderer' ? [`the orderer ${orderer.name}`] : []),
+    ...unique(option('CategoryDiscoverer')).map((name) => `the category discoverer ${name}`),
+    ...(option('ArtifactsPath').some((path) => !/BenchmarkDotNet\.Artifacts$/.test(String(path)))
+      ? ['ArtifactsPath (use --artifacts)']
+      : []),
+    ...(flags.includes('JoinSummary') ? ['JoinSummary (use --join)'] : []),
+    ...(flags.includes('StopOnFirstError') ? ['StopOnFirstError (use --stopOnFirstError)'] : []),
+  ];
+  return {
+    jobs,
+    rules: names('group') as GroupRule[],
+    order: (order.SummaryOrderPolicy ?? 'Default') as Table['order'],
+    alphabetical: order.MethodOrderPolicy === 'Alphabetical',
+    hidden: [...names('hide'), ...(hidesGenerations ? ['Gen0', 'Gen1', 'Gen2'] : [])],
+    exporters: names('exporter'),
+    parameterWidth: Number(option('MaxParameterColumnWidth').at(-1) ?? defaultParameterWidth),
+    counts: {
+      threading: names('diagnoser').includes('ThreadingDiagnoser'),
+      exceptions: names('diagnoser').includes('ExceptionDiagnoser'),
+    },
+    allowsUnoptimized: flags.includes('DisableOptimizationsValidator'),
+    notes: [...jobs.flatMap((job) => job.notes), ...unapplied.map((what) => `Not applied: ${what}.`)],
+  };
+}
+
+/** Each config begins with its options, whose rule says whether it adds to those before it, replaces them or yields to them. */
+function applyUnionRules(settings: Setting[]): Setting[] {
+  let merged: Setting[] = [];
+  let yields = false;
+  for (const setting of settings) {
+    if (setting.kind === 'options') {
+      if (setting.values.UnionRule === 'AlwaysUseLocal') merged = [];
+      yields = setting.values.UnionRule === 'AlwaysUseGlobal';
+    }
+    if (!yields) merged.push(setting);
+  }
+  return merged;
+}
+
+/** A warning when Main, which jitlens does not run, would have configured the run. */
+export function mainNotes(calls: string[]): string[] {
+  const configuring = calls.filter((call) => /^BenchmarkDotNet\.(Configs|Jobs)\./.test(call));
+  if (configuring.length === 0 && !calls.includes('IConfig')) return [];
+  const members = unique(configuring.map((call) => call.replace(/.*\.(get_)?/, ''))).filter(
+    (name) => !/^(ctor|Instance|Default|Create)$/.test(name),
+  );
+  const detail = members.length > 0 ? ` (${members.join(', ')})` : '';
+  return [
+    `Main builds a config${detail} that is not applied, because Main is not run. Put it in a [Config] attribute, or use flags.`,
+  ];
+}

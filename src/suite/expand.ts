@@ -1,0 +1,237 @@
+// From what reflection saw to cases: methods x jobs x parameter values x argument rows.
+import type { Case, Row } from '../model/case.js';
+import { at, ordinal, unique } from '../model/collections.js';
+import type { BenchmarkInfo, ClassInfo, Discovery, Setting, Value } from '../model/discovery.js';
+import { UserError } from '../model/errors.js';
+import type { Table } from '../model/run.js';
+import { describeThrown } from '../model/thrown.js';
+import { type Config, mainNotes, mergeConfig } from './config.js';
+import { caveatsOf, faultIn, hooksFor, strayTargets } from './declaration.js';
+import { type ResolvedJob, variantNames } from './jobs.js';
+import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './names.js';
+
+export const mostCases = 200_000;
+
+/** A case, with all that selects, orders and groups it. */
+export interface Entry {
+  case: Case;
+  /** Its name without values, in the two spellings of nested types. */
+  plainNames: string[];
+  classId: string;
+  config: Config;
+  categories: string[];
+  attributes: string[];
+  baseline: boolean;
+  methodIndex: number;
+  jobIndex: number;
+  jobRank: number;
+  values: Value[];
+  /** Equal for cases whose values are the same, however alike the texts of others are. */
+  valuesKey: string;
+  notes: string[];
+}
+
+export interface Expansion {
+  entries: Entry[];
+  notes: string[];
+}
+
+/** One choice of a row for each member, or for a method's arguments. */
+interface Choice {
+  rows: { name: string; row: Row }[];
+  cells: { name: string; value: Value; inName: string; text: string }[];
+  key: string;
+}
+
+const noChoice: Choice = { rows: [], cells: [], key: '' };
+
+export function expand(discovery: Discovery, overrides: Setting[], defaultFramework: string): Expansion {
+  const entries: Entry[] = [];
+  const collator = new Intl.Collator('en');
+  const classes = discovery.classes.toSorted(
+    (a, b) =>
+      collator.compare(a.type.namespace ?? '', b.type.namespace ?? '') || collator.compare(a.type.name, b.type.name),
+  );
+  const notes = [
+    ...mainNotes(discovery.mainCalls),
+    ...discovery.problems.map(({ subject, error }) => `${subject} could not be used: ${describeThrown(error)}`),
+  ];
+  for (const type of classes) {
+    const context = { discovery, overrides, defaultFramework, type, room: mostCases - entries.length };
+    for (const entry of expandClass(context)) entries.push(entry);
+    const empty =
+      type.members.find((member) => member.rows?.length === 0) ??
+      type.methods.find((method) => method.hasArguments && method.rows?.length === 0);
+    if (empty) notes.push(`${shortName(type.type)}.${empty.name} is given no values, so it has no cases.`);
+  }
+  return { entries, notes };
+}
+
+interface ClassContext {
+  discovery: Discovery;
+  overrides: Setting[];
+  defaultFramework: string;
+  type: ClassInfo;
+  /** How many cases there may still be. */
+  room: number;
+}
+
+function* expandClass({ discovery, overrides, defaultFramework, type, room }: ClassContext): Generator<Entry> {
+  const settings = [...discovery.settings, ...type.settings];
+  const classConfig = mergeConfig(settings, overrides);
+  const table: Table = {
+    namespace: type.type.namespace ?? '',
+    type: shortName(type.type),
+    stem: qualifiedName(type.type, '.').replace(/[<>:"/\\|?*]/g, '_'),
+    order: classConfig.order,
+    hidden: classConfig.hidden,
+    exporters: classConfig.exporters,
+  };
+  const methods = type.methods
+    .toSorted((a, b) => ordinal(a.file, b.file) || a.line - b.line)
+    .map((method) => ({
+      method,
+      config: method.settings.length > 0 ? mergeConfig([...settings, ...method.settings], overrides) : classConfig,
+    }));
+
+  const combinations = type.members.reduce((count, member) => count * (member.rows?.length ?? 1), 1);
+  const total = methods.reduce(
+    (count, { method, config }) => count + combinations * config.jobs.length * (method.rows?.length || 1),
+    0,
+  );
+  if (total > room) {
+    throw new UserError(
+      `With the ${total} cases of ${table.type}, the suite has more than ${mostCases}, which is the limit.`,
+    );
+  }
+  const width = classConfig.parameterWidth;
+  const memberChoices = type.members.reduce(
+    (choices, member) => product(choices, choicesFor(member.name, [member], member.rows ?? [], width)),
+    [noChoice],
+  );
+  const classNotes = strayTargets(type);
+
+  for (const [methodIndex, { method, config }] of methods.entries()) {
+    const fault = faultIn(type, method);
+    const argumentChoices = method.rows
+      ? choicesFor(method.name, method.parameters, fault ? [] : method.rows, width)
+      : [noChoice];
+    const pairs = fault
+      ? [{ members: noChoice, args: noChoice }]
+      : memberChoices.flatMap((members) => argumentChoices.map((args) => ({ members, args })));
+    const variants = variantNames(
+      config.jobs.map(({ job }) => job),
+      defaultFramework,
+    );
+    const isKept = keeper(type, method, pairs.length * config.jobs.length);
+    const plainName = `${qualifiedName(type.type, '+')}.${method.name}`;
+    const shared = {
+      plainNames: unique([plainName, `${qualifiedName(type.type, '.')}.${method.name}`]),
+      classId: type.id,
+      config: classConfig,
+      categories: distinctCategories([...method.categories, ...type.categories, ...discovery.categories]),
+      attributes: [...type.attributes, ...method.attributes],
+      baseline: method.baseline,
+      methodIndex,
+      notes: [...classNotes, ...config.notes],
+    };
+    const hooks = hooksFor(type, method);
+    const build = at(discovery.assemblies, 0).build;
+
+    for (const { members, args } of pairs) {
+      const inName = [...args.cells, ...members.cells].map((cell) => `${cell.name}: ${cell.inName}`);
+      const name = inName.length > 0 ? `${plainName}(${inName.join(', ')})` : plainName;
+      const cells = [...members.cells, ...args.cells];
+      const subject = {
+        build,
+        classId: type.id,
+        method,
+        hooks,
+        members: members.rows,
+        arguments: args.rows[0]?.row ?? { position: 0, values: [] },
+      };
+      for (const [jobIndex, resolved] of config.jobs.entries()) {
+        if (!isKept(name, resolved)) continue;
+        const { job } = resolved;
+        const label = {
+          name,
+          variant: at(variants, jobIndex),
+          method: method.name,
+          title: titleOf(method.name, method.description),
+          parameters: cells.map(({ name, text }) => ({ name, text })),
+          operationsPerInvoke: Math.max(1, method.operationsPerInvoke),
+          position: 0,
+          section: 0,
+        };
+        const framework = job.framework ?? defaultFramework;
+        yield {
+          ...shared,
+          case: {
+            label,
+            table,
+            subject,
+            job,
+            framework,
+            counts: config.counts,
+            obstacle: obstacleOf(fault, resolved),
+            caveats: caveatsOf(method),
+          },
+          jobIndex,
+          jobRank: resolved.rank,
+          values: cells.map((cell) => cell.value),
+          valuesKey: members.key + args.key,
+        };
+      }
+    }
+  }
+}
+
+function obstacleOf(fault: string | undefined, { job }: ResolvedJob): Case['obstacle'] {
+  if (fault) return { status: 'failed', message: fault };
+  if ([job.launchCount, job.invocationCount, job.iterationCount].some((count) => count !== undefined && count < 1)) {
+    return { status: 'failed', message: "The job's launch, invocation and iteration counts must be at least 1." };
+  }
+  return job.unsupported ? { status: 'skipped', message: job.unsupported } : undefined;
+}
+
+function choicesFor(name: string, parameters: BenchmarkInfo['parameters'], rows: Value[][], width: number): Choice[] {
+  const seen = new Map<string, number>();
+  return rows.map((values, position) => {
+    const cells = values.map((value, i) => {
+      const parameter = at(parameters, i);
+      return {
+        name: parameter.name,
+        value,
+        inName: nameOfValue(value, parameter.isArray),
+        text: textOfValue(value, width),
+      };
+    });
+    const identity = cells.map((cell) => `${cell.name}=${cell.value.type ? cell.value.digest : 'null'}`).join();
+    // Objects that print alike are told apart by their order.
+    const occurrence = seen.get(identity) ?? 0;
+    seen.set(identity, occurrence + 1);
+    return { rows: [{ name, row: { position, values } }], cells, key: `${identity}#${occurrence};` };
+  });
+}
+
+function product(firsts: Choice[], seconds: Choice[]): Choice[] {
+  return firsts.flatMap((a) =>
+    seconds.map((b) => ({ rows: [...a.rows, ...b.rows], cells: [...a.cells, ...b.cells], key: a.key + b.key })),
+  );
+}
+
+function distinctCategories(categories: string[]): string[] {
+  return categories.filter(
+    (category, i) => categories.findIndex((other) => other.toLowerCase() === category.toLowerCase()) === i,
+  );
+}
+
+/** Whether the config's filters let a case through. Names are compared only if they dropped some of the method's cases. */
+function keeper(type: ClassInfo, method: BenchmarkInfo, cases: number): (name: string, job: ResolvedJob) => boolean {
+  const kept = type.kept?.filter((each) => each.token === method.token);
+  if (!kept || kept.length >= cases) return () => true;
+  const names = new Set(kept.map((each) => each.name));
+  const jobs = new Set(kept.map((each) => `${each.name}\n${each.job.Id}`));
+  // BenchmarkDotNet has not seen the jobs of our command line.
+  return (name, { declared }) => (declared.Id === undefined ? names.has(name) : jobs.has(`${name}\n${declared.Id}`));
+}

@@ -1,0 +1,76 @@
+import { distance } from 'fastest-levenshtein';
+import { unique } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
+import type { Entry } from './expand.js';
+
+/** A case must pass every kind of filter that is given, and any one pattern of `filter`. */
+export interface Selection {
+  /** Patterns for the whole name, with or without its values: `*` is any run and `?` one character. Case is ignored. */
+  filter?: string[] | undefined;
+  anyCategories?: string[] | undefined;
+  allCategories?: string[] | undefined;
+  /** The start of the name of an attribute on the method or its class. */
+  attribute?: string[] | undefined;
+}
+
+/** Backtracks to the last star only, so no pattern takes more than length times length steps. */
+export function matchesGlob(pattern: string, text: string): boolean {
+  let [p, t, star, resume] = [0, 0, -1, 0];
+  while (t < text.length) {
+    if (pattern[p] === '*') [star, resume] = [p++, t];
+    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1];
+    else if (star >= 0) [p, t] = [star + 1, ++resume];
+    else return false;
+  }
+  return /^\**$/.test(pattern.slice(p));
+}
+
+const lower = (texts: string[] = []) => texts.map((text) => text.toLowerCase());
+
+export function select(entries: Entry[], selection: Selection): Entry[] {
+  const [patterns, any, all, attributes] = [
+    selection.filter,
+    selection.anyCategories,
+    selection.allCategories,
+    selection.attribute,
+  ].map(lower) as [string[], string[], string[], string[]];
+  const someOf = (wanted: string[], test: (each: string) => boolean) => wanted.length === 0 || wanted.some(test);
+  return entries.filter((entry) => {
+    const names = lower([entry.case.label.name, ...entry.plainNames]);
+    const categories = lower(entry.categories);
+    return (
+      someOf(patterns, (pattern) => names.some((name) => matchesGlob(pattern, name))) &&
+      someOf(any, (category) => categories.includes(category)) &&
+      all.every((category) => categories.includes(category)) &&
+      someOf(attributes, (start) => lower(entry.attributes).some((name) => name.startsWith(start)))
+    );
+  });
+}
+
+export function nothingSelected(entries: Entry[], selection: Selection): UserError {
+  const patterns = selection.filter ?? [];
+  if (select(entries, { filter: patterns }).length > 0) {
+    const categories = unique(entries.flatMap((entry) => entry.categories)).sort();
+    const remedy =
+      categories.length > 0
+        ? `The categories are: ${categories.slice(0, 40).join(', ')}`
+        : 'No benchmark has a category.';
+    return new UserError('No benchmark has the categories or attributes asked for.', { remedy });
+  }
+  const wanted = lower(patterns).map((pattern) => pattern.replace(/\(.*|\*/g, ''));
+  // A pattern may be meant for the method, the class or the whole name.
+  const gap = (name: string) => {
+    const parts = name.toLowerCase().split('.');
+    const pieces = [...parts, ...parts.map((_, i) => parts.slice(i).join('.'))];
+    return Math.min(
+      ...wanted.flatMap((text) => pieces.map((piece) => (piece.includes(text) ? 0 : distance(text, piece)))),
+    );
+  };
+  const nearest = unique(entries.flatMap((entry) => entry.plainNames.slice(0, 1)))
+    .map((name) => ({ name, gap: gap(name) }))
+    .sort((a, b) => a.gap - b.gap)
+    .slice(0, 3);
+  return new UserError(`No benchmark matches ${patterns.map((pattern) => `"${pattern}"`).join(' or ')}.`, {
+    remedy: `Did you mean ${nearest.map(({ name }) => `"${name}"`).join(', ')}? A pattern must match the whole name; * stands for any text.`,
+  });
+}

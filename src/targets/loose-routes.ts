@@ -1,0 +1,177 @@
+// The two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { cached, cacheFolder, cacheRoot, digest } from '../host/cache.js';
+import { compile } from '../host/csc.js';
+import { writeText } from '../host/files.js';
+import { version } from '../host/package.js';
+import { UserError } from '../model/errors.js';
+import type { Build, Runtime } from '../runtimes/runtime.js';
+import { BuildFailure } from './build-failure.js';
+import { declarationSources } from './declarations.js';
+import { buildWithSdk } from './msbuild.js';
+import type { BuildContext } from './target.js';
+
+export interface Source {
+  path: string;
+  bytes: Buffer;
+  ascii: string;
+  /** Whether it has `#:` lines, which only the SDK understands. */
+  hasDirectives: boolean;
+}
+
+export interface Attempt {
+  withSdk: boolean;
+  executable: boolean;
+  usings: string[];
+}
+
+const realPackage = { name: 'BenchmarkDotNet', version: '0.15.8' };
+
+const implicitUsings = [
+  'System',
+  'System.Collections.Generic',
+  'System.IO',
+  'System.Linq',
+  'System.Net.Http',
+  'System.Threading',
+  'System.Threading.Tasks',
+];
+
+/** Loading all of the SDK's generators would double the compile, so each is loaded when its attribute appears. */
+const generators: [RegExp, string[]][] = [
+  [/GeneratedRegex/, ['System.Text.RegularExpressions.Generator']],
+  [/JsonSerializable/, ['System.Text.Json.SourceGeneration']],
+  [/LibraryImport/, ['Microsoft.Interop.LibraryImportGenerator', 'Microsoft.Interop.SourceGeneration']],
+  [/GeneratedCom(Interface|Class)/, ['Microsoft.Interop.ComInterfaceGenerator', 'Microsoft.Interop.SourceGeneration']],
+];
+
+const attemptFile = (source: Source, runtime: Runtime) =>
+  join(cacheRoot(), 'attempts', `${digest(source.bytes, runtime.description, version)}.json`);
+
+export function recall(source: Source, runtime: Runtime): Promise<Attempt | undefined> {
+  return readFile(attemptFile(source, runtime), 'utf8')
+    .then(JSON.parse)
+    .catch(() => undefined);
+}
+
+export function remember(source: Source, runtime: Runtime, attempt: Attempt): Promise<void> {
+  return writeText(attemptFile(source, runtime), JSON.stringify(attempt));
+}
+
+/** The file's name without the characters that csc reads as syntax. */
+function safeStem(path: string): string {
+  return basename(path)
+    .slice(0, -'.cs'.length)
+    .replace(/[^\p{L}\p{N}._-]/gu, '_');
+}
+
+/** The suffix keeps a file called System.cs from clashing with the framework. */
+const assemblyName = (path: string) => `${safeStem(path)}.bench`;
+
+export async function compileDirectly(
+  source: Source,
+  attempt: Attempt,
+  runtime: Runtime,
+  context: BuildContext,
+): Promise<Build> {
+  const inputs = runtime.compilerInputs();
+  const output = `${assemblyName(source.path)}.dll`;
+  const usings = [...implicitUsings, ...attempt.usings]
+    .map((namespace) => `global using global::${namespace};\n`)
+    .join('');
+  const ours = [...declarationSources(), { name: 'Usings.cs', text: usings }];
+  const key = digest(source.path, source.bytes, attempt, ours, inputs, context.sdk.version, version);
+  const folder = await cached('files', key, async (folder) => {
+    context.onBuild();
+    // The compiler reads a copy, so what is cached under these bytes was built from these bytes.
+    const copy = join('source', `${safeStem(source.path)}.cs`);
+    await mkdir(join(folder, 'source'));
+    await writeFile(join(folder, copy), source.bytes);
+    await Promise.all(ours.map(({ name, text }) => writeFile(join(folder, name), text)));
+    const mapped = (path: string) => path.replace(/[,=]/g, '$&$&');
+    const analyzers = generators
+      .flatMap(([attribute, names]) => (attribute.test(source.ascii) ? names : []))
+      .map((name) => join(inputs.generators ?? '', `${name}.dll`));
+    const flags = [
+      ...['-debug:portable', '-skipanalyzers+', '-features:FileBasedProgram'],
+      `-define:${['TRACE', 'RELEASE', ...inputs.symbols].join(';')}`,
+      `-pathmap:${mapped(join(folder, 'source'))}=${mapped(dirname(source.path))}`,
+      ...analyzers.map((file) => `-analyzer:"${file}"`),
+    ];
+    const sources = [copy, ...ours.map(({ name }) => name)];
+    const compilation = {
+      folder,
+      sources,
+      output,
+      executable: attempt.executable,
+      references: inputs.references,
+      flags,
+    };
+    const result = await compile(context.sdk, compilation, context.signal);
+    if (!result.ok)
+      throw new BuildFailure(
+        basename(source.path),
+        result.output.replaceAll(`${copy}(`, () => `${source.path}(`),
+      );
+  });
+  return { assembly: join(folder, output), folder, notes: [] };
+}
+
+export async function compileWithSdk(
+  source: Source,
+  attempt: Attempt,
+  runtime: Runtime,
+  context: BuildContext,
+): Promise<Build> {
+  const name = basename(source.path);
+  if (source.hasDirectives && context.sdk.major < 10) {
+    throw new UserError(`${name} has #: lines, which need the .NET 10 SDK or later.`, {
+      remedy: 'Install it with: jitlens doctor --install-sdk',
+    });
+  }
+  const namesPackage = /^[ \t]*#:package\s+BenchmarkDotNet(\.Annotations)?(@|\s|$)/im.test(source.ascii);
+  const items = [
+    ...(namesPackage ? [] : [`<PackageReference Include="${realPackage.name}" Version="${realPackage.version}" />`]),
+    ...attempt.usings.map((namespace) => `<Using Include="${namespace}" />`),
+  ].join('');
+  const outputType = attempt.executable ? 'Exe' : 'Library';
+  const folder = await cacheFolder('generated', digest(source.path, attempt, runtime.framework, namesPackage));
+  const write = async (file: string, text: string) => {
+    if (!existsSync(join(folder, file))) await writeText(join(folder, file), text);
+    return join(folder, file);
+  };
+
+  if (source.hasDirectives) {
+    const properties =
+      '<GenerateRuntimeConfigurationFiles>true</GenerateRuntimeConfigurationFiles><AllowUnsafeBlocks>true</AllowUnsafeBlocks>';
+    const extras = await write(
+      'Extras.targets',
+      `<Project><PropertyGroup>${properties}</PropertyGroup><ItemGroup>${items}</ItemGroup></Project>`,
+    );
+    // PublishAot is the default for such a file, and would fetch the native compiler.
+    const args = ['-p:PublishAot=false', ...(attempt.executable ? [] : ['-p:OutputType=Library'])];
+    if (runtime.framework !== `net${context.sdk.major}.0`) args.push(`-p:TargetFramework=${runtime.framework}`);
+    // The SDK would build every framework into one folder.
+    args.push('--output', join(folder, 'bin'));
+    return buildWithSdk({ file: source.path, name, args, extras }, context);
+  }
+
+  // Nothing in the folders above the cache may join in.
+  for (const file of ['Directory.Build.props', 'Directory.Build.targets', 'Directory.Packages.props'])
+    await write(file, '<Project />');
+  const escaped = source.path.replace(/[%$@;?*'"<>&]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
+  const file = await write(
+    'Loose.csproj',
+    `<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup>
+    <OutputType>${outputType}</OutputType><TargetFramework>${runtime.framework}</TargetFramework><LangVersion>latest</LangVersion>
+    <AssemblyName>${assemblyName(source.path)}</AssemblyName><UseAppHost>false</UseAppHost>
+    <ImplicitUsings>enable</ImplicitUsings><Nullable>enable</Nullable><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
+  </PropertyGroup>
+  <ItemGroup><Compile Include="${escaped}" />${items}</ItemGroup>
+</Project>`,
+  );
+  return buildWithSdk({ file, name, args: [] }, context);
+}

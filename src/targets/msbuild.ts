@@ -1,0 +1,100 @@
+// Builds with the SDK, unless nothing has changed since the last build that jitlens asked for.
+import { readdir, readFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { cacheFolder, digest, withLock, withScratch } from '../host/cache.js';
+import { dotnetCommand } from '../host/dotnet.js';
+import { writeText } from '../host/files.js';
+import { packaged } from '../host/package.js';
+import { run } from '../host/processes.js';
+import { UserError } from '../model/errors.js';
+import type { Build } from '../runtimes/runtime.js';
+import { BuildFailure } from './build-failure.js';
+import { type ProjectReport, survey } from './project-inputs.js';
+import type { BuildContext } from './target.js';
+
+export interface Request {
+  /** A project file, or a source file with `#:` lines. */
+  file: string;
+  /** What to call it in a message. */
+  name: string;
+  args: string[];
+  /** An MSBuild file to import into a source file's build. */
+  extras?: string;
+}
+
+interface Receipt {
+  startedMs: number;
+  finishedMs: number;
+  reports: ProjectReport[];
+  fingerprint: string | undefined;
+}
+
+export async function buildWithSdk(request: Request, context: BuildContext): Promise<Build> {
+  const folder = await cacheFolder('projects', digest(request.file));
+  const receiptFile = join(folder, `${digest(request, context.sdk.version, context.packages)}.json`);
+  const { reports } = await withLock(folder, async () => {
+    const last: Receipt | undefined = await readFile(receiptFile, 'utf8')
+      .then(JSON.parse)
+      .catch(() => undefined);
+    const now = last && survey(last.reports);
+    const changed = now?.stamps.filter((stamp) => stamp.changedMs >= (last?.startedMs ?? 0)) ?? [];
+    if (last?.fingerprint && last.fingerprint === now?.fingerprint && changed.length === 0) return last;
+    // MSBuild trusts modification times. It would miss a file that was put back from a copy, or saved during the last build.
+    const hidden = changed.some(
+      ({ modifiedMs, changedMs }) => changedMs - modifiedMs > 500 || modifiedMs <= (last?.finishedMs ?? 0),
+    );
+    const receipt = await build(request, hidden, context);
+    await writeText(receiptFile, JSON.stringify(receipt));
+    return receipt;
+  });
+  const own = reports.find((report) => report.loose || report.project === request.file);
+  if (!own)
+    throw new UserError(`The build of ${request.name} did not say which assembly it produced.`, {
+      remedy: 'Build it yourself and give the .dll.',
+    });
+  return { assembly: own.assembly, folder: dirname(own.assembly), packages: own.packages || undefined, notes: [] };
+}
+
+function build({ file, name, args, extras }: Request, afresh: boolean, context: BuildContext): Promise<Receipt> {
+  context.onBuild();
+  return withScratch(async (scratch) => {
+    // MSBuild reads nothing this soon, and the margin covers a file that was written just before.
+    const startedMs = Date.now() + 20;
+    const env = {
+      CustomBeforeMicrosoftCommonTargets: packaged('msbuild', 'Report.targets'),
+      JitlensReports: scratch,
+      JitlensProject: file,
+      JitlensExtras: extras ?? '',
+      ...(context.packages && { NUGET_PACKAGES: resolve(context.packages) }),
+    };
+    const flags = ['--configuration', 'Release', '--disable-build-servers', '--verbosity', 'quiet', ...args];
+    if (afresh) flags.push('--no-incremental');
+    // MSBuild splits a path at commas and semicolons, so the file is named from its own folder.
+    const command = dotnetCommand(
+      context.sdk.installation,
+      ['build', `./${basename(file)}`, ...flags],
+      dirname(file),
+      env,
+    );
+    const { ok, output } = await run(command, context.signal);
+    if (!ok) throw new BuildFailure(name, output);
+    const texts = await Promise.all((await readdir(scratch)).map((each) => readFile(join(scratch, each), 'utf8')));
+    const reports = texts.sort().map(parseReport);
+    return { startedMs, finishedMs: Date.now(), reports, fingerprint: survey(reports).fingerprint };
+  });
+}
+
+function parseReport(text: string): ProjectReport {
+  const lines = text.split(/\r?\n/);
+  const all = (key: string) =>
+    lines.filter((line) => line.startsWith(`${key}=`)).map((line) => line.slice(key.length + 1));
+  const one = (key: string) => all(key)[0] ?? '';
+  return {
+    project: one('project'),
+    assembly: one('assembly'),
+    packages: one('packages'),
+    loose: one('loose') === 'true',
+    inputs: all('input'),
+    outputs: all('output').map((folder) => resolve(folder)),
+  };
+}

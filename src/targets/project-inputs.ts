@@ -1,0 +1,120 @@
+// Tells whether a project may have changed, in milliseconds where asking MSBuild takes seconds.
+// Where the project could read something that is not seen here, there is no fingerprint and MSBuild is always asked.
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import { digest } from '../host/cache.js';
+import { ancestors } from '../host/dotnet.js';
+import { asciiOf } from '../host/files.js';
+
+/** What msbuild/Report.targets says about one project of a build. */
+export interface ProjectReport {
+  project: string;
+  assembly: string;
+  packages: string;
+  /** A source file with `#:` lines, whose project exists only in memory. */
+  loose: boolean;
+  inputs: string[];
+  /** Folders that the build writes to. */
+  outputs: string[];
+}
+
+export interface Survey {
+  fingerprint: string | undefined;
+  /** For each input, its modification time, and the time when it really last changed. */
+  stamps: { modifiedMs: number; changedMs: number }[];
+}
+
+const inheritedScripts = [
+  'Directory.Build.props',
+  'Directory.Build.targets',
+  'Directory.Packages.props',
+  'Directory.Build.rsp',
+];
+const inheritedSettings = [
+  'global.json',
+  'nuget.config',
+  'NuGet.config',
+  'NuGet.Config',
+  '.editorconfig',
+  '.globalconfig',
+];
+
+/** Variables that steer a build without being mentioned in it. */
+const steeringVariables =
+  /^(DefineConstants|Optimize|Platform|LangVersion|TargetFrameworks?|RuntimeIdentifier|NUGET_\w+)$/i;
+
+/** Custom steps, code run at evaluation, and wildcards that reach out of the project's folder. */
+const unknowable = /<(Target|UsingTask)\b|\$\(\[System\.|\bExists\(|Include="[^"]*(\.\.|\$\()[^"]*\*/i;
+
+export function survey(reports: ProjectReport[]): Survey {
+  const outputs = reports.flatMap((report) => report.outputs.filter((folder) => !isWithin(report.project, folder)));
+  const isOutput = (path: string) => outputs.some((folder) => isWithin(path, folder));
+  const folders = reports.filter((report) => !report.loose).map((report) => dirname(report.project));
+  const inherited = (names: string[]) =>
+    reports
+      .flatMap((report) => ancestors(dirname(report.project)))
+      .flatMap((folder) => names.map((name) => join(folder, name)));
+
+  const scripts = readScripts([...reports.map((report) => report.project), ...inherited(inheritedScripts)]);
+  const inputs = new Set([
+    ...scripts.files,
+    ...inherited(inheritedSettings),
+    ...reports.flatMap((report) => report.inputs),
+  ]);
+  const stamps = [...inputs].filter((file) => !isOutput(file)).map(stamp);
+  const products = reports.flatMap(({ assembly }) =>
+    filesUnder(dirname(assembly), () => false).filter((file) => /\.(dll|json)$/.test(file)),
+  );
+  const mentioned = new Set([...scripts.text.matchAll(/\$\((\w+)/g)].map(([, name]) => name?.toLowerCase()));
+  const variables = Object.entries(process.env).filter(
+    ([name]) => mentioned.has(name.toLowerCase()) || steeringVariables.test(name),
+  );
+
+  const knowable = scripts.complete && !unknowable.test(scripts.text) && !reports.some((report) => report.loose);
+  const names = knowable && folders.map((folder) => filesUnder(folder, isOutput));
+  return {
+    fingerprint: names ? digest(names, stamps, products.map(stamp), variables.sort()) : undefined,
+    stamps,
+  };
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder + sep);
+}
+
+function stamp(file: string) {
+  const found = statSync(file, { throwIfNoEntry: false });
+  return { file, size: found?.size, modifiedMs: found?.mtimeMs ?? 0, changedMs: found?.ctimeMs ?? 0 };
+}
+
+function filesUnder(folder: string, skip: (path: string) => boolean): string[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (/^(\..*|node_modules|BenchmarkDotNet\.Artifacts)$/.test(entry.name) || skip(path)) return [];
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory() && !entry.isSymbolicLink()
+      ? filesUnder(path, skip)
+      : [path];
+  });
+}
+
+/** The MSBuild files and those that they import. Incomplete if an import's path has to be computed. */
+function readScripts(roots: string[]): { files: Set<string>; text: string; complete: boolean } {
+  const files = new Set(roots);
+  let [text, complete] = ['', true];
+  for (const file of files) {
+    if (!existsSync(file)) continue;
+    const script = asciiOf(readFileSync(file));
+    text += script;
+    for (const [element] of script.matchAll(/<Import\b[^>]*>/g)) {
+      if (/\bSdk=|FileAbove\(.*Directory\.(Build|Packages)\./.test(element)) continue;
+      const path = /Project="([^"]*)"/
+        .exec(element)?.[1]
+        ?.replace('$(MSBuildThisFileDirectory)', './')
+        .replaceAll('\\', '/');
+      if (path === undefined || /[$*;%&\x80-\xFF]/.test(path)) complete = false;
+      else files.add(resolve(dirname(file), path));
+    }
+  }
+  return { files, text, complete };
+}

@@ -1,0 +1,62 @@
+import { realpathSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
+import { dotnetCommand, oldestSupported } from '../host/dotnet.js';
+import { asciiOf, onUserFile } from '../host/files.js';
+import { run } from '../host/processes.js';
+import { unique } from '../model/collections.js';
+import { frameworkMajor } from '../runtimes/coreclr.js';
+import { BuildFailure } from './build-failure.js';
+import { buildWithSdk } from './msbuild.js';
+import type { BuildContext, Target } from './target.js';
+
+export async function openProject(path: string, context: BuildContext): Promise<Target> {
+  const file = realpathSync(path);
+  const name = basename(file);
+  const text = asciiOf(await onUserFile('read', file, () => readFile(file)));
+  const declared = await declaredFrameworks(file, text, context);
+  // .NET Standard runs anywhere and .NET Framework nowhere. Of two for one version, the one for no particular system wins.
+  const majorOf = (framework: string) =>
+    frameworkMajor(framework) ?? (/^netstandard/i.test(framework) ? 0 : Number.NaN);
+  const buildable = declared
+    .filter((framework) => majorOf(framework) <= context.sdk.major)
+    .sort((a, b) => majorOf(b) - majorOf(a) || a.length - b.length);
+  const own = buildable
+    .filter((framework) => majorOf(framework) >= oldestSupported)
+    .map((framework) => `net${majorOf(framework)}.0`);
+  const floats =
+    /<RollForward>\s*(Latest)?Major/i.test(text) || buildable.some((framework) => majorOf(framework) === 0);
+  const frameworks = unique(floats ? [...own, `net${context.sdk.major}.0`] : own);
+  return {
+    frameworks: frameworks.length > 0 ? frameworks : declared,
+    async build(runtime) {
+      const framework = buildable.find((each) => majorOf(each) <= majorOf(runtime.framework));
+      if (!framework) {
+        const remedy = `Add ${runtime.framework} to its <TargetFrameworks>.`;
+        return { ok: false, reason: `${name} targets only ${declared.join(', ')}.`, remedy };
+      }
+      const args = /<TargetFramework>/.test(text) && declared.length === 1 ? [] : ['--framework', framework];
+      return { ok: true, value: await buildWithSdk({ file, name, args }, context) };
+    },
+  };
+}
+
+async function declaredFrameworks(file: string, text: string, { sdk, signal }: BuildContext): Promise<string[]> {
+  // Most projects state them once and plainly, which saves a second of evaluation.
+  const mentions = text.match(/<TargetFrameworks?\b/g) ?? [];
+  const plain = /<PropertyGroup>(?:(?!<\/PropertyGroup>|<!--)[\s\S])*<TargetFrameworks?>([\w.;\s-]+)</.exec(text)?.[1];
+  let list = mentions.length === 1 ? plain : undefined;
+  if (!list) {
+    const args = [
+      'msbuild',
+      `./${basename(file)}`,
+      '-p:Configuration=Release',
+      '-getProperty:TargetFramework,TargetFrameworks',
+    ];
+    const { ok, output, stdout } = await run(dotnetCommand(sdk.installation, args, dirname(file)), signal);
+    if (!ok) throw new BuildFailure(basename(file), output);
+    const { TargetFramework, TargetFrameworks } = JSON.parse(stdout.slice(stdout.indexOf('{'))).Properties;
+    list = String(TargetFramework || TargetFrameworks || 'an unknown framework');
+  }
+  return list.split(';').flatMap((framework) => framework.trim() || []);
+}
