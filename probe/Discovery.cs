@@ -100,7 +100,7 @@ internal static class Discovery
         var values = new Values();
         Sources.Memory = [];
         List<Fields> members = [], methods = [], hooks = [];
-        Fields description = new() { ["id"] = type.FullName, ["type"] = Values.Name(type), ["members"] = members, ["methods"] = methods, ["hooks"] = hooks };
+        Fields description = new() { ["id"] = type.FullName, ["token"] = type.MetadataToken, ["type"] = Values.Name(type), ["members"] = members, ["methods"] = methods, ["hooks"] = hooks };
         AddAttributes(description, type);
         foreach (string kind in ParameterKinds)
         {

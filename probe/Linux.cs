@@ -20,10 +20,10 @@ internal static unsafe class Linux
         _ = fcntl(channel, SetDescriptorFlags, CloseOnExec);
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long ThreadCpuNs() => Clock(ThreadClock);
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long ProcessCpuNs() => Clock(ProcessClock);
 
     /// <summary>How often this thread has given up the CPU to wait for something.</summary>
@@ -33,6 +33,27 @@ internal static unsafe class Linux
         long* usage = stackalloc long[18];
         _ = getrusage(ThreadUsage, usage);
         return usage[VoluntarySwitchesWord];
+    }
+
+    /// <summary>Moves this thread to the nth of the cores that it may use, and leaves it free to move on.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void MoveToCore(long nth)
+    {
+        const int Bytes = 128;
+        byte* allowed = stackalloc byte[Bytes];
+        byte* chosen = stackalloc byte[Bytes];
+        if (sched_getaffinity(0, Bytes, allowed) != 0) return;
+        for (int word = 0; word < Bytes / sizeof(ulong); word++)
+        {
+            for (int bit = 0; bit < 64; bit++)
+            {
+                if ((((ulong*)allowed)[word] >> bit & 1) == 0 || nth-- > 0) continue;
+                ((ulong*)chosen)[word] = 1UL << bit;
+                _ = sched_setaffinity(0, Bytes, chosen);
+                _ = sched_setaffinity(0, Bytes, allowed);
+                return;
+            }
+        }
     }
 
     /// <summary>Whether a thread of this process has a name that starts with the given ASCII text.</summary>
@@ -91,6 +112,8 @@ internal static unsafe class Linux
     [DllImport("libc")] private static extern int fcntl(int descriptor, int command, nint argument);
     [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);
     [DllImport("libc")] private static extern int getrusage(int who, long* usage);
+    [DllImport("libc")] private static extern int sched_getaffinity(int thread, nint bytes, byte* mask);
+    [DllImport("libc")] private static extern int sched_setaffinity(int thread, nint bytes, byte* mask);
     [DllImport("libc")] private static extern nint opendir(byte* path);
     [DllImport("libc")] private static extern byte* readdir(nint folder);
     [DllImport("libc")] private static extern int closedir(nint folder);

@@ -78,6 +78,8 @@ internal static unsafe class Meter
         bool unrolled = Channel.Number() != 0;
         long extras = Channel.Number(), leadIn = Channel.Number(), calls = Channel.Number(), timings = Channel.Number();
         long collectionDeadline = Now() + Channel.Number();
+        long core = Channel.Number();
+        if (core >= 0 && Linux.Available) Linux.MoveToCore(core);
         Loop? loop = callee == Callee.Nothing ? null : callee == Callee.Empty ? subject.Empty : subject.Workload;
         bool hooked = callee == Callee.Workload;
         loop?.Prepare(unrolled);

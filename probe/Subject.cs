@@ -26,7 +26,10 @@ internal sealed class Subject
         {
             throw new DeclarationException("The assembly was rebuilt during the run. Run again.");
         }
-        type = assembly.GetType(Channel.Text(), throwOnError: true)!;
+        type = assembly.ManifestModule.ResolveType((int)Channel.Number());
+        // Parsing a type's name costs several compiles, so only a generic class is found that way.
+        string instantiation = Channel.Text();
+        if (type.IsGenericTypeDefinition) type = assembly.GetType(instantiation, throwOnError: true)!;
         if (!type.IsAbstract) Instance();
 
         MethodInfo method = ReadMethod()!;

@@ -2,7 +2,7 @@
 import type { CaseResult, Caveat } from '../model/run.js';
 import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.js';
 import { mean, median, sum } from '../stats/moments.js';
-import { type Timing, timeOver } from './timing.js';
+import { type Comparison, type Timing, timeOver } from './timing.js';
 
 type Check = (result: CaseResult, timing: Timing) => Caveat | undefined;
 
@@ -87,4 +87,15 @@ const accidents: Check = (_, timing) => {
 export function doubtsAbout(result: CaseResult, timing: Timing): Caveat[] {
   const checks = [tooFewLaunches, likeEmpty, alignment, drift, notFinalTier, compiling, accidents];
   return checks.flatMap((check) => check(result, timing) ?? []);
+}
+
+/** In a large group the reference runs beside a few cases at a time, so its mean may be of other moments than theirs. */
+export function machineDrift(timing: Timing, reference: Timing, { verdict, ratio }: Comparison): Caveat[] {
+  const apparent = timing.mean / reference.mean;
+  const contradicts = verdict === 'faster' ? apparent > 1 : verdict === 'slower' && apparent < 1;
+  const far = Math.abs(Math.log(apparent / ratio)) > Math.max(0.1, Math.abs(Math.log(ratio)) / 2);
+  if (timing.values.length === reference.values.length || !(contradicts || far)) return [];
+  const text =
+    "The machine's speed changed during the run. Trust the verdict, which compares the same moments, over the two times.";
+  return [{ kind: 'machine-drift', text }];
 }

@@ -3,7 +3,7 @@ import { at, groupBy } from '../model/collections.js';
 import type { CaseResult, Run, Session, Table } from '../model/run.js';
 import type { CaseSummary, Summary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { doubtsAbout } from './doubts.js';
+import { doubtsAbout, machineDrift } from './doubts.js';
 import { allocationOf, rateOf } from './memory.js';
 import { type Comparison, compare, type Timing, timingOf } from './timing.js';
 
@@ -58,7 +58,8 @@ function rowsOf(results: CaseResult[]): RowView[] {
   if (!reference) return rows;
   for (const row of others) {
     const comparison = compare(row.result, reference.result);
-    if (!comparison) continue;
+    if (!comparison || !row.timing || !reference.timing) continue;
+    row.summary.caveats.push(...machineDrift(row.timing, reference.timing, comparison));
     const { ratio, low, high, verdict } = comparison;
     row.versus = { ...comparison, reference };
     row.summary.versus = { name: reference.result.name, variant: reference.result.variant, ratio, low, high, verdict };

@@ -153,6 +153,8 @@ export function dotnetCommand(installation: Installation, args: string[], cwd: s
       DOTNET_GENERATE_ASPNET_CERTIFICATE: 'false',
       DOTNET_NOLOGO: '1',
       MSBUILDDISABLENODEREUSE: '1',
+      // A build is over before profile-guided optimization could pay for its instrumentation.
+      DOTNET_TieredPGO: '0',
       ...env,
     },
   };

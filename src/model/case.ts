@@ -47,6 +47,7 @@ export interface Row {
 export interface Subject {
   /** The module version id of the assembly in which the case was found. */
   build: string;
+  classToken: number;
   classId: string;
   method: MethodInfo;
   arguments: Row;

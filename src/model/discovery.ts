@@ -55,6 +55,7 @@ interface Annotated {
 export interface ClassInfo extends Annotated {
   /** The name that finds the type again. */
   id: string;
+  token: number;
   type: TypeName;
   members: (ParameterInfo & { rows?: Value[][]; error?: Thrown })[];
   methods: BenchmarkInfo[];

@@ -82,7 +82,15 @@ export async function load(
   ];
   const { GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup } = subject.hooks;
   const fields = [
-    ...[codes.load, assembly, subject.build, subject.classId, ...method(subject.method), ...row(subject.arguments)],
+    ...[
+      codes.load,
+      assembly,
+      subject.build,
+      subject.classToken,
+      subject.classId,
+      ...method(subject.method),
+      ...row(subject.arguments),
+    ],
     ...[subject.members.length, ...subject.members.flatMap((member) => [member.name, ...row(member.row)])],
     ...[GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup].flatMap(method),
   ];
@@ -132,6 +140,8 @@ export interface SliceOrder {
   timings?: number;
   /** Go on for up to this long until a collection has happened. */
   untilCollectionNs?: number;
+  /** Start on this one of the cores that the process may use. */
+  core?: number | undefined;
 }
 
 const figures = [
@@ -159,7 +169,17 @@ export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
   const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
   const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0);
   const what = ['workload', 'empty', 'nothing'].indexOf(callee);
-  const fields = [codes.slice, what, Number(unrolled), extras, leadInCalls, calls, timings, untilCollectionNs];
+  const fields = [
+    codes.slice,
+    what,
+    Number(unrolled),
+    extras,
+    leadInCalls,
+    calls,
+    timings,
+    untilCollectionNs,
+    order.core ?? -1,
+  ];
   return ask(probe, 'running the benchmark', fields, figures, untilCollectionNs);
 }
 

@@ -144,6 +144,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
       const cells = [...members.cells, ...args.cells];
       const subject = {
         build,
+        classToken: type.token,
         classId: type.id,
         method,
         hooks,

@@ -2,7 +2,7 @@
 import { fewestForInterval } from '../../stats/intervals.js';
 import { alphaWhenCutShort } from '../../stats/looks.js';
 import { addCaveat, type Member, type TimingSettings } from './member.js';
-import { isAnswered, type Plan, planFor, widthOf } from './plan.js';
+import { isAnswered, isClose, isHopeless, type Plan, planFor, widthOf } from './plan.js';
 import { reasonToIsolate, runWave, type WaveOrder, type WaveResult } from './wave.js';
 
 /** More processes than this in a wave push each other out of the caches, and add up in memory. */
@@ -43,8 +43,11 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
 
   for (let waveMs = 0; isSound(reference); ) {
     const outOfTime = spentMs + waveMs > budgetMs * (others.length + 1);
-    for (const [member, plan] of plans) {
-      if (!isSound(member) || isFinished(member, reference, plan, outOfTime)) plans.delete(member);
+    const states = new Map([...plans].map(([member, plan]) => [member, stateOf(member, reference, plan, outOfTime)]));
+    const goesOn = [...states.values()].includes('open');
+    for (const [member, state] of states) {
+      // A case close to its reference stays to the end, so that their times come from the same moments and agree with the verdict.
+      if (state === 'over' || (state === 'answered' && !(goesOn && isClose(member, reference)))) plans.delete(member);
     }
     if (plans.size === 0) return;
 
@@ -67,14 +70,16 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
   }
 }
 
-function isFinished(member: Member, reference: Member, plan: Plan, outOfTime: boolean): boolean {
+/** Takes the look that is due, if one is. */
+function stateOf(member: Member, reference: Member, plan: Plan, outOfTime: boolean): 'open' | 'answered' | 'over' {
+  if (!isSound(member)) return 'over';
   const { result } = member;
   const waves = result.launches.length;
   const last = plan.looks.at(-1);
   const look = plan.looks.find((each) => each.waves === waves);
   if (look && look !== last) {
     result.alpha = look.alpha;
-    if (isAnswered(member, reference, plan)) return true;
+    if (isAnswered(member, reference, plan) || isHopeless(member, reference, plan)) return 'answered';
   }
   // This also stands if the user interrupts the next wave.
   result.alpha = look === last && last ? last.alpha : alphaWhenCutShort(plan.looks, waves);
@@ -84,7 +89,7 @@ function isFinished(member: Member, reference: Member, plan: Plan, outOfTime: bo
     const text = `It reached ${percent(widthOf(member, reference))}, not the ${percent(plan.precision)} asked for, in the time allowed. Raise --budget.`;
     if (waves >= fewestForInterval) addCaveat(member, 'precision-not-reached', text);
   }
-  return finished;
+  return finished ? 'over' : 'open';
 }
 
 /**

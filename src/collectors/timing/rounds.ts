@@ -1,7 +1,8 @@
 // Times warm processes in turn, a short slice each, so that the machine's drift hits them alike.
+import { availableParallelism } from 'node:os';
 import { at } from '../../model/collections.js';
 import { median } from '../../stats/moments.js';
-import { type Random, shuffled } from '../../stats/random.js';
+import { below, type Random, shuffled } from '../../stats/random.js';
 import { fixedCalls } from './member.js';
 import type { Trial } from './trial.js';
 
@@ -19,6 +20,10 @@ const monitoringIterations = 10;
 export type Guard = (trial: Trial, work: () => Promise<void>) => Promise<void>;
 
 export async function runRounds(trials: Trial[], quick: boolean, random: Random, guard: Guard): Promise<void> {
+  // Cores differ in speed from moment to moment, so a wave keeps to one. Code with threads is left to the scheduler.
+  const plain = trials.every(({ member }) => member.pace && !member.pace.threaded);
+  const core = plain ? below(random, availableParallelism()) : undefined;
+  for (const trial of trials) trial.core = core;
   await findLeadIns(trials, guard);
   // Lengths are common to the wave, so that no case is treated better than the one it is compared with.
   const commonLeadInNs = Math.max(
@@ -55,7 +60,7 @@ function slicesFor(trial: Trial, timeNs: number, sliceNs: number): number {
   const { strategy, iterationCount = monitoringIterations } = trial.member.case.job;
   if (strategy !== 'Throughput') return strategy === 'ColdStart' ? 1 : iterationCount;
   const lengthNs = Math.max(sliceNs, trial.stepNs);
-  const fewest = lengthNs < 60 * ms ? 8 : lengthNs < 500 * ms ? 3 : 2;
+  const fewest = trial.member.pace?.cycleNs || lengthNs < 12 * ms ? 8 : lengthNs < 100 * ms ? 4 : 2;
   return Math.max(fewest, Math.round(timeNs / lengthNs));
 }
 
@@ -89,7 +94,8 @@ async function findLeadIns(trials: Trial[], guard: Guard): Promise<void> {
   }
   for (const [{ member, stepNs }, rounds] of curves) {
     const excess = settlingSlicesNs.map((_, i) => median(rounds.map((curve) => at(curve, i))));
-    const warm = at(excess, 0) > 1.15 ? excess.findIndex((each) => each < 1.05) : 0;
+    const startsSlowly = rounds.every((curve) => at(curve, 0) > 1.15);
+    const warm = startsSlowly ? excess.findIndex((each) => each < 1.05) : 0;
     const coldNs = settlingSlicesNs.slice(0, warm).reduce((total, lengthNs) => total + Math.max(lengthNs, stepNs), 0);
     if (member.pace) member.pace.leadInNs = Math.max(leadInNs, 1.5 * coldNs);
   }

@@ -27,6 +27,8 @@ export class Trial {
   private isSetUp = false;
   /** What the process cost before it could be timed. */
   startUpNs = 0;
+  /** The core on which its slices start. */
+  core: number | undefined;
 
   constructor(
     readonly member: Member,
@@ -128,7 +130,7 @@ export class Trial {
   }
 
   private calling() {
-    return { unrolled: this.member.pace?.unrolled ?? false, counts: this.member.case.counts };
+    return { unrolled: this.member.pace?.unrolled ?? false, counts: this.member.case.counts, core: this.core };
   }
 
   /** Calls the benchmark for about so long, after an untimed lead-in. The process must be thawed. */

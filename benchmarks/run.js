@@ -1,0 +1,15 @@
+// npm run benchmarks [-- PART...]. Let nothing else run meanwhile. All parts together take about 40 minutes.
+import { accuracy, known } from './accuracy.js';
+import { listing } from './listing.js';
+import { versus } from './versus.js';
+
+const parts = { versus, known, accuracy, listing };
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+if (!wanted.every((name) => name in parts)) {
+  console.error(`The parts are: ${Object.keys(parts).join(', ')}`);
+  process.exit(2);
+}
+for (const name of wanted) {
+  console.log(`## ${name}\n`);
+  await parts[name]();
+}
