@@ -55,7 +55,10 @@ internal static class Configs
     private static void AddConfig(object config, List<Fields> settings)
     {
         Fields options = Properties(config, "UnionRule", "ArtifactsPath", "Options");
-        options["MaxParameterColumnWidth"] = Late.Get(Late.Get(config, "SummaryStyle"), "MaxParameterColumnWidth");
+        // Every attribute's config carries the default style, which must not undo a width that another has set.
+        object? style = Late.Get(config, "SummaryStyle");
+        bool isDefault = style?.GetType().GetField("Default")?.GetValue(null) == style;
+        options["MaxParameterColumnWidth"] = isDefault ? null : Late.Get(style, "MaxParameterColumnWidth");
         options["CategoryDiscoverer"] = Late.Get(config, "CategoryDiscoverer")?.GetType().Name;
         settings.Add(Setting("options", "", options));
         foreach (object job in Late.Each(config, "GetJobs")) settings.Add(Setting("job", "", Characteristics(job)));

@@ -20,7 +20,7 @@ export async function installOwnSdk(signal?: AbortSignal): Promise<string> {
     if (existsSync(marker) && (await hasSdk(root))) return;
     await rm(prefix, { recursive: true, force: true });
     const { ok, output } = await withScratch(async (scratch) =>
-      run(condaCommand(prefix) ?? (await scriptCommand(root, scratch, signal)), signal),
+      run(condaCommand(prefix, `dotnet-sdk=${channel}`) ?? (await scriptCommand(root, scratch, signal)), signal),
     );
     if (!ok || !(await hasSdk(root))) {
       await rm(prefix, { recursive: true, force: true });
@@ -35,10 +35,11 @@ async function hasSdk(root: string): Promise<boolean> {
   return Boolean((await inspect({ source: '', path: root }))?.sdks.length);
 }
 
-function condaCommand(prefix: string): Command | undefined {
+/** Makes an environment with one conda-forge package, if the machine has a conda client. */
+export function condaCommand(prefix: string, specification: string): Command | undefined {
   const file = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
   const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
-  return file ? { file, args: [...args, `dotnet-sdk=${channel}`] } : undefined;
+  return file ? { file, args: [...args, specification] } : undefined;
 }
 
 /** Microsoft's own installer, which needs no administrator. */

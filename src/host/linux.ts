@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 
-/** Bytes that a process has written to files on disk. Undefined where the system does not tell; tmpfs does not count. */
-export function bytesWritten(pid: number): number | undefined {
+/** What a process has written: to files on disk, and to anything at all. Zeros where the system does not tell. */
+export function bytesWritten(pid: number): { toDisk: number; inAll: number } {
+  let text = '';
   try {
-    return Number(/^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))?.[1]);
+    text = readFileSync(`/proc/${pid}/io`, 'utf8');
   } catch {
-    return undefined;
+    // Not Linux, or the process has gone.
   }
+  const field = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(text)?.[1] ?? 0);
+  return { toDisk: field('write_bytes'), inAll: field('wchar') };
 }

@@ -1,5 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Duplex } from 'node:stream';
+import type { Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
+import { bytesWritten } from '../host/linux.js';
 import { type Command, send, start } from '../host/processes.js';
 import { describeThrown } from '../model/thrown.js';
 import { encode, type Field, type Reply, replyReader } from './wire.js';
@@ -23,11 +25,13 @@ export interface Limits {
 }
 
 const stderrKept = 16_384;
+/** The runtime itself writes a little: the names of new threads, and wake-ups. */
+const runtimeWriteBytes = 900;
 
-/** A running probe. Its stdout is the null device, so the user's code can print any amount. */
+/** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
 export class ProbeProcess {
   private readonly child: ChildProcess;
-  private readonly channel: Duplex;
+  private readonly channel: Socket;
   private readonly gone: Promise<void>;
   private pending: { resolve(reply: Reply): void; reject(error: unknown): void } | undefined;
   private death: unknown;
@@ -38,12 +42,13 @@ export class ProbeProcess {
     private readonly limits: Limits,
   ) {
     limits.signal?.throwIfAborted();
-    this.child = start(command, ['ignore', 'ignore', 'pipe', 'pipe']);
+    this.child = start(command, ['ignore', 'pipe', 'pipe', 'pipe']);
+    this.child.stdout?.resume();
     this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.stderr = (this.stderr + text).slice(-stderrKept);
     });
     const read = replyReader();
-    this.channel = this.child.stdio[3] as Duplex;
+    this.channel = this.child.stdio[3] as Socket;
     // A write to a dead process fails, and its exit tells why.
     this.channel.on('error', () => {});
     this.channel.on('data', (chunk: Buffer) => {
@@ -62,8 +67,20 @@ export class ProbeProcess {
     });
   }
 
-  get pid(): number {
-    return this.child.pid ?? 0;
+  /** Whether it wrote to a file while it did some work. */
+  async writesFilesDuring(work: () => Promise<void>): Promise<boolean> {
+    const count = async () => {
+      // What it printed before its last reply is read within a turn of the event loop.
+      await setImmediate();
+      const { toDisk, inAll } = bytesWritten(this.child.pid ?? 0);
+      const toUs = this.child.stdio.reduce((total, pipe) => total + ((pipe as Socket | null)?.bytesRead ?? 0), 0);
+      return { toDisk, elsewhere: inAll - toUs };
+    };
+    const before = await count();
+    await work();
+    const after = await count();
+    // A file in memory, as under tmpfs, shows only in the second figure.
+    return after.toDisk > before.toDisk || after.elsewhere - before.elsewhere > runtimeWriteBytes;
   }
 
   get isAlive(): boolean {

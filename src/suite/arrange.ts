@@ -5,28 +5,33 @@ import type { Value } from '../model/discovery.js';
 import type { GroupRule } from './config.js';
 import type { Entry } from './expand.js';
 
-const keys: Record<GroupRule, (entry: Entry) => string | number> = {
+const keys: Record<GroupRule, (entry: Entry) => string> = {
   ByCategory: (entry) => entry.categories.join('§'),
   ByParams: (entry) => entry.valuesKey,
   ByJob: (entry) => entry.case.label.variant,
-  ByMethod: (entry) => entry.methodIndex,
+  ByMethod: ({ source, case: { label } }) => `${source.file}:${source.line}:${label.method}`,
 };
 
 const comparers: Record<GroupRule, (a: Entry, b: Entry) => number> = {
   ByCategory: (a, b) => ordinal(a.categories.join('§'), b.categories.join('§')),
   ByParams: compareParameters,
   ByJob: (a, b) => a.jobRank - b.jobRank,
-  ByMethod: (a, b) =>
-    a.config.alphabetical ? ordinal(a.case.label.title, b.case.label.title) : a.methodIndex - b.methodIndex,
+  ByMethod: (a, b) => (a.config.alphabetical ? ordinal(a.case.label.title, b.case.label.title) : compareDeclared(a, b)),
 };
 
 const defaultOrder: GroupRule[] = ['ByCategory', 'ByParams', 'ByJob', 'ByMethod'];
 
-/** Gives each case its position and section. The entries come class by class. */
+const collator = new Intl.Collator('en');
+
+/** Gives each case its position and section. */
 export function arrange(entries: Entry[]): CaseGroup[] {
   const groups: CaseGroup[] = [];
   let [position, section] = [0, 0];
-  for (const members of groupBy(entries, (entry) => entry.classId).values()) {
+  const classes = [...groupBy(entries, (entry) => entry.case.subject.classId).values()].sort(
+    ([{ type: a }], [{ type: b }]) =>
+      collator.compare(a.namespace ?? '', b.namespace ?? '') || collator.compare(a.name, b.name),
+  );
+  for (const members of classes) {
     const { rules: explicit, order } = members[0].config;
     const rules = unique([...explicit, ...implicitRules(members)]);
     const compare = comparing(unique([...explicit, ...defaultOrder]));
@@ -66,6 +71,10 @@ function comparing(rules: GroupRule[]): (a: Entry, b: Entry) => number {
   };
 }
 
+function compareDeclared({ source: a }: Entry, { source: b }: Entry): number {
+  return ordinal(a.file, b.file) || a.line - b.line || a.index - b.index;
+}
+
 function compareParameters(a: Entry, b: Entry): number {
   for (let i = 0; i < Math.min(a.values.length, b.values.length); i++) {
     const order = compareValues(at(a.values, i), at(b.values, i));
@@ -88,7 +97,7 @@ function referenceFirst(peers: Entry[]): CaseGroup['cases'] {
   const message = `A group can have one baseline, and this one has ${rivals?.join(' and ')}. Keep one, or group by category.`;
   const weight = (entry: Entry) => Number(entry.baseline) + Number(entry.case.job.baseline);
   return peers
-    .toSorted((a, b) => weight(b) - weight(a) || a.methodIndex - b.methodIndex || a.jobIndex - b.jobIndex)
+    .toSorted((a, b) => weight(b) - weight(a) || compareDeclared(a, b) || a.jobIndex - b.jobIndex)
     .map((entry) => (rivals ? { ...entry.case, obstacle: { status: 'failed', message } } : entry.case));
 }
 

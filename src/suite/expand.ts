@@ -1,7 +1,7 @@
 // From what reflection saw to cases: methods x jobs x parameter values x argument rows.
 import type { Case, Row } from '../model/case.js';
 import { at, ordinal, unique } from '../model/collections.js';
-import type { BenchmarkInfo, ClassInfo, Discovery, Setting, Value } from '../model/discovery.js';
+import type { BenchmarkInfo, ClassInfo, Discovery, Setting, TypeName, Value } from '../model/discovery.js';
 import { UserError } from '../model/errors.js';
 import type { Table } from '../model/run.js';
 import { describeThrown } from '../model/thrown.js';
@@ -17,12 +17,13 @@ export interface Entry {
   case: Case;
   /** Its name without values, in the two spellings of nested types. */
   plainNames: string[];
-  classId: string;
+  type: TypeName;
   config: Config;
   categories: string[];
   attributes: string[];
   baseline: boolean;
-  methodIndex: number;
+  /** Unlike its index, a method's place in the source is the same in each framework's build. */
+  source: { file: string; line: number; index: number };
   jobIndex: number;
   jobRank: number;
   values: Value[];
@@ -47,16 +48,11 @@ const noChoice: Choice = { rows: [], cells: [], key: '' };
 
 export function expand(discovery: Discovery, overrides: Setting[], defaultFramework: string): Expansion {
   const entries: Entry[] = [];
-  const collator = new Intl.Collator('en');
-  const classes = discovery.classes.toSorted(
-    (a, b) =>
-      collator.compare(a.type.namespace ?? '', b.type.namespace ?? '') || collator.compare(a.type.name, b.type.name),
-  );
   const notes = [
     ...mainNotes(discovery.mainCalls),
     ...discovery.problems.map(({ subject, error }) => `${subject} could not be used: ${describeThrown(error)}`),
   ];
-  for (const type of classes) {
+  for (const type of discovery.classes) {
     const context = { discovery, overrides, defaultFramework, type, room: mostCases - entries.length };
     for (const entry of expandClass(context)) entries.push(entry);
     const empty =
@@ -127,12 +123,12 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
     const plainName = `${qualifiedName(type.type, '+')}.${method.name}`;
     const shared = {
       plainNames: unique([plainName, `${qualifiedName(type.type, '.')}.${method.name}`]),
-      classId: type.id,
+      type: type.type,
       config: classConfig,
       categories: distinctCategories([...method.categories, ...type.categories, ...discovery.categories]),
       attributes: [...type.attributes, ...method.attributes],
       baseline: method.baseline,
-      methodIndex,
+      source: { file: method.file, line: method.line, index: methodIndex },
       notes: [...classNotes, ...config.notes],
     };
     const hooks = hooksFor(type, method);

@@ -1,5 +1,4 @@
 // One process of one case: started, warmed, timed slice by slice, and closed.
-import { bytesWritten } from '../../host/linux.js';
 import type { Launch } from '../../model/run.js';
 import * as probe from '../../probe/commands.js';
 import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
@@ -79,17 +78,15 @@ export class Trial {
       this.settings,
     );
     await this.pad();
-    const written = bytesWritten(this.process.pid) ?? 0;
-    if ((await probe.load(this.process, member.venue.assembly, subject)).valuesChanged) {
-      addCaveat(
-        member,
-        'unstable-values',
-        'Its source gives different values in each process, so the value shown is not the one measured. Seed it.',
-      );
-    }
-    await probe.setup(this.process);
+    const writesFiles = await this.process.writesFilesDuring(async () => {
+      const { valuesChanged } = await probe.load(this.process, member.venue.assembly, subject);
+      const text =
+        'Its source gives different values in each process, so the value shown is not the one measured. Seed it.';
+      if (valuesChanged) addCaveat(member, 'unstable-values', text);
+      await probe.setup(this.process);
+    });
+    member.writesFiles ??= writesFiles;
     this.isSetUp = true;
-    member.writesFiles ??= (bytesWritten(this.process.pid) ?? 0) > written;
   }
 
   private pad(): Promise<void> {

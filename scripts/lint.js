@@ -1,0 +1,19 @@
+// The TypeScript's types, format, lints, layers and dead code; the probe's format and warnings.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build, ensureSdk, must, tool } from './setup.js';
+
+build();
+tool('biome', 'ci', '--error-on-warnings', '.');
+tool('knip');
+
+const env = await ensureSdk();
+const output = mkdtempSync(join(tmpdir(), 'jitlens-lint-'));
+process.on('exit', () => rmSync(output, { recursive: true, force: true }));
+must('dotnet', ['format', 'whitespace', 'probe', '--folder', '--verify-no-changes'], { env });
+must(
+  'dotnet',
+  ['build', 'probe', '--disable-build-servers', '--verbosity', 'quiet', '-warnaserror', '--artifacts-path', output],
+  { env },
+);

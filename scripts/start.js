@@ -1,0 +1,14 @@
+// npm start [-- ARGS]: sets up, then runs jitlens in this process so that it gets the signals.
+import { join, relative } from 'node:path';
+import { buildIfStale, ensureSdk, root } from './setup.js';
+
+buildIfStale();
+const given = process.argv.slice(2);
+const [command = 'bench'] = given;
+// With --dotnet the user has chosen an SDK, and the other commands need none.
+if (command === 'bench' && !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg))) await ensureSdk();
+
+// npm runs scripts in the checkout, and paths are meant from where the user stands.
+process.chdir(process.env.INIT_CWD ?? '.');
+if (given.length === 0) process.argv.push('bench', relative('.', join(root, 'examples', 'Fill.cs')));
+await import('../dist/cli/main.js');

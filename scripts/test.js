@@ -1,0 +1,58 @@
+// npm test [-- VITEST ARGS]: sets up, lints unless some tests are singled out, and runs the tests.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buildIfStale, ensureSdk, must, root } from './setup.js';
+
+const args = process.argv.slice(2);
+if (args.length === 0) must(process.execPath, [join(root, 'scripts', 'lint.js')]);
+buildIfStale();
+const env = await ensureSdk();
+const { cacheRoot } = await import('../dist/host/cache.js');
+const { condaCommand } = await import('../dist/host/install-sdk.js');
+const { rootInPrefix } = await import('../dist/host/dotnet.js');
+
+/** A conda-forge package in an environment of its own, or undefined where it cannot be had. */
+function fromConda(name, specification, check) {
+  const prefix = join(cacheRoot(), 'test-tools', name);
+  const command = condaCommand(prefix, specification);
+  if (!existsSync(check(prefix)) && command) {
+    console.error(`Installing ${specification} for the tests.`);
+    rmSync(prefix, { recursive: true, force: true });
+    spawnSync(command.file, command.args, { stdio: ['ignore', 2, 2] });
+  }
+  return existsSync(check(prefix)) ? prefix : undefined;
+}
+
+const net8 = fromConda('net8', 'dotnet-runtime=8.0', (prefix) => join(rootInPrefix(prefix), 'shared'));
+const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
+const resultFile = join(scratch, 'result.json');
+const vitest = [
+  join(root, 'node_modules', 'vitest', 'vitest.mjs'),
+  'run',
+  '--reporter=default',
+  '--reporter=json',
+  `--outputFile=${resultFile}`,
+];
+const { status } = spawnSync(process.execPath, [...vitest, ...args], {
+  cwd: root,
+  stdio: 'inherit',
+  env: {
+    ...env,
+    TMPDIR: scratch,
+    JITLENS_CACHE: join(scratch, 'cache'),
+    ...(net8 && { JITLENS_TEST_NET8: rootInPrefix(net8) }),
+  },
+});
+
+const tests = existsSync(resultFile)
+  ? JSON.parse(readFileSync(resultFile, 'utf8')).testResults.flatMap((file) => file.assertionResults)
+  : [];
+rmSync(scratch, { recursive: true, force: true });
+const count = (wanted) => tests.filter((test) => test.status === wanted).length;
+const skipped = tests.filter((test) => test.status !== 'passed' && test.status !== 'failed');
+if (args.length === 0) for (const test of skipped) console.log(`Skipped: ${test.fullName}`);
+console.log(`${count('passed')} passed, ${count('failed')} failed, ${skipped.length} skipped`);
+// In CI every tool can be had, so a skip hides a test.
+process.exitCode = status === 0 && !(process.env.CI && skipped.length > 0) ? 0 : 1;

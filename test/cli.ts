@@ -1,0 +1,85 @@
+// Runs the built command as a user would.
+import { execFileSync, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+export const root = join(import.meta.dirname, '..');
+export const main = join(root, 'dist', 'cli', 'main.js');
+export const fixture = (...parts) => join(root, 'test', 'fixtures', ...parts);
+
+/** A new folder that holds these files. */
+export function folderWith(files = {}, name = 'work') {
+  const folder = join(mkdtempSync(join(tmpdir(), 'case-')), name);
+  mkdirSync(folder);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+export function sourceFile(code, name = 'Sample.cs') {
+  return join(folderWith({ [name]: `using BenchmarkDotNet.Attributes;\n${code}` }), name);
+}
+
+export function startProcess(file, args, { env = {}, cwd = folderWith() } = {}) {
+  const child = spawn(file, args, { cwd, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  const done = new Promise((resolve) => child.on('close', (code) => resolve({ code, ...output })));
+  return { child, output, done };
+}
+
+export const start = (args, options) => startProcess(process.execPath, [main, ...args], options);
+export const jitlens = (args, options) => start(args, options).done;
+
+/** `bench --json`, with one process a case unless the arguments say otherwise. `find` takes the end of a name. */
+export async function benchJson(target, args = [], options = {}) {
+  const count = args.some((arg) => /^--(launchCount|quick|precision|budget|job)/.test(arg))
+    ? []
+    : ['--launchCount', '1'];
+  const result = await jitlens(['bench', target, '--json', ...count, ...args], options);
+  if (!result.stdout) throw new Error(`Exit code ${result.code}: ${result.stderr}`);
+  const { cases, notes } = JSON.parse(result.stdout);
+  const find = (ending, variant) => {
+    const found = cases.find((each) => each.name.endsWith(ending) && (!variant || each.variant === variant));
+    if (!found) throw new Error(`No case ends in ${ending}: ${cases.map((each) => each.name)}`);
+    return found;
+  };
+  return { ...result, cases, notes, find };
+}
+
+export const failuresOf = ({ cases }) =>
+  cases.filter((each) => each.status !== 'ok').map((each) => `${each.name}: ${each.message}`);
+export const kindsOf = (summary) => summary.caveats.map((caveat) => caveat.kind);
+
+export function dotnet(args, cwd, env = {}) {
+  const quiet = { MSBUILDDISABLENODEREUSE: '1', UseSharedCompilation: 'false' };
+  return execFileSync('dotnet', args, {
+    cwd,
+    encoding: 'utf8',
+    env: { ...process.env, ...quiet, ...env },
+    maxBuffer: 2 ** 28,
+  });
+}
+
+export function projectText({
+  properties = '<TargetFramework>net10.0</TargetFramework>',
+  items = '',
+  version = '0.15.8',
+  type = 'Exe',
+} = {}) {
+  const reference = `<PackageReference Include="BenchmarkDotNet" ${version ? `Version="${version}"` : ''} />`;
+  return `<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><OutputType>${type}</OutputType><ImplicitUsings>enable</ImplicitUsings>${properties}</PropertyGroup>
+  <ItemGroup>${reference}${items}</ItemGroup>
+</Project>`;
+}
+
+/** The environment in which jitlens also finds .NET 8, if `npm test` could install it. */
+export const withNet8 = process.env.JITLENS_TEST_NET8 && { DOTNET_ROOT: process.env.JITLENS_TEST_NET8 };

@@ -1,0 +1,208 @@
+import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findInstallations } from '../src/host/dotnet.js';
+import { benchJson, dotnet, failuresOf, folderWith, jitlens, kindsOf, projectText, withNet8 } from './cli.js';
+
+const sized = (size) => `using BenchmarkDotNet.Attributes;
+BenchmarkDotNet.Running.BenchmarkRunner.Run<T>();
+public class T { [Benchmark] public byte[] A() => new byte[${size}]; }`;
+
+describe('a project as the SDK makes it', () => {
+  const folder = folderWith();
+
+  test('runs unchanged, and so does its dll', async () => {
+    dotnet(['new', 'console', '--no-restore'], folder);
+    dotnet(['add', 'package', 'BenchmarkDotNet', '--version', '0.15.8'], folder);
+    writeFileSync(join(folder, 'Program.cs'), sized(1000));
+    for (const target of [folder, join(folder, 'bin', 'Release', 'net10.0', 'work.dll')]) {
+      expect(await benchJson(target)).toMatchObject({
+        code: 0,
+        notes: [],
+        cases: [{ name: 'T.A', allocatedBytes: 1024 }],
+      });
+    }
+  });
+
+  test('a Debug build is refused with the remedy, unless a flag allows it', async () => {
+    dotnet(['build'], folder);
+    const debug = join(folder, 'bin', 'Debug', 'net10.0', 'work.dll');
+    expect(await jitlens(['bench', debug])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('dotnet build -c Release'),
+    });
+    expect(kindsOf((await benchJson(debug, ['--allow-unoptimized'])).cases[0])).toContain('unoptimized');
+  });
+
+  test("a compile error shows the compiler's message, not the last good build", async () => {
+    writeFileSync(join(folder, 'Program.cs'), sized('oops'));
+    expect(await jitlens(['bench', folder])).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/Program\.cs\(3,60\): error CS0103.*context\n$/),
+    });
+  });
+
+  test('a global.json that cannot be met is named', async () => {
+    writeFileSync(join(folder, 'global.json'), '{ "sdk": { "version": "42.0.100" } }');
+    expect(await jitlens(['bench', folder])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('global.json asks for an SDK'),
+    });
+  });
+});
+
+describe('a repository (#1457, #1795, #2213, #498, #212)', async () => {
+  const [{ root, runtimes }] = await findInstallations();
+  const library = (size) => `public static class Lib { public static int Size() => ${size}; }`;
+  const settings = (constant) =>
+    `<Project><PropertyGroup><DefineConstants>${constant}</DefineConstants></PropertyGroup></Project>`;
+  const repository = folderWith(
+    {
+      'global.json': '{ "sdk": { "version": "10.0.100", "rollForward": "latestFeature" } }',
+      'Directory.Build.props': `<Project><Import Project="eng/Settings.props" />
+        <PropertyGroup><TargetFramework>net10.0</TargetFramework><UseArtifactsOutput>true</UseArtifactsOutput></PropertyGroup></Project>`,
+      'eng/Settings.props': settings('OLD'),
+      'Directory.Packages.props': `<Project><PropertyGroup><ManagePackageVersionsCentrally>true</ManagePackageVersionsCentrally></PropertyGroup><ItemGroup>
+        <PackageVersion Include="BenchmarkDotNet" Version="0.15.8" /><PackageVersion Include="SQLitePCLRaw.lib.e_sqlite3" Version="3.53.3" /></ItemGroup></Project>`,
+      'lib/Lib.csproj': '<Project Sdk="Microsoft.NET.Sdk" />',
+      'lib/Lib.cs': library(800),
+      'bench/Bench.csproj': projectText({
+        version: '',
+        properties: '<AssemblyName>Other.Name</AssemblyName><ServerGarbageCollection>true</ServerGarbageCollection>',
+        items: `<ProjectReference Include="../lib/Lib.csproj" /><FrameworkReference Include="Microsoft.AspNetCore.App" />
+          <PackageReference Include="SQLitePCLRaw.lib.e_sqlite3" /><None Update="data.txt;libcopied.so" CopyToOutputDirectory="PreserveNewest" />`,
+      }),
+      'bench/data.txt': '80',
+      'bench/libcopied.so': readFileSync(
+        join(root, 'shared', 'Microsoft.NETCore.App', runtimes[0], 'libSystem.Native.so'),
+      ),
+      'bench/Program.cs': `using System.Runtime.InteropServices; using BenchmarkDotNet.Attributes;
+return;
+public class Surroundings {
+  [DllImport("copied")] static extern int SystemNative_GetPid();
+  [DllImport("e_sqlite3")] static extern int sqlite3_libversion_number();
+  [Benchmark] public int Native() => SystemNative_GetPid() + sqlite3_libversion_number();
+  [Benchmark] public object Web() => new Microsoft.AspNetCore.Http.DefaultHttpContext();
+  [Benchmark] public bool Config() => System.Runtime.GCSettings.IsServerGC && File.Exists(AppContext.BaseDirectory + "data.txt") ? true : throw new();
+}
+public class Inputs {
+#if NEW
+  const int Extra = 80000;
+#else
+  const int Extra = 0;
+#endif
+  readonly int size = Lib.Size() + int.Parse(File.ReadAllText("data.txt")) + Extra;
+  [Benchmark] public byte[] Sized() => new byte[size];
+}`,
+    },
+    'my répo',
+  );
+  const target = join(repository, 'bench');
+  const size = async () => (await benchJson(target, ['--filter', 'Inputs.*'])).cases[0].allocatedBytes - 24;
+
+  test('finds its references, native libraries, data and settings', async () => {
+    const run = await benchJson(target);
+    expect(failuresOf(run)).toEqual([]);
+    expect(run.find('Sized').allocatedBytes).toBe(904);
+  });
+
+  test('is not built again while nothing changes', async () => {
+    expect((await jitlens(['bench', target, '--list'])).stderr).toBe('');
+  });
+
+  test('sees a change to an imported file', async () => {
+    writeFileSync(join(repository, 'eng', 'Settings.props'), settings('NEW'));
+    expect(await size()).toBe(80_880);
+  });
+
+  test('sees a referenced source and a data file that were put back with old dates, which MSBuild alone would miss', async () => {
+    for (const [path, text] of [
+      ['lib/Lib.cs', library(880)],
+      ['bench/data.txt', '88'],
+    ]) {
+      writeFileSync(join(repository, path), text);
+      utimesSync(join(repository, path), new Date('2020-01-01'), new Date('2020-01-01'));
+    }
+    expect(await size()).toBe(80_968);
+  });
+
+  test('sees a new source file', async () => {
+    writeFileSync(
+      join(target, 'More.cs'),
+      'public class More { [BenchmarkDotNet.Attributes.Benchmark] public void A() { } }',
+    );
+    expect((await jitlens(['bench', target, '--list'])).stdout).toContain('More.A');
+  });
+});
+
+test.skipIf(!withNet8)(
+  'a multi-targeting library runs its newest framework, or each one asked for (needs .NET 8)',
+  async () => {
+    const folder = folderWith({
+      'Multi.csproj': projectText({
+        type: 'Library',
+        properties: '<TargetFrameworks>net472;net8.0;net10.0</TargetFrameworks>',
+      }),
+      'T.cs': `public class T { [BenchmarkDotNet.Attributes.Benchmark] public byte[] A() => new byte[
+#if NET8_0
+80
+#else
+800
+#endif
++ Environment.Version.Major * 8]; }`,
+    });
+    const bytes = async (args) =>
+      (await benchJson(folder, args, { env: withNet8 })).cases
+        .map((each) => [each.variant, each.allocatedBytes])
+        .sort();
+    expect(await bytes([])).toEqual([['net10.0', 904]]);
+    expect(await bytes(['-r', 'net8.0', 'net10.0'])).toEqual([
+      ['net10.0', 904],
+      ['net8.0', 168],
+    ]);
+  },
+);
+
+test.each(['0.13.1', '0.13.12', '0.14.0', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', async (version) => {
+  const folder = folderWith({
+    'Old.csproj': projectText({ version }),
+    'Program.cs':
+      `using BenchmarkDotNet.Attributes; using BenchmarkDotNet.Configs; using BenchmarkDotNet.Filters; using BenchmarkDotNet.Jobs;
+return;
+class Mine : ManualConfig { public Mine() { AddJob(Job.Default.WithEnvironmentVariable("SIZE", "80").WithId("J")); AddFilter(new NameFilter(name => name != "Off")); } }
+[Config(typeof(Mine)), MemoryDiagnoser, HideColumns("Error")]
+public class T {
+  int size;
+  [Params(8)] public int N;
+  [GlobalSetup(Target = "On")] public void Setup() => size = N + int.Parse(Environment.GetEnvironmentVariable("SIZE"));
+  [Benchmark, Arguments(800)] public byte[] On(int more) => new byte[size + more];
+  [Benchmark] public void Off() { }
+}`.replace(version === '0.13.1' ? ', HideColumns("Error")' : '', ''),
+  });
+  expect(await benchJson(folder)).toMatchObject({
+    notes: [],
+    cases: [{ name: 'T.On(more: 800, N: 8)', variant: 'J', allocatedBytes: 912 }],
+  });
+});
+
+test('an F# project', async () => {
+  const folder = folderWith({
+    'Sharp.fsproj': projectText({ items: '<Compile Include="Program.fs" />' }),
+    'Program.fs': `module Sharp
+open System
+open BenchmarkDotNet.Attributes
+
+type Tests() =
+    [<Params(DayOfWeek.Friday)>]
+    member val Day = DayOfWeek.Sunday with get, set
+    [<Benchmark>]
+    member this.\`\`an array\`\`() : byte[] = Array.zeroCreate (int this.Day * 8)
+
+[<EntryPoint>]
+let main _ = 0
+`,
+  });
+  expect((await benchJson(folder)).cases).toMatchObject([
+    { name: 'Sharp+Tests.an array(Day: Friday)', allocatedBytes: 64 },
+  ]);
+});
