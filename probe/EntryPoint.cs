@@ -10,6 +10,8 @@ namespace Jitlens;
 internal sealed class EntryPoint
 {
     private const byte Call = 0x28, CallVirtual = 0x6F, NewObject = 0x73, LoadToken = 0xD0, LoadStaticField = 0x7E;
+    /// <summary>The second byte of ldftn, by which a lambda is reached.</summary>
+    private const byte LoadFunction = 0x06;
     private readonly HashSet<MethodBase> visited = [];
 
     /// <summary>Each member as "Namespace.Type.Member"; "IConfig" stands for a member that yields a config.</summary>
@@ -29,7 +31,8 @@ internal sealed class EntryPoint
         byte[] il = method.GetMethodBody()?.GetILAsByteArray() ?? [];
         for (int i = 0; i + 4 < il.Length; i++)
         {
-            if (il[i] is not (Call or CallVirtual or NewObject or LoadToken or LoadStaticField)) continue;
+            bool lambda = il[i] == LoadFunction && i > 0 && il[i - 1] == 0xFE;
+            if (!lambda && il[i] is not (Call or CallVirtual or NewObject or LoadToken or LoadStaticField)) continue;
             try { Note(method.Module.ResolveMember(BinaryPrimitives.ReadInt32LittleEndian(il.AsSpan(i + 1)))!, method.Module); }
             catch (SystemException) { /* Not a token, or one that needs a generic context or a missing assembly. */ }
         }

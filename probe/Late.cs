@@ -34,17 +34,19 @@ internal static class Late
         return type is not null;
     }
 
-    /// <summary>The member's attributes of one kind, inherited ones included. Other attributes are not constructed.</summary>
+    /// <summary>The member's attributes of one kind. Other attributes are not constructed.</summary>
     public static List<Attribute> Find(MemberInfo member, string attribute)
     {
-        for (MemberInfo? level = member; level is not null; level = Overridden(level))
+        // As in BenchmarkDotNet, an override is a benchmark or a parameter only if it says so itself.
+        bool inherit = member is Type || (member is MethodInfo && attribute != "BenchmarkAttribute");
+        for (MemberInfo? level = member; level is not null; level = inherit ? Overridden(level) : null)
         {
             foreach (CustomAttributeData data in level.GetCustomAttributesData())
             {
                 if (!Is(data.AttributeType, attribute)) continue;
                 Type kind = data.AttributeType;
                 while (Is(kind.BaseType, attribute)) kind = kind.BaseType!;
-                return [.. Attribute.GetCustomAttributes(member, kind, inherit: true)];
+                return [.. Attribute.GetCustomAttributes(member, kind, inherit)];
             }
         }
         return [];
@@ -53,11 +55,7 @@ internal static class Late
     private static MemberInfo? Overridden(MemberInfo member)
     {
         if (member is Type type) return type.BaseType;
-        MethodInfo? method = member as MethodInfo ?? (member as PropertyInfo)?.GetAccessors(true)[0];
-        if (method is null || method.GetBaseDefinition().DeclaringType == method.DeclaringType) return null;
-        Type parent = member.DeclaringType!.BaseType!;
-        return member is PropertyInfo
-            ? parent.GetProperty(member.Name, Any)
-            : parent.GetMethod(member.Name, Any, Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType));
+        if (member is not MethodInfo method || method.GetBaseDefinition().DeclaringType == method.DeclaringType) return null;
+        return method.DeclaringType!.BaseType!.GetMethod(method.Name, Any, Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType));
     }
 }

@@ -108,7 +108,23 @@ test('the table gives the verdict in words, with each doubt beside its number', 
     steady('Huge', [39_000, 40_400, 37_900], { caveats: [{ kind: 'x', text: 'A doubt.' }] }),
     caseOf('漢字\x1b[2J', [], { status: 'failed', message: 'It threw.\nat Here()' }),
   ]);
-  expect(`\n${renderTables(viewOf(run), run.sessions, ['A note.'], (_, text) => text)}`).toMatchInlineSnapshot();
+  expect(`\n${renderTables(viewOf(run), run.sessions, ['A note.'], (_, text) => text)}`).toMatchInlineSnapshot(`
+    "
+    Type    .NET 10.0.0, x64, Test CPU    3 processes each, 4.1 s
+
+      Method           Time             Versus Plain                  Allocated
+      Plain            39.0 ns ± 2.5                                        0 B
+      Unrolled         33.3 ns ± 2.7    15% faster (13-16%)                 0 B
+      Huge             39.1 μs ± 3.2    1,002x slower (986-1,019x)          0 B    [1]
+      漢字\\u001b[2J    failed                                                      [2]
+
+      [1] A doubt.
+      [2] It threw.
+          at Here()
+
+    Note: A note.
+    "
+  `);
 });
 
 test('an orderer sorts by the measured time', () => {

@@ -45,9 +45,9 @@ test('fast, slow and slow-starting methods all reach the final tier (#837, perfo
   const slowStarter = JSON.parse(readFileSync(join(cwd, 'run.json'), 'utf8')).groups[0].cases[2];
   expect(Math.min(...slowStarter.launches[0].slices.calls)).toBeGreaterThan(100);
 
-  // The evidence can fail: code that stays in the first tier does allocate the box.
-  const stuck = await measure('Tiers.Fast', ['--envVars', 'DOTNET_JITMinOpts:1']);
-  expect(stuck.cases[0].allocatedBytes).toBe(24);
+  // The evidence can fail: code that stays in the first tier does allocate the array.
+  const stuck = await measure('Tiers.Fast', ['--envVars', 'DOTNET_TC_CallCounting:0']);
+  expect(stuck.cases[0].allocatedBytes).toBe(32);
 });
 
 test('a method too slow to reach the final tier within the budget says so', async () => {

@@ -118,7 +118,8 @@ describe('runtimes', () => {
 #if NET10_0_OR_GREATER
       [Benchmark] public int New() => 1;
 #endif
-      [Benchmark] public byte[] A() => new byte[Environment.Version.Major * 8];
+      readonly int major = Environment.Version.Major;
+      [Benchmark] public byte[] A() => new byte[major * 8];
     }`);
       const { find, cases } = await benchJson(file, ['--runtimes', 'net8.0', 'net10.0'], {
         env: { ...withNet8, ...offline.env },

@@ -78,7 +78,9 @@ describe('measured by both', () => {
     '--artifacts',
   ];
   const read = (side, suffix) => readFileSync(join(project, side, 'results', `Corpus.Allocations${suffix}`), 'utf8');
-  const reports = () => ['theirs', 'ours'].map((side) => JSON.parse(read(side, '-report-full.json')));
+  // One of its metrics happens to serialize its diagnoser's config.
+  const withoutInternals = (key, value) => (key === 'Config' ? undefined : value);
+  const reports = () => ['theirs', 'ours'].map((side) => JSON.parse(read(side, '-report-full.json'), withoutInternals));
   const metric = (benchmark, id) => benchmark.Metrics.find((each) => each.Descriptor.Id === id).Value;
 
   beforeAll(async () => {
@@ -89,7 +91,7 @@ describe('measured by both', () => {
       '--iterationCount',
       '3',
       '--invocationCount',
-      '256',
+      '32768',
       '--noOverheadEvaluation',
     ];
     dotnet([assembly, ...flags, 'theirs', ...brief], project);

@@ -149,7 +149,7 @@ test.skipIf(!withNet8)(
 #else
 800
 #endif
-+ Environment.Version.Major * 8]; }`,
++ major * 8]; readonly int major = Environment.Version.Major; }`,
     });
     const bytes = async (args) =>
       (await benchJson(folder, args, { env: withNet8 })).cases

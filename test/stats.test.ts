@@ -39,7 +39,7 @@ test('shuffling favours no position', () => {
 });
 
 describe('planned looks, simulated', () => {
-  const trials = 3000;
+  const trials = 20_000;
 
   /** The last judgement of each trial. `budget` cuts the waves short. */
   function simulate(truth, noise, budget = 24) {
@@ -56,7 +56,7 @@ describe('planned looks, simulated', () => {
   const isDifferent = ({ verdict }) => verdict === 'faster' || verdict === 'slower';
   const random = seededRandom(7);
   const normal = normalFrom(random);
-  // 5%, and two standard errors of the simulation.
+  // Where noise is large the looks add up to 5.4%. The rest is the simulation's own error.
   const level = 0.058;
 
   test.each([
@@ -66,7 +66,7 @@ describe('planned looks, simulated', () => {
     ['a budget of 3 waves', () => 0.08 * normal(), 3],
     ['a budget of 12 waves', () => 0.08 * normal(), 12],
     ['a budget of 20 waves', () => 0.08 * normal(), 20],
-  ])('equal code is called different at most 5%% of the time under %s', (_, noise, budget) => {
+  ])('equal code is called different about one time in twenty under %s', (_, noise, budget) => {
     expect(share(simulate(1, noise, budget), isDifferent)).toBeLessThan(level);
   });
 

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { benchJson, failuresOf, fixture, jitlens, kindsOf, sourceFile } from './cli.js';
 
-let run;
+let run = { cases: [] };
 const of = (prefix) => run.cases.filter((each) => each.name.startsWith(prefix));
 const namesOf = (prefix) => of(prefix).map((each) => each.name.slice(prefix.length));
 

@@ -97,7 +97,8 @@ export async function compileDirectly(
     const flags = [
       ...['-debug:portable', '-skipanalyzers+', '-features:FileBasedProgram'],
       `-define:${['TRACE', 'RELEASE', ...inputs.symbols].join(';')}`,
-      `-pathmap:${mapped(join(folder, 'source'))}=${mapped(dirname(source.path))}`,
+      // With no trace of this folder in it, the same source gives the same assembly, which --resume relies on.
+      `-pathmap:${mapped(join(folder, 'source'))}=${mapped(dirname(source.path))},${mapped(folder)}=jitlens`,
       ...analyzers.map((file) => `-analyzer:"${file}"`),
     ];
     const sources = [copy, ...ours.map(({ name }) => name)];

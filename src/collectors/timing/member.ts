@@ -34,6 +34,8 @@ export interface Pace {
   unrolled?: boolean;
   /** Whether it waits or uses other threads. */
   threaded?: boolean;
+  /** Whether other threads do a good part of its work. */
+  parallel?: boolean;
   /** For a case that spends much of its time in rare collections, the time from one to the next; else null. */
   cycleNs?: number | null;
   /** How long it takes to get its data back into the caches after another process ran. */

@@ -15,6 +15,8 @@ const timesNs = { plain: 32 * ms, allocating: 48 * ms, threaded: 96 * ms, longes
 /** A process that was dear to start is timed for this share of that cost. */
 const startUpShare = 0.2;
 const monitoringIterations = 10;
+/** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
+const parallelTurnNs = 35 * ms;
 
 /** Runs some work for a trial, and drops the trial if the user's code fails. */
 export type Guard = (trial: Trial, work: () => Promise<void>) => Promise<void>;
@@ -32,7 +34,7 @@ export async function runRounds(trials: Trial[], quick: boolean, random: Random,
   const timeNs = Math.max(...trials.map(timeFor)) / (quick ? 2 : 1);
   const sliceNs = Math.max(1 * ms, timeNs / mostRounds, commonLeadInNs);
 
-  const counts = trials.map((trial) => slicesFor(trial, timeNs, sliceNs));
+  const counts = trials.map((trial) => slicesFor(trial, timeNs, turnFor(trial, sliceNs)));
   const rounds = Math.max(...counts);
   for (let round = 0; round < rounds; round++) {
     for (const { trial, count } of shuffled(
@@ -45,10 +47,14 @@ export async function runRounds(trials: Trial[], quick: boolean, random: Random,
       await guard(trial, async () => {
         if (trial.member.case.job.randomizeMemory && taken > 0 && taken === Math.floor(count / 2))
           await trial.reshuffle();
-        await trial.takeSlice(sliceNs, commonLeadInNs);
+        await trial.takeSlice(turnFor(trial, sliceNs), turnFor(trial, commonLeadInNs));
       });
     }
   }
+}
+
+function turnFor(trial: Trial, usualNs: number): number {
+  return trial.member.pace?.parallel ? Math.max(usualNs, parallelTurnNs) : usualNs;
 }
 
 function timeFor(trial: Trial): number {
@@ -74,6 +80,7 @@ async function findLeadIns(trials: Trial[], guard: Guard): Promise<void> {
     member.pace &&
     member.pace.leadInNs === undefined &&
     !member.pace.cycleNs &&
+    !member.pace.parallel &&
     !fixedCalls(member.case) &&
     stepNs < 5 * ms;
   if (!trials.some(isNew)) return;

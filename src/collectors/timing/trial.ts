@@ -105,8 +105,9 @@ export class Trial {
     const { pace } = this.member;
     if (!pace || fixedCalls(this.member.case) || this.warmed.callNs > 5 * ms) return;
     if (pace.cycleNs === undefined) {
-      const sample = await this.run(4 * ms, 0);
-      pace.threaded = sample.waits > 1 || sample.processCpuNs - sample.threadCpuNs > 0.2 * sample.wallNs;
+      const sample = await this.run(10 * ms, 0);
+      pace.parallel = sample.processCpuNs - sample.threadCpuNs > 0.3 * sample.wallNs;
+      pace.threaded = pace.parallel || sample.waits > 2;
       pace.cycleNs = sample.allBytes > 0 ? await this.findCycle() : null;
     } else if (pace.cycleNs) {
       for (let i = 0; i < 2; i++) await this.run(0, 0);
