@@ -24,7 +24,12 @@ internal static unsafe class CoreClr
             string neighbour = Path.Combine(folder, name.Name + ".dll");
             return File.Exists(neighbour) ? context.LoadFromAssemblyPath(neighbour) : null;
         };
-        return AssemblyLoadContext.Default.LoadFromAssemblyPath(path);
+        Assembly target = AssemblyLoadContext.Default.LoadFromAssemblyPath(path);
+#if NET9_0_OR_GREATER
+        // Code finds its resources and references through the entry assembly, which would be the probe.
+        Assembly.SetEntryAssembly(target);
+#endif
+        return target;
     }
 
     /// <summary>Methods compiled by other threads. That is where promotion to a higher tier happens.</summary>

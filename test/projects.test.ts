@@ -82,6 +82,7 @@ public class Surroundings {
   [DllImport("copied")] static extern int SystemNative_GetPid();
   [DllImport("e_sqlite3")] static extern int sqlite3_libversion_number();
   [Benchmark] public int Native() => SystemNative_GetPid() + sqlite3_libversion_number();
+  [Benchmark] public int Entry() => System.Reflection.Assembly.GetEntryAssembly() == GetType().Assembly ? 1 : throw new();
   [Benchmark] public object Web() => new Microsoft.AspNetCore.Http.DefaultHttpContext();
   [Benchmark] public bool Config() => System.Runtime.GCSettings.IsServerGC && File.Exists(AppContext.BaseDirectory + "data.txt") ? true : throw new();
 }

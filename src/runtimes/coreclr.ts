@@ -70,7 +70,7 @@ function coreClr(installation: Installation, version: string, sdk: Sdk, signal?:
   const folder = join(installation.root, 'shared', 'Microsoft.NETCore.App', version);
   let probe: Promise<string> | undefined;
   const prepare = () => {
-    probe ??= compileProbe(sdk, folder, signal);
+    probe ??= compileProbe(sdk, folder, major, signal);
     return probe;
   };
   return {
@@ -115,14 +115,15 @@ function coreClr(installation: Installation, version: string, sdk: Sdk, signal?:
 }
 
 /** The probe references the core library alone, so that it loads nothing else into the measured process. */
-async function compileProbe(sdk: Sdk, runtimeFolder: string, signal?: AbortSignal): Promise<string> {
+async function compileProbe(sdk: Sdk, runtimeFolder: string, major: number, signal?: AbortSignal): Promise<string> {
   const output = 'jitlens.probe.dll';
   const texts = await Promise.all(filesIn(packaged('probe'), '.cs').map((file) => readFile(file)));
   const folder = await cached('probes', digest(sdk.version, runtimeFolder, ...texts), async (folder) => {
     const sources = texts.map((_, i) => `${i}.cs`);
     await Promise.all(texts.map((text, i) => writeFile(join(folder, `${i}.cs`), text)));
     const references = [join(runtimeFolder, 'System.Private.CoreLib.dll')];
-    const result = await compile(sdk, { folder, sources, output, executable: true, references, flags: [] }, signal);
+    const flags = [`-define:${symbolsFor(major).join(';')}`];
+    const result = await compile(sdk, { folder, sources, output, executable: true, references, flags }, signal);
     if (!result.ok) throw new UserError(`The SDK ${sdk.version} could not compile the probe.\n${result.output.trim()}`);
   });
   return join(folder, output);
