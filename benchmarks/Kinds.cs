@@ -136,3 +136,14 @@ public class Survive : Kind
         return position;
     }
 }
+
+/// <summary>Hands about 100 µs of work to the thread pool, and waits for it.</summary>
+public class Threaded : Kind
+{
+    protected override long Work(int units) => Task.Run(() =>
+    {
+        long hash = 17;
+        for (int i = 0; i < units * 1000; i++) hash = (hash ^ i) * 1099511628211;
+        return hash;
+    }).Result;
+}

@@ -4,7 +4,17 @@ import { bench, summarize } from '../dist/index.js';
 import { here, printTable } from './harness.js';
 
 /** Fixed beforehand: 200 in all. The kinds that take longer get fewer. */
-const trials = { Hash: 30, Lookup: 40, Linq: 35, Allocate: 40, Format: 25, Slow: 8, Chase: 8, Aligned: 10, Survive: 4 };
+const singleThreaded = {
+  Hash: 30,
+  Lookup: 40,
+  Linq: 35,
+  Allocate: 40,
+  Format: 25,
+  Slow: 8,
+  Chase: 8,
+  Aligned: 10,
+  Survive: 4,
+};
 
 const isDifferent = ({ verdict }) => verdict === 'faster' || verdict === 'slower';
 
@@ -17,7 +27,10 @@ function rate(hits, count) {
   return `${hits} of ${count}: ${percent(hits / count)}% (${percent(Math.max(0, center - margin))}-${percent(center + margin)}%)`;
 }
 
-export async function accuracy() {
+export const accuracy = () => tryKinds(singleThreaded);
+export const threads = () => tryKinds({ Threaded: 8 });
+
+async function tryKinds(trials) {
   const results = Object.fromEntries(Object.keys(trials).map((kind) => [kind, []]));
   // The kinds take turns, so that each meets the machine in all its moods.
   const schedule = Object.entries(trials)

@@ -30,6 +30,7 @@ internal sealed class Subject
         // Parsing a type's name costs several compiles, so only a generic class is found that way.
         string instantiation = Channel.Text();
         if (type.IsGenericTypeDefinition) type = assembly.GetType(instantiation, throwOnError: true)!;
+        if (type.IsValueType) throw new DeclarationException($"{type.Name} is a struct. Benchmarks must be declared in a class.");
         if (!type.IsAbstract) Instance();
 
         MethodInfo method = ReadMethod()!;

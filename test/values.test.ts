@@ -90,6 +90,7 @@ public class Baselines { [Benchmark(Baseline = true)] public void One() { } [Ben
 public class Hooks { [GlobalSetup] public void X() { } [GlobalSetup] public void Y() { } [Benchmark] public void Hooked() { } }
 public class AllValues { [ParamsAllValues] public AttributeTargets T; [Benchmark] public void Flagged() { } }
 public class Getter { [Params(1)] public int P => 0; [Benchmark] public void Unsettable() { } }
+public struct Valued { [Benchmark] public void InStruct() { } }
 public class Nothing { [Params(new object[0])] public int P; [Benchmark] public void A() { } }
 [GenericTypeArguments(typeof(string))] public class Constrained<T> where T : struct { [Benchmark] public void A() { } }`),
   );
@@ -106,6 +107,7 @@ public class Nothing { [Params(new object[0])] public int P; [Benchmark] public 
     Generic: 'cannot be generic',
     Two: 'One and Two',
     Hooked: 'X and Y',
+    InStruct: 'is a struct',
     Flagged: 'without [Flags]',
     'Unsettable(P: 1)': 'no setter',
   };

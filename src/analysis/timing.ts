@@ -13,7 +13,7 @@ function ranAlone({ slices, otherCpuNs }: Launch): boolean {
 }
 
 /** Elapsed time for each slice. Time lost to other processes is taken out only if the code neither waited nor used other threads. */
-export function sliceTimes(launch: Launch): number[] {
+function sliceTimes(launch: Launch): number[] {
   const { wallNs, cpuNs } = launch.slices;
   return ranAlone(launch) ? wallNs.map((wall, i) => Math.min(wall, cpuNs?.[i] ?? wall)) : wallNs;
 }
@@ -23,7 +23,7 @@ export function operationsOf(result: CaseResult, launch: Launch): number {
 }
 
 /** A true mean, so that collections and other periodic costs count. */
-export function timePerOperation(result: CaseResult, launch: Launch): number {
+function timePerOperation(result: CaseResult, launch: Launch): number {
   // A call can be shorter than a coarse clock's tick, and a ratio needs a time above zero.
   return Math.max(1, sum(sliceTimes(launch))) / operationsOf(result, launch);
 }

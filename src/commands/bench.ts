@@ -74,7 +74,7 @@ async function measureAll(
   journal: Journal,
   options: BenchOptions,
 ): Promise<void> {
-  const progress = trackProgress(groups, options.onProgress);
+  const progress = trackProgress(groups, options);
   const settings = {
     ...limitsOf(options),
     random: seededRandom(randomInt(2 ** 32)),

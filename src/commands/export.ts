@@ -28,7 +28,11 @@ export async function exportRun(run: Run, options: ExportOptions = {}): Promise<
   const views = viewOf(run);
   const asked =
     options.exporters !== undefined || options.artifacts !== undefined || options.join || options.noOverwrite;
-  const [day = '', time = ''] = at(run.sessions, 0).startedAt.slice(0, 19).replaceAll(':', '-').split('T');
+  const [day = '', time = ''] = new Date(at(run.sessions, 0).startedAt)
+    .toISOString()
+    .slice(0, 19)
+    .replaceAll(':', '-')
+    .split('T');
   const stamp = `${day}-${time}`.replace(/-(?!\d\d-\d\d-\d\d$)/g, '');
   const folder = join(options.artifacts ?? defaultArtifacts, options.noOverwrite ? stamp : '', 'results');
   const reports =

@@ -6,8 +6,8 @@ import type { Selection } from '../suite/select.js';
 
 export type Progress =
   | { phase: 'building'; target: string }
-  /** `secondsLeft` is an estimate, absent until there is something to base it on. */
-  | { phase: 'measuring'; label: string; done: number; total: number; secondsLeft?: number };
+  /** `secondsLeft` is an estimate, undefined until there is something to base it on. */
+  | { phase: 'measuring'; label: string; done: number; total: number; secondsLeft: number | undefined };
 
 export const presetNames = {
   dry: 'Dry',

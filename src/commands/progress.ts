@@ -1,41 +1,45 @@
+import { expectedLaunches } from '../collectors/timing/plan.js';
 import type { Group } from '../model/run.js';
 import { sum } from '../stats/moments.js';
-import type { Progress } from './options.js';
+import type { BenchOptions } from './options.js';
 
-/** About how many processes a case takes, until the run has its own figure. */
-const usualLaunches = 14;
-
-/** Estimates the time left from the cost of the processes so far, and from how many the finished cases needed. */
-export function trackProgress(groups: Group[], report: ((progress: Progress) => void) | undefined) {
-  const began = performance.now();
+/** Estimates the time left: for the current group from its own processes, and for later ones from the groups so far. */
+export function trackProgress(groups: Group[], options: BenchOptions) {
   const total = sum(groups.map((group) => group.cases.length));
   const resumed = sum(groups.filter((group) => group.complete).map((group) => group.cases.length));
-  const launchesIn = (group: Group) => sum(group.cases.map((each) => each.launches.length));
-  let [cases, launches] = [0, 0];
+  const began = performance.now();
+  let [finished, groupBegan] = [0, began];
+
+  function secondsLeft({ cases }: Group): number | undefined {
+    const launches = sum(cases.map((each) => each.launches.length));
+    const later = total - resumed - finished - cases.length;
+    const finishedMs = groupBegan - began;
+    if (launches === 0) return finished > 0 ? ((later + cases.length) * finishedMs) / finished / 1000 : undefined;
+    const spentMs = performance.now() - groupBegan;
+    const launchMs = spentMs / launches;
+    const budgetMs = options.budgetSeconds && options.budgetSeconds * 1000;
+    const expected = options.launchCount ?? expectedLaunches(launchMs, { ...options, budgetMs });
+    const leftMs = Math.max(cases.length * expected - launches, cases.length) * launchMs;
+    return (leftMs + (later * (finishedMs + spentMs + leftMs)) / (finished + cases.length)) / 1000;
+  }
+
   return {
     during(group: Group): void {
       const [first] = group.cases;
       const values = first?.parameters.map(({ name, text }) => `${name}=${text}`) ?? [];
-      const label = [
-        group.cases.length > 1 ? group.table.type : `${group.table.type}.${first?.method}`,
-        ...values,
-      ].join(' ');
-      const current = launchesIn(group);
-      const perCase = launches > 0 ? launches / cases : usualLaunches;
-      const later = (total - resumed - cases - group.cases.length) * perCase;
-      const left = later + Math.max(group.cases.length * perCase - current, group.cases.length);
-      const secondsLeft = (left * (performance.now() - began)) / 1000 / (launches + current);
-      report?.({
+      const subject = group.cases.length > 1 ? group.table.type : `${group.table.type}.${first?.method}`;
+      const label = [subject, ...values].join(' ');
+      options.onProgress?.({
         phase: 'measuring',
         label,
-        done: resumed + cases,
+        done: resumed + finished,
         total,
-        ...(launches + current > 0 && { secondsLeft }),
+        secondsLeft: secondsLeft(group),
       });
     },
     after(group: Group): void {
-      cases += group.cases.length;
-      launches += launchesIn(group);
+      finished += group.cases.length;
+      groupBegan = performance.now();
     },
   };
 }

@@ -93,7 +93,7 @@ const group = z.object({
 const session = z.object({
   jitlens: z.string(),
   target: z.string(),
-  startedAt: z.iso.datetime(),
+  startedAt: z.iso.datetime({ offset: true }),
   seconds: amount,
   interrupted: z.boolean(),
   /** Equal for sessions that selected the same cases from a suite: shards of one run. */

@@ -10,7 +10,7 @@ import { caveatsOf, faultIn, hooksFor, strayTargets } from './declaration.js';
 import { type ResolvedJob, variantNames } from './jobs.js';
 import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './names.js';
 
-export const mostCases = 200_000;
+const mostCases = 200_000;
 
 /** A case, with all that selects, orders and groups it. */
 export interface Entry {

@@ -1,5 +1,6 @@
 // How many waves a case may take, and when it has had enough.
 import { compare, timingOf } from '../../analysis/timing.js';
+import { fewestForInterval } from '../../stats/intervals.js';
 import { type Look, precisionLooks, singleLook, verdictLooks } from '../../stats/looks.js';
 import type { Member, TimingSettings } from './member.js';
 
@@ -16,11 +17,24 @@ const budgetsMs = { quick: 2000, default: 5000, precise: 30_000 };
 const quickWaves = 6;
 /** With nothing to compare, more processes would only narrow an interval that holds for this run alone. */
 const loneWaves = 8;
+const typicalWaves = 12;
+
+type Care = Partial<Pick<TimingSettings, 'budgetMs' | 'precision'>> & { quick?: boolean | undefined };
+
+function budgetOf({ budgetMs, precision, quick }: Care): number {
+  return budgetMs ?? (precision ? budgetsMs.precise : quick ? budgetsMs.quick : budgetsMs.default);
+}
+
+/** About how many processes a case will get, given what one costs. */
+export function expectedLaunches(launchMs: number, care: Care): number {
+  const wanted = care.precision ? 4 * typicalWaves : care.quick ? quickWaves : typicalWaves;
+  return Math.max(fewestForInterval, Math.min(wanted, budgetOf(care) / launchMs));
+}
 
 export function planFor({ case: { job } }: Member, compared: boolean, settings: TimingSettings): Plan {
   const precision = settings.precision ?? (job.effort === 'long' && !settings.quick ? 0.01 : undefined);
   const quick = precision === undefined && (settings.quick || job.effort === 'quick');
-  const budgetMs = settings.budgetMs ?? (precision ? budgetsMs.precise : quick ? budgetsMs.quick : budgetsMs.default);
+  const budgetMs = budgetOf({ budgetMs: settings.budgetMs, precision, quick });
   const fixed = job.launchCount ?? (quick ? quickWaves : compared || precision ? undefined : loneWaves);
   const looks = fixed ? singleLook(fixed) : precision ? precisionLooks : verdictLooks;
   return { looks, precision, budgetMs, exact: job.launchCount !== undefined, quick };
