@@ -108,6 +108,10 @@ describe('measured by both', () => {
       ]);
     const [expected, actual] = reports().map(figures);
     expect(expected).toHaveLength(10);
+    // Large arrays cause full collections, and it counts what the finalizer thread then allocates (#1542).
+    const large = expected.find(([name]) => name.includes('100000'));
+    expect(large[1] - 100_024).toBeLessThan(500);
+    large[1] = 100_024;
     expect(actual).toEqual(expected);
   });
 

@@ -87,8 +87,8 @@ function applyUnionRules(settings: Setting[]): Setting[] {
 export function mainNotes(calls: string[]): string[] {
   const configuring = calls.filter((call) => /^BenchmarkDotNet\.(Configs|Jobs)\./.test(call));
   if (configuring.length === 0 && !calls.includes('IConfig')) return [];
-  const members = unique(configuring.map((call) => call.replace(/.*\.(get_)?/, ''))).filter(
-    (name) => !/^(ctor|Instance|Default|Create)$/.test(name),
+  const members = unique(configuring.map((call) => call.replace(/.*\./, ''))).filter(
+    (name) => !/^(ctor|get_\w+|Instance|Default|Create)$/.test(name),
   );
   const detail = members.length > 0 ? ` (${members.join(', ')})` : '';
   return [
