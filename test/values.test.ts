@@ -72,7 +72,7 @@ test('a pending ValueTask is waited for, with no allocation added (#1595, #1193)
 test('a wrong declaration fails its own cases with the cause, and no others', async () => {
   const { code, find, notes } = await benchJson(
     sourceFile(`
-public class Good { [Benchmark] public int A() => 1; [GlobalSetup(Target = "a")] public void S() { } }
+public class Good { [Benchmark, STAThread] public int A() => 1; [GlobalSetup(Target = "a")] public void S() { } }
 public class Methods {
   [Benchmark] public void NoArguments(int x) { }
   [Benchmark, Arguments(1, 2)] public void TooMany(int x) { }
@@ -113,7 +113,7 @@ public class Nothing { [Params(new object[0])] public int P; [Benchmark] public 
   };
   for (const [name, cause] of Object.entries(causes))
     expect(find(name)).toMatchObject({ status: 'failed', message: expect.stringContaining(cause) });
-  for (const text of ['Constrained`1 could not be used', 'Nothing.P is given no values', 'targets "a"'])
+  for (const text of ['Constrained`1 could not be used', 'Nothing.P is given no values', 'targets "a"', '[STAThread]'])
     expect(notes.join('\n')).toContain(text);
 });
 

@@ -15,7 +15,7 @@ export function progressPrinter(stream: NodeJS.WriteStream): { show(progress: Pr
       const line = oneLine(
         `${subject}${count}${left === undefined ? '' : `, about ${secondsText(Math.ceil(left))} left`}`,
       );
-      if (live) stream.write(`\r\x1b[K${[...line].slice(0, Math.max(20, stream.columns - 2)).join('')}`);
+      if (live) stream.write(`\r\x1b[K${[...line].slice(0, (stream.columns || 80) - 2).join('')}`);
       else if (
         subject !== last.subject ||
         (left !== undefined && !last.estimated) ||

@@ -72,3 +72,8 @@ export function strayTargets(type: ClassInfo): string[] {
     ),
   );
 }
+
+export function apartmentNotes(type: ClassInfo): string[] {
+  const asks = type.methods.some((method) => method.attributes.includes('STAThreadAttribute'));
+  return asks ? ['Not applied: [STAThread].'] : [];
+}

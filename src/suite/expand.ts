@@ -6,7 +6,7 @@ import { UserError } from '../model/errors.js';
 import type { Table } from '../model/run.js';
 import { describeThrown } from '../model/thrown.js';
 import { type Config, mainNotes, mergeConfig } from './config.js';
-import { caveatsOf, faultIn, hooksFor, strayTargets } from './declaration.js';
+import { apartmentNotes, caveatsOf, faultIn, hooksFor, strayTargets } from './declaration.js';
 import { type ResolvedJob, variantNames } from './jobs.js';
 import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './names.js';
 
@@ -105,7 +105,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
     (choices, member) => product(choices, choicesFor(member.name, [member], member.rows ?? [], width)),
     [noChoice],
   );
-  const classNotes = strayTargets(type);
+  const classNotes = [...strayTargets(type), ...apartmentNotes(type)];
 
   for (const [methodIndex, { method, config }] of methods.entries()) {
     const fault = faultIn(type, method);
