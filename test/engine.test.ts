@@ -50,6 +50,12 @@ test('fast, slow and slow-starting methods all reach the final tier (#837, perfo
   expect(stuck.cases[0].allocatedBytes).toBe(32);
 });
 
+test('a cost that comes every hundredth call is in the mean, and does not blow up a slice', async () => {
+  const [periodic] = (await measure('Periodic', ['--timeout', '5s', '--launchCount', '6'])).cases;
+  // 10 ms over 100 calls is 100 µs, and a process sees only a few of them.
+  expect(periodic.time.mean).toBeGreaterThan(40_000);
+});
+
 test('a method too slow to reach the final tier within the budget says so', async () => {
   const [slow] = (await measure('VerySlow', ['--budget', '1s', '--launchCount', '1'])).cases;
   expect(kindsOf(slow)).toContain('not-final-tier');

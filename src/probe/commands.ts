@@ -165,6 +165,11 @@ const figures = [
 /** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
 export type Slice = Record<(typeof figures)[number], number>;
 
+/** A slice's time without preemption, for sizing later ones. What is reported follows the stricter rule of the analysis. */
+export function busyNs({ wallNs, threadCpuNs, waits }: Slice): number {
+  return waits === 0 && threadCpuNs > 0 ? Math.min(wallNs, threadCpuNs) : wallNs;
+}
+
 export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
   const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
   const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0);

@@ -40,6 +40,8 @@ export interface Pace {
   cycleNs?: number | null;
   /** How long it takes to get its data back into the caches after another process ran. */
   leadInNs?: number;
+  /** For a case whose time comes in a few long calls among many short ones, the length of such a call. */
+  lumpNs?: number | undefined;
 }
 
 /** A case while it is being measured. */

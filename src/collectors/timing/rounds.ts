@@ -1,7 +1,7 @@
 // Times warm processes in turn, a short slice each, so that the machine's drift hits them alike.
 import { availableParallelism } from 'node:os';
 import { at } from '../../model/collections.js';
-import { median } from '../../stats/moments.js';
+import { median, sum } from '../../stats/moments.js';
 import { below, type Random, shuffled } from '../../stats/random.js';
 import { fixedCalls } from './member.js';
 import type { Trial } from './trial.js';
@@ -14,6 +14,8 @@ const leadInNs = 0.25 * ms;
 const timesNs = { plain: 32 * ms, allocating: 48 * ms, threaded: 96 * ms, longest: 3000 * ms };
 /** A process that was dear to start is timed for this share of that cost. */
 const startUpShare = 0.2;
+/** With fewer, one lump more or less would sway a process's mean. */
+const fewestLumps = 30;
 const monitoringIterations = 10;
 /** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
 const parallelTurnNs = 35 * ms;
@@ -51,6 +53,14 @@ export async function runRounds(trials: Trial[], quick: boolean, random: Random,
       });
     }
   }
+  for (const { member, sliceTimes } of trials) if (member.pace) member.pace.lumpNs ??= lumpIn(sliceTimes);
+}
+
+/** One long slice may be an accident. Several that hold most of the time are the benchmark's nature. */
+function lumpIn(times: number[]): number | undefined {
+  const usual = median(times);
+  const lumps = times.filter((time) => time > 10 * usual);
+  return lumps.length > 1 && sum(lumps) > sum(times) / 2 ? median(lumps) : undefined;
 }
 
 function turnFor(trial: Trial, usualNs: number): number {
@@ -59,7 +69,8 @@ function turnFor(trial: Trial, usualNs: number): number {
 
 function timeFor(trial: Trial): number {
   const base = trial.member.pace?.threaded ? timesNs.threaded : trial.allocates ? timesNs.allocating : timesNs.plain;
-  return Math.max(base, Math.min(timesNs.longest, trial.startUpNs * startUpShare));
+  const wanted = Math.max(trial.startUpNs * startUpShare, (trial.member.pace?.lumpNs ?? 0) * fewestLumps);
+  return Math.max(base, Math.min(timesNs.longest, wanted));
 }
 
 function slicesFor(trial: Trial, timeNs: number, sliceNs: number): number {

@@ -38,6 +38,10 @@ export class Trial {
     return this.warmed.allocates;
   }
 
+  get sliceTimes(): number[] {
+    return this.slices.map(probe.busyNs);
+  }
+
   /** The shortest slice that it can give. */
   get stepNs(): number {
     const fixed = fixedCalls(this.member.case);
@@ -164,7 +168,8 @@ export class Trial {
 
   async takeSlice(sliceNs: number, leadInNs: number): Promise<void> {
     this.slices.push(await this.turn(() => this.run(sliceNs, leadInNs)));
-    this.warmed.callNs = Math.max(0.1, this.total('wallNs') / this.total('calls'));
+    // Slices grow by no more than double, since the last ones may have missed a cost that comes every so many calls.
+    this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, this.total('wallNs') / this.total('calls'));
   }
 
   /** MemoryRandomization: the setup builds its data again, at other addresses. */

@@ -16,6 +16,7 @@ const lockstepCalls = 100;
 const eagerSteps = 8;
 /** Without a view of the tiering thread, one long compile looks like silence. */
 const quietNs = process.platform === 'linux' ? 2 * ms : 150 * ms;
+const sampleNs = 0.3 * ms;
 const mostLitterBytes = 512 * 2 ** 20;
 
 export interface Warmed {
@@ -92,23 +93,18 @@ export async function warmUp(
   const climb = await probe.warm(process, { callsPerStep, ...wanted, deadlineNs: budgetNs });
   const hooksNs = climb.fastestWithHooksNs - climb.fastestNs;
   let settled = climb.quietSteps >= wanted.quietSteps;
-  let callNs = Math.max(1, climb.fastestNs / callsPerStep);
 
-  // A single short call is mostly the clock, so it is timed again in a batch.
-  const batchFor = (ns: number) => fixed ?? Math.max(1, Math.round(ns / callNs));
-  const sample = await probe.slice(process, { unrolled: false, calls: batchFor(0.2 * ms) });
-  if (!fixed) callNs = Math.max(0.1, Math.min(callNs, sample.wallNs / sample.calls));
-  pace.callNs ??= callNs;
-  pace.unrolled ??= !fixed && sideOf(callNs, unrollBelowNs, reference.pace?.callNs) === 'below';
+  const { callNs, quickestNs, allocates } = await sampleCalls(process, fixed, climb.fastestNs / callsPerStep);
+  pace.callNs ??= quickestNs;
+  pace.unrolled ??= !fixed && sideOf(quickestNs, unrollBelowNs, reference.pace?.callNs) === 'below';
   if (pace.unrolled) await probe.slice(process, { unrolled: true, calls: 1 });
 
   await probe.collect(process);
-  const allocates = sample.allBytes > 0;
   if (allocates) await primeHeap(process, random);
 
   if (settled && callNs * callsPerStep + hooksNs < slowStepNs) {
     // At full speed, what is called only now and then gets hot too.
-    const calls = batchFor(0.1 * ms);
+    const calls = fixed ?? Math.ceil((0.1 * ms) / callNs);
     const quietSteps = stepsFor(quietCalls, calls);
     const sprint = await probe.warm(process, {
       callsPerStep: calls,
@@ -117,9 +113,23 @@ export async function warmUp(
       deadlineNs: Math.min(budgetNs, 1000 * ms),
     });
     settled = sprint.quietSteps >= quietSteps;
-    callNs = Math.max(0.1, sprint.fastestNs / calls);
   }
   return { settled, callNs, hooksNs, allocates };
+}
+
+/**
+ * A single short call is mostly the clock, so batches are timed. They grow by steps, because a method that is
+ * instant 99 times and slow the 100th would take minutes over a batch sized by its usual call.
+ */
+async function sampleCalls(process: ProbeProcess, fixed: number | undefined, fastestNs: number) {
+  let quickestNs = Math.max(1, fastestNs);
+  for (let calls = fixed ?? Math.min(64, Math.ceil(sampleNs / quickestNs)); ; calls *= 8) {
+    const sample = await probe.slice(process, { unrolled: false, calls });
+    const ns = probe.busyNs(sample);
+    const callNs = Math.max(0.1, ns / calls);
+    quickestNs = Math.min(quickestNs, callNs);
+    if (fixed || ns >= sampleNs / 2) return { callNs, quickestNs, allocates: sample.allBytes > 0 };
+  }
 }
 
 /** The first touch of each page of a new heap is a page fault. Then the next collection is put at a random distance. */
