@@ -13,8 +13,7 @@ internal static unsafe class Channel
     public const int Descriptor = 3;
     private const int Numbers = 0, Document = 1, Failure = 2, HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
 
-    private static readonly bool Windows = OperatingSystem.IsWindows();
-    private static readonly double* Out = (double*)NativeMemory.Alloc(ReplyWords * sizeof(double));
+    private static readonly double* Out = (double*)Marshal.AllocHGlobal(ReplyWords * sizeof(double));
     private static double* request;
     private static long capacity;
     private static double* cursor;
@@ -29,7 +28,8 @@ internal static unsafe class Channel
         if (size > capacity)
         {
             capacity = (long)size + 1024;
-            request = (double*)NativeMemory.Realloc(request, (nuint)capacity);
+            Marshal.FreeHGlobal((nint)request);
+            request = (double*)Marshal.AllocHGlobal((nint)capacity);
         }
         cursor = request;
         written = 0;
@@ -78,10 +78,10 @@ internal static unsafe class Channel
     {
         while (count > 0)
         {
-            long done = Windows
+            long done = Vm.IsWindows
                 ? (sending ? _write(Descriptor, bytes, (uint)count) : _read(Descriptor, bytes, (uint)count))
                 : (sending ? write(Descriptor, bytes, (nint)count) : read(Descriptor, bytes, (nint)count));
-            if (done < 0 && Marshal.GetLastSystemError() == Interrupted) continue;
+            if (done < 0 && Vm.LastError() == Interrupted) continue;
             if (done <= 0) return false;
             bytes += done;
             count -= done;
@@ -89,8 +89,8 @@ internal static unsafe class Channel
         return true;
     }
 
-    [DllImport("libc")] private static extern nint read(int descriptor, byte* bytes, nint count);
-    [DllImport("libc")] private static extern nint write(int descriptor, byte* bytes, nint count);
+    [DllImport("libc", SetLastError = Vm.SavesErrors)] private static extern nint read(int descriptor, byte* bytes, nint count);
+    [DllImport("libc", SetLastError = Vm.SavesErrors)] private static extern nint write(int descriptor, byte* bytes, nint count);
     [DllImport("ucrtbase")] private static extern int _read(int descriptor, byte* bytes, uint count);
     [DllImport("ucrtbase")] private static extern int _write(int descriptor, byte* bytes, uint count);
 }

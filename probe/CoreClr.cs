@@ -9,9 +9,18 @@ using System.Threading;
 
 namespace Jitlens;
 
-/// <summary>Every call that only CoreCLR has. Another runtime replaces this one file.</summary>
-internal static unsafe class CoreClr
+/// <summary>
+/// Every call that only .NET 8 and later have, on CoreCLR or in their Mono-based flavour. mono/Mono.cs replaces this file for Mono 6.
+/// </summary>
+internal static unsafe class Vm
 {
+    /// <summary>Optimized at its first call, and never again.</summary>
+    public const MethodImplOptions Untiered = MethodImplOptions.AggressiveOptimization;
+
+    /// <summary>Whether an import must ask for errno to be kept. Here that would call managed code, which the JIT would then promote.</summary>
+    public const bool SavesErrors = false;
+
+    public static readonly bool IsWindows = OperatingSystem.IsWindows(), IsLinux = OperatingSystem.IsLinux();
     private static delegate*<uint> exceptionCount;
 
     /// <summary>Loads the target, and finds its neighbours even where no deps.json lists them.</summary>
@@ -33,7 +42,7 @@ internal static unsafe class CoreClr
     }
 
     /// <summary>Methods compiled by other threads. That is where promotion to a higher tier happens.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Untiered)]
     public static long BackgroundCompiles() => JitInfo.GetCompiledMethodCount(false) - JitInfo.GetCompiledMethodCount(true);
 
     /// <summary>With TC_BackgroundWorkerTimeoutMs=0 this thread exists only while it has work.</summary>
@@ -42,6 +51,10 @@ internal static unsafe class CoreClr
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long AllocatedByAllThreads() => GC.GetTotalAllocatedBytes(precise: true);
+
+    /// <summary>Collections of this generation or an older one.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static long Collections(int generation) => GC.CollectionCount(generation);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long PausedNs() => GC.GetTotalPauseDuration().Ticks * 100;
@@ -64,6 +77,21 @@ internal static unsafe class CoreClr
         }
         return exceptionCount();
     }
+
+    public static int LastError() => Marshal.GetLastSystemError();
+
+    public static bool IsFunctionPointer(Type type) => type.IsFunctionPointer;
+
+    /// <summary>The runtime's own listing and events describe the code, so there is nothing to reply.</summary>
+    public static Fields Compile(MethodBase method, Type[] typeArguments)
+    {
+        // Without an entry point, a virtual method is taken to be compiled already.
+        _ = method.MethodHandle.GetFunctionPointer();
+        RuntimeHelpers.PrepareMethod(method.MethodHandle, Array.ConvertAll(typeArguments, type => type.TypeHandle));
+        return [];
+    }
+
+    public static string? NameAt(nint address) => null;
 
     /// <summary>Where a method's current code starts, behind its <c>jmp [rip+offset]</c> stubs; -1 on other CPUs than x64.</summary>
     public static long CodeAddress(nint entry)

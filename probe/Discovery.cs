@@ -16,7 +16,7 @@ internal static class Discovery
 
     public static Fields Describe(string path)
     {
-        Assembly assembly = CoreClr.Load(path);
+        Assembly assembly = Vm.Load(path);
         var main = new EntryPoint(assembly);
         List<Fields> classes = [], problems = [];
         foreach (Type declared in TypesOf(assembly, problems))
@@ -70,7 +70,7 @@ internal static class Discovery
         {
             string name = reference.Name!;
             if (name.StartsWith("BenchmarkDotNet", StringComparison.Ordinal) || !seen.Add(name)) continue;
-            if (File.Exists(Path.Combine(AppContext.BaseDirectory, name + ".dll"))) DescribeAssemblies(Assembly.Load(reference), seen, assemblies);
+            if (File.Exists(Path.Combine(Path.GetDirectoryName(assembly.Location)!, name + ".dll"))) DescribeAssemblies(Assembly.Load(reference), seen, assemblies);
         }
     }
 

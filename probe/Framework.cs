@@ -13,11 +13,13 @@ internal static class Framework
     public static Fields List()
     {
         Fields namespaces = [];
-        foreach (string file in Directory.GetFiles(Path.GetDirectoryName(typeof(object).Assembly.Location)!, "System.*.dll"))
+        string core = typeof(object).Assembly.Location, folder = Path.GetDirectoryName(core)!;
+        string[] files = [core, .. Directory.GetFiles(folder, "System*.dll")];
+        foreach (string file in files)
         {
             Type[] types;
             try { types = Assembly.Load(Path.GetFileNameWithoutExtension(file)).GetExportedTypes(); }
-            catch (Exception error) when (error is BadImageFormatException or FileNotFoundException) { continue; /* A native library. */ }
+            catch (Exception error) when (error is BadImageFormatException or FileNotFoundException or TypeLoadException or ReflectionTypeLoadException) { continue; /* Native, or incomplete. */ }
             foreach (Type type in types)
             {
                 if (type.IsNested || type.Namespace is not { } space) continue;

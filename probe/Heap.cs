@@ -18,7 +18,7 @@ internal static class Heap
     }
 
     /// <summary>Reads a number of bytes, and allocates garbage until then or until a collection. Replies with the bytes allocated.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     public static void Litter()
     {
         long limit = Channel.Number(), bytes = 0;

@@ -45,7 +45,7 @@ internal static class Json
 
     private static StringBuilder Close(StringBuilder json, char bracket)
     {
-        if (json[^1] == ',') json.Length--;
+        if (json[json.Length - 1] == ',') json.Length--;
         return json.Append(bracket);
     }
 }

@@ -16,7 +16,7 @@ internal static class Late
     {
         for (Type? owner = type; owner is not null; owner = owner.BaseType)
         {
-            if (owner.GetMethod(name, Any | BindingFlags.DeclaredOnly, Type.EmptyTypes) is { } method) return method;
+            if (owner.GetMethod(name, Any | BindingFlags.DeclaredOnly, null, Type.EmptyTypes, null) is { } method) return method;
         }
         return null;
     }
@@ -56,6 +56,6 @@ internal static class Late
     {
         if (member is Type type) return type.BaseType;
         if (member is not MethodInfo method || method.GetBaseDefinition().DeclaringType == method.DeclaringType) return null;
-        return method.DeclaringType!.BaseType!.GetMethod(method.Name, Any, Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType));
+        return method.DeclaringType!.BaseType!.GetMethod(method.Name, Any, null, Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType), null);
     }
 }

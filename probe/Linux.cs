@@ -7,7 +7,7 @@ namespace Jitlens;
 /// <summary>What 64-bit Linux tells a process about itself. Callers check <see cref="Available"/> and do without elsewhere.</summary>
 internal static unsafe class Linux
 {
-    public static readonly bool Available = OperatingSystem.IsLinux() && sizeof(nint) == 8;
+    public static readonly bool Available = Vm.IsLinux && sizeof(nint) == 8;
 
     private const int ProcessClock = 2, ThreadClock = 3, ThreadUsage = 1, VoluntarySwitchesWord = 16, EntryNameOffset = 19;
     private const int SetParentDeathSignal = 1, Kill = 9, SetDescriptorFlags = 2, CloseOnExec = 1;
@@ -33,6 +33,14 @@ internal static unsafe class Linux
         long* usage = stackalloc long[18];
         _ = getrusage(ThreadUsage, usage);
         return usage[VoluntarySwitchesWord];
+    }
+
+    /// <summary>The kernel's own ru_maxrss would include what the parent had when it forked.</summary>
+    public static long PeakResidentBytes()
+    {
+        string status = System.IO.File.ReadAllText("/proc/self/status");
+        int start = status.IndexOf("VmHWM:", StringComparison.Ordinal) + "VmHWM:".Length;
+        return 1024 * long.Parse(status.Substring(start, status.IndexOf('k', start) - start), System.Globalization.CultureInfo.InvariantCulture);
     }
 
     /// <summary>Moves this thread to the nth of the cores that it may use, and leaves it free to move on.</summary>
@@ -81,7 +89,7 @@ internal static unsafe class Linux
         return found;
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static byte* Append(byte* end, string text)
     {
         foreach (char c in text) *end++ = (byte)c;
@@ -89,7 +97,7 @@ internal static unsafe class Linux
         return end;
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static bool StartsWith(byte* bytes, nint length, string prefix)
     {
         for (int i = 0; i < prefix.Length; i++)

@@ -58,7 +58,7 @@ internal sealed class Loop
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public void Prepare(bool unroll) => body = unroll ? unrolled ??= Emit(UnrollFactor) : plain;
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     public void Run(long count) => body(slots, Entry, count);
 
     private static Type Referent(Type type) => type.IsByRef ? type.GetElementType()! : type;
@@ -132,7 +132,7 @@ internal sealed class Loop
             il.Emit(OpCodes.Ldloc, locals[i + 1]!);
             if (!type.IsByRef) il.Emit(OpCodes.Ldobj, type);
         }
-        Type returns = method.ReturnType.IsFunctionPointer ? typeof(nint) : method.ReturnType;
+        Type returns = Vm.IsFunctionPointer(method.ReturnType) ? typeof(nint) : method.ReturnType;
         il.Emit(OpCodes.Ldarg_2);
         il.EmitCalli(OpCodes.Calli, method.IsStatic ? CallingConventions.Standard : CallingConventions.HasThis, returns, types, null);
         if (EmitAwait(il, returns) != typeof(void)) il.Emit(OpCodes.Pop);
@@ -172,7 +172,7 @@ internal sealed class Loop
         il.Emit(target.LocalType.IsValueType ? OpCodes.Call : OpCodes.Callvirt, callee);
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static void Wait<T>(ref T awaiter) where T : INotifyCompletion
     {
         completed!.Reset();
@@ -180,7 +180,7 @@ internal sealed class Loop
         completed.Wait();
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static void WaitWithoutContext<T>(ref T awaiter) where T : ICriticalNotifyCompletion
     {
         completed!.Reset();

@@ -31,7 +31,7 @@ internal static unsafe class Meter
     {
         long calls = Channel.Number(), fewestSteps = Channel.Number(), quietSteps = Channel.Number(), quietNs = Channel.Number();
         long now = Now(), deadline = now + Channel.Number();
-        long steps = 0, quiet = 0, quietSince = now, compiles = CoreClr.BackgroundCompiles();
+        long steps = 0, quiet = 0, quietSince = now, compiles = Vm.BackgroundCompiles();
         long fastest = long.MaxValue, fastestWithHooks = long.MaxValue;
         do
         {
@@ -46,12 +46,12 @@ internal static unsafe class Meter
             quiet++;
 
             bool busy = false;
-            for (long patience = now + LongestCompileNs; CoreClr.IsTiering() && now < patience; now = Now())
+            for (long patience = now + LongestCompileNs; Vm.IsTiering() && now < patience; now = Now())
             {
                 busy = true;
                 _ = Linux.usleep(100);
             }
-            long total = CoreClr.BackgroundCompiles();
+            long total = Vm.BackgroundCompiles();
             if (busy || total != compiles)
             {
                 compiles = total;
@@ -122,14 +122,14 @@ internal static unsafe class Meter
         sums[(int)Figure.Calls] += calls;
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static void AddRuntime(long* sums, int sign)
     {
-        sums[(int)Figure.AllBytes] += sign * CoreClr.AllocatedByAllThreads();
+        sums[(int)Figure.AllBytes] += sign * Vm.AllocatedByAllThreads();
         sums[(int)Figure.OwnBytes] += sign * GC.GetAllocatedBytesForCurrentThread();
-        for (int generation = 0; generation < 3; generation++) sums[(int)Figure.Gen0 + generation] += sign * GC.CollectionCount(generation);
-        sums[(int)Figure.Paused] += sign * CoreClr.PausedNs();
-        sums[(int)Figure.Compiles] += sign * CoreClr.BackgroundCompiles();
+        for (int generation = 0; generation < 3; generation++) sums[(int)Figure.Gen0 + generation] += sign * Vm.Collections(generation);
+        sums[(int)Figure.Paused] += sign * Vm.PausedNs();
+        sums[(int)Figure.Compiles] += sign * Vm.BackgroundCompiles();
     }
 
     [MethodImpl(MethodImplOptions.NoOptimization)]
@@ -137,13 +137,13 @@ internal static unsafe class Meter
     {
         if ((extras & Threading) != 0)
         {
-            sums[(int)Figure.WorkItems] += sign * CoreClr.CompletedWorkItems();
-            sums[(int)Figure.Contentions] += sign * CoreClr.LockContentions();
+            sums[(int)Figure.WorkItems] += sign * Vm.CompletedWorkItems();
+            sums[(int)Figure.Contentions] += sign * Vm.LockContentions();
         }
-        if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * CoreClr.Exceptions();
+        if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * Vm.Exceptions();
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static long Time(Loop loop, long calls)
     {
         long start = Stopwatch.GetTimestamp();
@@ -159,6 +159,6 @@ internal static unsafe class Meter
         return Now() - start;
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static long Now() => (long)(Stopwatch.GetTimestamp() * NsPerTick);
 }

@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 namespace Jitlens;
 
 /// <summary>The commands that jitlens sends. src/probe/commands.ts writes their arguments and reads their replies.</summary>
-internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate }
+internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name }
 
 /// <summary>
 /// Runs inside the measured process and obeys one command at a time. It decides nothing and prints nothing.
@@ -42,6 +42,8 @@ internal static class Program
         {
             case Command.Describe: Channel.Reply(Discovery.Describe(Channel.Text())); return;
             case Command.ListFramework: Channel.Reply(Framework.List()); return;
+            case Command.Compile: Channel.Reply(Methods.Compile()); return;
+            case Command.Name: Channel.Reply(Methods.Name()); return;
             case Command.Load: subject = new Subject(); break;
             case Command.Setup: subject!.Setup?.Run(1); break;
             case Command.Cleanup: subject?.Cleanup?.Run(1); break;
@@ -50,7 +52,7 @@ internal static class Program
             case Command.Collect: Heap.Collect(); break;
             case Command.Litter: Heap.Litter(); break;
             case Command.Pad: Layout.Pad(); break;
-            case Command.Locate: Channel.Put(CoreClr.CodeAddress(subject!.Workload.Entry)); break;
+            case Command.Locate: Channel.Put(Vm.CodeAddress(subject!.Workload.Entry)); break;
         }
         Channel.Reply();
     }

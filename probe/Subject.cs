@@ -21,7 +21,7 @@ internal sealed class Subject
     /// </summary>
     public Subject()
     {
-        Assembly assembly = CoreClr.Load(Channel.Text());
+        Assembly assembly = Vm.Load(Channel.Text());
         if (Channel.Text() != assembly.ManifestModule.ModuleVersionId.ToString())
         {
             throw new DeclarationException("The assembly was rebuilt during the run. Run again.");
@@ -55,7 +55,7 @@ internal sealed class Subject
         get => empty ??= new Loop(typeof(Subject).GetMethod(nameof(Nothing), Late.Any)!, null, []);
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Vm.Untiered)]
     private static void Nothing() { }
 
     private object Instance() => instance ??= Activator.CreateInstance(type, nonPublic: true)!;

@@ -66,12 +66,14 @@ internal sealed class Values
         finally { CultureInfo.CurrentCulture = culture; }
     }
 
-    private static ulong Mix(ulong hash, object? value, int depth)
+    private static unsafe ulong Mix(ulong hash, object? value, int depth)
     {
         if (value is not Array array || depth == DeepestArray) return Mix(hash, MemoryMarshal.AsBytes(Text(value).AsSpan()));
         if (array.GetType().GetElementType()!.IsPrimitive && array.LongLength < int.MaxValue / sizeof(long))
         {
-            return Mix(hash, MemoryMarshal.CreateReadOnlySpan(ref MemoryMarshal.GetArrayDataReference(array), Buffer.ByteLength(array)));
+            var pin = GCHandle.Alloc(array, GCHandleType.Pinned);
+            try { return Mix(hash, new ReadOnlySpan<byte>((void*)pin.AddrOfPinnedObject(), Buffer.ByteLength(array))); }
+            finally { pin.Free(); }
         }
         foreach (object? item in array) hash = Mix(hash + 1, item, depth + 1);
         return hash;

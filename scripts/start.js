@@ -6,7 +6,8 @@ buildIfStale();
 const given = process.argv.slice(2);
 const [command = 'bench'] = given;
 // With --dotnet the user has chosen an SDK, and the other commands need none.
-if (command === 'bench' && !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg))) await ensureSdk();
+if (['bench', 'il', 'asm'].includes(command) && !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg)))
+  await ensureSdk();
 
 // npm runs scripts in the checkout, and paths are meant from where the user stands.
 process.chdir(process.env.INIT_CWD ?? '.');

@@ -26,6 +26,7 @@ function fromConda(name, specification, check) {
 }
 
 const net8 = fromConda('net8', 'dotnet-runtime=8.0', (prefix) => join(rootInPrefix(prefix), 'shared'));
+const mono = fromConda('mono', 'mono=6.12', (prefix) => join(prefix, 'bin', 'mono'));
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const resultFile = join(scratch, 'result.json');
 const vitest = [
@@ -42,6 +43,7 @@ const { status } = spawnSync(process.execPath, [...vitest, ...args], {
     ...env,
     TMPDIR: scratch,
     JITLENS_CACHE: join(scratch, 'cache'),
+    ...(mono && { JITLENS_MONO: join(mono, 'bin', 'mono') }),
     ...(net8 && { JITLENS_TEST_NET8: rootInPrefix(net8) }),
   },
 });

@@ -1,11 +1,14 @@
 export { summarize } from './analysis/view.js';
+export { type AsmOptions, asm } from './commands/asm.js';
 export { bench } from './commands/bench.js';
 export { type DoctorOptions, doctor } from './commands/doctor.js';
 export { type ExportOptions, exportRun } from './commands/export.js';
+export { type IlOptions, il } from './commands/il.js';
 export { type CaseList, listCases } from './commands/list.js';
 export type { BenchOptions, Progress, SuiteOptions } from './commands/options.js';
 export { type ReportOptions, report } from './commands/report.js';
 export type { Diagnosis } from './model/diagnosis.js';
 export { UserError } from './model/errors.js';
+export type { CallOutcome, ListedMethod, Listing, Mark } from './model/listing.js';
 export type { Caveat, Run } from './model/run.js';
 export type { CaseSummary, Summary, Verdict } from './model/summary.js';

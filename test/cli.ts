@@ -83,3 +83,13 @@ export function projectText({
 
 /** The environment in which jitlens also finds .NET 8, if `npm test` could install it. */
 export const withNet8 = process.env.JITLENS_TEST_NET8 && { DOTNET_ROOT: process.env.JITLENS_TEST_NET8 };
+
+/** A command with --json, and its document. */
+export async function jsonOf(args, options = {}) {
+  const result = await jitlens([args[0], '--json', ...args.slice(1)], options);
+  if (!result.stdout) throw new Error(`Exit code ${result.code}: ${result.stderr}`);
+  return { ...result, ...JSON.parse(result.stdout) };
+}
+
+/** Whether `npm test` could install Mono. */
+export const hasMono = Boolean(process.env.JITLENS_MONO);

@@ -177,9 +177,11 @@ test('a run of format 1 opens whole, also as a Windows editor saves it', async (
 test('the library measures, and its exports stay', async () => {
   expect(Object.keys(library).sort()).toEqual([
     'UserError',
+    'asm',
     'bench',
     'doctor',
     'exportRun',
+    'il',
     'listCases',
     'report',
     'summarize',

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { matchesGlob } from '../src/model/glob.js';
 import { encode, replyReader } from '../src/probe/wire.js';
 import { shardOf } from '../src/suite/arrange.js';
 import { textOfValue } from '../src/suite/names.js';
-import { matchesGlob } from '../src/suite/select.js';
 
 const seeded = { seed: 11, numRuns: 300 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });

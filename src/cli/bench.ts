@@ -6,7 +6,8 @@ import { UserError } from '../model/errors.js';
 import { renderFlatList, renderTree } from '../render/list.js';
 import { runDoctor } from './doctor.js';
 import { type BenchFlags, idleFlags } from './flags.js';
-import { checkExports, present, printJson, printNotes } from './output.js';
+import { checkExports, present } from './output.js';
+import { printJson, printNotes } from './print.js';
 import { progressPrinter } from './progress.js';
 
 export async function runBench(target: string | undefined, flags: BenchFlags, signal: AbortSignal): Promise<number> {
@@ -18,7 +19,6 @@ export async function runBench(target: string | undefined, flags: BenchFlags, si
     ...flags,
     target: target ?? '.',
     dotnet,
-    envVars: flags.envVars && Object.fromEntries(flags.envVars.map(variable)),
     invocationCount: flags.runOncePerIteration ? 1 : flags.invocationCount,
     budgetSeconds: flags.budget,
     timeoutSeconds: flags.timeout,
@@ -44,12 +44,6 @@ export async function runBench(target: string | undefined, flags: BenchFlags, si
   // Every case was skipped, which means that a tool is missing.
   const cases = run.groups.flatMap((group) => group.cases);
   return cases.length > 0 && cases.every((each) => each.status === 'skipped') ? 2 : code;
-}
-
-function variable(pair: string): [string, string] {
-  const [, name, value] = /^([^:=]+)[:=](.*)$/s.exec(pair) ?? [];
-  if (name === undefined || value === undefined) throw new UserError(`--envVars takes NAME:VALUE, not "${pair}".`);
-  return [name, value];
 }
 
 function idleNotes(flags: BenchFlags): string[] {

@@ -2,7 +2,7 @@ import { doctor } from '../commands/doctor.js';
 import { cacheRoot } from '../host/cache.js';
 import { renderDiagnosis } from '../render/terminal.js';
 import type { DoctorFlags } from './flags.js';
-import { paint, printJson } from './output.js';
+import { paint, printJson } from './print.js';
 
 export async function runDoctor(flags: DoctorFlags, signal: AbortSignal): Promise<number> {
   const onInstall = () =>

@@ -1,11 +1,12 @@
 // The commands and their flags. This file loads nothing heavy, so that --help is quick.
 import { Command, Option } from '@commander-js/extra-typings';
-import { oneOf, percentage, seconds, shard, wholeNumber } from './parse.js';
+import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
 const ownEngine = 'jitlens decides how long to warm up and to measure';
 const notAvailable = 'it is not available in jitlens';
+const useAsm = '"jitlens asm TARGET METHOD" shows the machine code';
 const noProject = 'jitlens generates no project and keeps no log';
-const onlyCoreClr = 'jitlens runs on an installed CoreCLR only';
+const onlyInstalled = 'jitlens runs on an installed .NET or Mono only';
 
 /** BenchmarkDotNet's flags that have no meaning here. Each is accepted, with its reason as a note. */
 export const idleFlags: Record<string, string> = {
@@ -29,10 +30,10 @@ export const idleFlags: Record<string, string> = {
   '--affinity <mask>': 'processes are not pinned',
   '--platform <name>': "processes run on this machine's own architecture",
   '--wakeLock <kind>': 'jitlens leaves power settings alone',
-  '-d, --disasm': notAvailable,
-  '--disasmDepth <n>': notAvailable,
-  '--disasmFilter <patterns...>': notAvailable,
-  '--disasmDiff': notAvailable,
+  '-d, --disasm': useAsm,
+  '--disasmDepth <n>': useAsm,
+  '--disasmFilter <patterns...>': useAsm,
+  '--disasmDiff': useAsm,
   '-p, --profiler <name>': notAvailable,
   '--counters <names...>': notAvailable,
   '--keepFiles': noProject,
@@ -40,10 +41,9 @@ export const idleFlags: Record<string, string> = {
   '--logBuildOutput': noProject,
   '--generateBinLog': noProject,
   '--buildTimeout <seconds>': 'a build has no time limit',
-  '--coreRun <paths...>': onlyCoreClr,
+  '--coreRun <paths...>': onlyInstalled,
   ...Object.fromEntries(
     [
-      'monoPath',
       'clrVersion',
       'ilCompilerVersion',
       'ilcPackages',
@@ -53,7 +53,7 @@ export const idleFlags: Record<string, string> = {
       'customRuntimePack',
       'AOTCompilerPath',
       'AOTCompilerMode',
-    ].map((name) => [`--${name} <value>`, onlyCoreClr]),
+    ].map((name) => [`--${name} <value>`, onlyInstalled]),
   ),
 };
 
@@ -99,8 +99,11 @@ export function benchCommand() {
       oneOf('dry', 'short', 'medium', 'long', 'verylong', 'default'),
     )
     .optionsGroup('How it runs:')
-    .option('-r, --runtimes <frameworks...>', 'compare runtimes, such as net8.0 net10.0; the first is the baseline')
-    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE')
+    .option(
+      '-r, --runtimes <frameworks...>',
+      'compare runtimes, such as net8.0 net10.0 mono; the first is the baseline',
+    )
+    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
     .option('--strategy <name>', 'Throughput, ColdStart or Monitoring', oneOf('Throughput', 'ColdStart', 'Monitoring'))
     .option('--warmupCount <n>', 'untimed calls, under Monitoring', wholeNumber)
     .option('--iterationCount <n>', 'timed calls, under Monitoring', wholeNumber)
@@ -113,6 +116,7 @@ export function benchCommand() {
     .option('--resume', 'keep what an interrupted run of the same command finished')
     .option('--allow-unoptimized', 'measure a Debug build')
     .option('--dotnet <path>', 'the dotnet executable to use')
+    .option('--monoPath <path>', 'the mono executable to use')
     .option('--packages <folder>', 'the folder that NuGet restores to')
     .addOption(new Option('--cli <path>').hideHelp())
     .addOption(new Option('--info').hideHelp())

@@ -2,6 +2,12 @@
 import { existsSync } from 'node:fs';
 import type { Option } from '@commander-js/extra-typings';
 
+/** jitlens's own arguments, and those after a lone -- that are meant for the user's program. */
+export function splitArguments(args: string[]): [string[], string[]] {
+  const end = args[0] === 'asm' ? args.indexOf('--') : -1;
+  return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
+}
+
 /** `args` are those after "bench". */
 export function normalize(args: string[], options: readonly Option[]): string[] {
   const optionFor = (arg: string | undefined) =>

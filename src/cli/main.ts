@@ -3,8 +3,9 @@ import { Command, CommanderError } from '@commander-js/extra-typings';
 import { version } from '../host/package.js';
 import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
+import { asmCommand, ilCommand } from './code-flags.js';
 import { benchCommand, doctorCommand, reportCommand } from './flags.js';
-import { normalize } from './habits.js';
+import { normalize, splitArguments } from './habits.js';
 
 const exitCodes = { badInput: 2, interrupted: 130 };
 
@@ -22,6 +23,8 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
 // A reader such as `head` may leave early, and what is saved or exported must still be.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+const [ownArguments, programArguments] = splitArguments(process.argv.slice(2));
+
 const bench = benchCommand().action(async (target, flags) => {
   process.exitCode = await (await import('./bench.js')).runBench(target, flags, signal);
 });
@@ -32,17 +35,24 @@ const doctor = doctorCommand().action(async (flags) => {
   process.exitCode = await (await import('./doctor.js')).runDoctor(flags, signal);
 });
 
+const il = ilCommand().action(async (first, second, flags) => {
+  await (await import('./il.js')).runIl(first, second, flags, signal);
+});
+const asm = asmCommand().action(async (first, second, flags) => {
+  await (await import('./asm.js')).runAsm(first, second, { ...flags, args: programArguments }, signal);
+});
+
 const program = new Command('jitlens')
   .description('How fast is this .NET code, and did the change help?')
   .version(version)
   .exitOverride();
-for (const command of [bench, report, doctor]) {
+for (const command of [bench, il, asm, report, doctor]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
 
 try {
-  const [name, ...rest] = process.argv.slice(2);
-  await program.parseAsync(name === 'bench' ? [name, ...normalize(rest, bench.options)] : process.argv.slice(2), {
+  const [name, ...rest] = ownArguments;
+  await program.parseAsync(name === 'bench' ? [name, ...normalize(rest, bench.options)] : ownArguments, {
     from: 'user',
   });
 } catch (error) {

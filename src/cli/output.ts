@@ -1,5 +1,4 @@
 import { dirname } from 'node:path';
-import { styleText } from 'node:util';
 import { summarize, viewOf } from '../analysis/view.js';
 import { defaultArtifacts, exportRun } from '../commands/export.js';
 import { checkWritableFolder } from '../host/files.js';
@@ -7,19 +6,10 @@ import { at } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
 import { exporterNamed } from '../render/exporters.js';
-import { nextStep, type Paint, renderTables } from '../render/terminal.js';
+import { nextStep, renderTables } from '../render/terminal.js';
 import { printable } from '../render/words.js';
 import type { ReportFlags } from './flags.js';
-
-export const paint: Paint = (style, text) => styleText(style, text, { stream: process.stdout });
-
-export function printJson(document: unknown): void {
-  process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
-}
-
-export function printNotes(notes: string[]): void {
-  for (const note of notes) process.stderr.write(`Note: ${printable(note)}\n`);
-}
+import { paint, printJson, printNotes } from './print.js';
 
 /** BenchmarkDotNet has these and jitlens does not. Any other name is a typing mistake. */
 const lackingExporters =

@@ -34,3 +34,10 @@ export function oneOf<T extends string>(...choices: T[]): (text: string) => T {
     return choice;
   };
 }
+
+/** Adds one NAME:VALUE to those before it. */
+export function variables(pair: string, earlier: Record<string, string> | undefined): Record<string, string> {
+  const [, name, value] = /^([^:=]+)[:=](.*)$/s.exec(pair) ?? [];
+  if (name === undefined || value === undefined) throw new InvalidArgumentError('--envVars takes NAME:VALUE.');
+  return { ...earlier, [name]: value };
+}

@@ -9,6 +9,7 @@ export function progressPrinter(stream: NodeJS.WriteStream): { show(progress: Pr
   let last = { subject: '', estimated: false, at: 0 };
   return {
     show(progress) {
+      if (progress.phase === 'running') return void (live && stream.write('\r\x1b[K'));
       const subject = progress.phase === 'building' ? `Building ${progress.target}` : `Measuring ${progress.label}`;
       const left = progress.phase === 'measuring' ? progress.secondsLeft : undefined;
       const count = progress.phase === 'measuring' ? `: ${progress.done} of ${progress.total} cases done` : '';

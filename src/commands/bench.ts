@@ -8,11 +8,12 @@ import { type Journal, openJournal } from '../host/journal.js';
 import { describeMachine } from '../host/machine.js';
 import { version } from '../host/package.js';
 import { loadRun, saveRun } from '../host/saved-run.js';
-import type { Case, CaseGroup } from '../model/case.js';
+import type { CaseGroup } from '../model/case.js';
 import { at } from '../model/collections.js';
-import type { CaseResult, Group, Run } from '../model/run.js';
+import type { Group, Run } from '../model/run.js';
 import { seededRandom } from '../stats/random.js';
 import { shardOf } from '../suite/arrange.js';
+import { blankResult } from './blank-result.js';
 import { limitsOf, loadSuite, type Suite } from './load-suite.js';
 import { type BenchOptions, checkOptions } from './options.js';
 import { trackProgress } from './progress.js';
@@ -103,19 +104,8 @@ async function measureAll(
 }
 
 function blankGroup({ position, cases }: CaseGroup, suite: Suite): Group {
-  const blank = ({ label, obstacle, caveats, framework }: Case): CaseResult => {
-    const runtime = suite.venues.get(framework)?.runtime.description;
-    return {
-      ...label,
-      ...(runtime && { runtime }),
-      status: 'ok',
-      ...obstacle,
-      caveats: [...caveats],
-      alpha: 0.05,
-      launches: [],
-    };
-  };
-  return { position, session: 0, complete: false, table: at(cases, 0).table, cases: cases.map(blank) };
+  const results = cases.map((each) => blankResult(each, suite));
+  return { position, session: 0, complete: false, table: at(cases, 0).table, cases: results };
 }
 
 function markUnfinished(group: Group, interrupted: boolean): void {

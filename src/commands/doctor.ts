@@ -8,8 +8,8 @@ import type { Check, Diagnosis } from '../model/diagnosis.js';
 import { type Capability, UserError } from '../model/errors.js';
 import { listFramework } from '../probe/commands.js';
 import { ProbeFailure } from '../probe/process.js';
-import { findCoreClr } from '../runtimes/coreclr.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import { findRuntime } from '../runtimes/find.js';
+import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 
 export interface DoctorOptions {
   /** Download a .NET SDK into the cache, unless the machine has one. Nothing else in jitlens ever does. */
@@ -41,10 +41,11 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
   ];
   let ready = false;
   if (sdk.ok && cache.ok) {
-    for (const major of unique(installations.flatMap(({ runtimes }) => runtimes.map(majorOf)))) {
-      const runtime = findCoreClr(`net${major}.0`, installations, sdk.value, signal);
+    const names = unique(installations.flatMap(({ runtimes }) => runtimes.map((each) => `net${majorOf(each)}.0`)));
+    for (const name of [...names, 'mono']) {
+      const runtime = await findRuntime(name, { installations, sdk: sdk.value, signal });
       const working = runtime.ok ? await attempt(() => tryOut(runtime.value, signal)) : runtime;
-      checks.push(check(`net${major}.0`, working, String));
+      checks.push(check(name, working, String));
       ready ||= working.ok;
     }
   }
@@ -80,7 +81,7 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
 
 /** Compiles the probe and has it answer one command. */
 async function tryOut(runtime: Runtime, signal: AbortSignal | undefined): Promise<string> {
-  await listFramework((await runtime.launcher())({ tiering: 'untouched', gc: {}, environment: {} }), {
+  await listFramework((await runtime.launcher())(plainLaunch), {
     timeoutMs: 60_000,
     signal,
   });

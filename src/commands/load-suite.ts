@@ -1,19 +1,17 @@
 // From a target to groups of cases, each with the build and the runtime that will run it.
-import { basename } from 'node:path';
 import type { Venue } from '../collectors/timing/member.js';
-import { findInstallations, findSdk, type Sdk } from '../host/dotnet.js';
-import type { CaseGroup } from '../model/case.js';
+import type { Sdk } from '../host/dotnet.js';
+import type { Case, CaseGroup } from '../model/case.js';
 import { at, unique } from '../model/collections.js';
 import type { Discovery } from '../model/discovery.js';
 import { type Capability, requireCapability, UserError } from '../model/errors.js';
 import { describe } from '../probe/commands.js';
 import { type Limits, ProbeFailure } from '../probe/process.js';
-import { findCoreClr } from '../runtimes/coreclr.js';
+import type { Runtime } from '../runtimes/runtime.js';
 import { arrange } from '../suite/arrange.js';
 import { type Entry, expand } from '../suite/expand.js';
-import { frameworkOf } from '../suite/jobs.js';
 import { nothingSelected, select } from '../suite/select.js';
-import { locateTarget } from '../targets/open.js';
+import { buildFor, frameworksFor, type OpenTarget, openTarget } from './open-target.js';
 import { type SuiteOptions, settingsOf } from './options.js';
 
 export interface Suite {
@@ -37,29 +35,18 @@ export function limitsOf({ timeoutSeconds = 60, signal }: SuiteOptions): Limits 
   return { timeoutMs: timeoutSeconds * 1000, signal };
 }
 
-export async function loadSuite(options: SuiteOptions): Promise<Suite> {
-  const { signal, packages } = options;
-  const located = await locateTarget(options.target);
-  const name = basename(located.file);
-  const installations = await findInstallations(options.dotnet);
-  const sdk = requireCapability(await findSdk(installations, located.folder, options.dotnet));
-  const target = await located.open({
-    sdk,
-    signal,
-    packages,
-    onBuild: () => options.onProgress?.({ phase: 'building', target: name }),
-  });
+export async function loadSuite(options: SuiteOptions, opened?: OpenTarget): Promise<Suite> {
+  const { name, target, toolchain } = opened ?? (await openTarget(options));
+  const { sdk } = toolchain;
 
   const loaded = new Map<string, Capability<Loaded>>();
   const discoveries = new Map<string, Discovery>();
   const loadNew = async (framework: string): Promise<Capability<Loaded>> => {
-    const runtime = findCoreClr(framework, installations, sdk, signal);
-    if (!runtime.ok) return runtime;
-    const [building] = await Promise.allSettled([target.build(runtime.value), runtime.value.prepare()]);
-    if (building.status === 'rejected') throw building.reason;
-    if (!building.value.ok) return building.value;
-    const { assembly, notes } = building.value.value;
-    const venue = { runtime: runtime.value, launcher: await runtime.value.launcher(building.value.value), assembly };
+    const built = await buildFor(framework, target, toolchain);
+    if (!built.ok) return built;
+    const { runtime, build } = built.value;
+    const { assembly, notes } = build;
+    const venue = { runtime, launcher: await runtime.launcher(build), assembly };
     const discovery = discoveries.get(assembly) ?? (await discover(venue, name, options));
     discoveries.set(assembly, discovery);
     return { ok: true, value: { venue, discovery, notes } };
@@ -71,9 +58,7 @@ export async function loadSuite(options: SuiteOptions): Promise<Suite> {
   };
 
   // The first framework that works lists the cases, and with them the jobs that ask for others.
-  const candidates = options.runtimes?.length
-    ? options.runtimes.flatMap((each) => frameworkOf(each) ?? target.frameworks)
-    : target.frameworks;
+  const candidates = frameworksFor(options.runtimes, target);
   let first = at(candidates, 0);
   for (const framework of candidates) {
     if (!(await load(framework)).ok) continue;
@@ -96,6 +81,7 @@ export async function loadSuite(options: SuiteOptions): Promise<Suite> {
         : selected;
     for (const entry of own.filter((each) => each.case.framework === framework)) {
       if (!result.ok) entry.case.obstacle ??= { status: 'skipped', message: `${result.reason} ${result.remedy}` };
+      else noteWhatLacks(entry.case, result.value.venue.runtime);
       entries.push(entry);
     }
   }
@@ -127,6 +113,18 @@ async function discover({ launcher, assembly }: Venue, name: string, options: Su
     if (!(error instanceof ProbeFailure)) throw error;
     throw new UserError(`The benchmarks of ${name} could not be listed. ${error.message}`, { cause: error });
   }
+}
+
+function noteWhatLacks({ counts, job, caveats }: Case, { lacks, description }: Runtime): void {
+  for (const count of ['threading', 'exceptions'] as const) {
+    if (counts[count] && lacks.includes(count))
+      caveats.push({ kind: 'not-counted', text: `${description} has no counters for ${count}.` });
+  }
+  if (lacks.includes('gc-settings') && Object.keys(job.gc).length > 0)
+    caveats.push({
+      kind: 'not-applied',
+      text: `${description} has its own collector, so the job's GC settings have no effect.`,
+    });
 }
 
 function noBenchmarks(name: string, notes: string[]): UserError {

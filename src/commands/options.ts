@@ -6,8 +6,20 @@ import type { Selection } from '../suite/select.js';
 
 export type Progress =
   | { phase: 'building'; target: string }
+  /** A program starts, and may print. */
+  | { phase: 'running'; target: string }
   /** `secondsLeft` is an estimate, undefined until there is something to base it on. */
   | { phase: 'measuring'; label: string; done: number; total: number; secondsLeft: number | undefined };
+
+/** How a target's own Main is run. */
+export interface ProgramOptions {
+  /** Its arguments. */
+  args?: string[] | undefined;
+  /** Interrupt it after this long, as Ctrl-C would. */
+  durationSeconds?: number | undefined;
+  /** Whether it shares our input and output. With `stderr` its output goes there. By default it has none. */
+  stdio?: 'inherit' | 'stderr' | 'ignore' | undefined;
+}
 
 export const presetNames = {
   dry: 'Dry',
@@ -50,6 +62,8 @@ export interface SuiteOptions extends Selection {
   timeoutSeconds?: number | undefined;
   /** The dotnet executable to use, or its folder. */
   dotnet?: string | undefined;
+  /** The mono executable to use. */
+  monoPath?: string | undefined;
   /** The folder that NuGet restores to. */
   packages?: string | undefined;
   signal?: AbortSignal | undefined;

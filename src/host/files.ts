@@ -1,4 +1,4 @@
-import { constants } from 'node:fs';
+import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { access, mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -14,14 +14,35 @@ const causes: Record<string, string> = {
   EROFS: 'the file system is read-only',
 };
 
-/** Turns what the file system says about a user's path into a message. */
+/** What the file system says about a user's path, as a message. Any other error stays as it is. */
+export function fileError(verb: string, path: string, cause: unknown): unknown {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  return code ? new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { cause }) : cause;
+}
+
 export async function onUserFile<T>(verb: string, path: string, action: () => Promise<T>): Promise<T> {
   try {
     return await action();
   } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    if (!code) throw cause;
-    throw new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { cause });
+    throw fileError(verb, path, cause);
+  }
+}
+
+/** A file of any size, piece by piece. */
+export function* chunksOf(path: string): Generator<Buffer> {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(2 ** 20);
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+    }
+  } catch (cause) {
+    throw fileError('read', path, cause);
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }
 

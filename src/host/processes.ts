@@ -8,13 +8,16 @@ export interface Command {
   cwd?: string | undefined;
   /** Added to our own environment. */
   env?: Record<string, string> | undefined;
+  onSpawn?: (pid: number) => void;
+  /** Is given the standard output of a probe, which is otherwise thrown away. */
+  onOutput?: (text: string) => void;
 }
 
 /** Where there are process groups, a child can be frozen and killed together with its own children. */
 export const hasProcessGroups = process.platform !== 'win32';
 
-/** Starts a child in a process group of its own, so that Ctrl-C reaches us alone and the group ends with the child. */
-export function start(command: Command, stdio: StdioOptions): ChildProcess {
+/** Starts a child in a process group of its own, so that Ctrl-C reaches us alone. `orphans` are those that it leaves behind. */
+export function start(command: Command, stdio: StdioOptions, orphans: 'kill' | 'spare' = 'kill'): ChildProcess {
   const child = spawn(command.file, command.args, {
     cwd: command.cwd,
     env: { ...process.env, ...command.env },
@@ -22,10 +25,11 @@ export function start(command: Command, stdio: StdioOptions): ChildProcess {
     stdio,
     windowsHide: true,
   });
+  if (child.pid !== undefined) command.onSpawn?.(child.pid);
   if (hasProcessGroups && child.pid !== undefined) {
     const forget = watchGroup(child.pid);
     child.once('exit', () => {
-      signalGroup(child, 'SIGKILL');
+      if (orphans === 'kill') signalGroup(child, 'SIGKILL');
       forget();
     });
   }
@@ -38,9 +42,9 @@ export function send(child: ChildProcess, signal: 'SIGKILL' | 'SIGSTOP' | 'SIGCO
   else if (signal === 'SIGKILL') child.kill();
 }
 
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
+export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
-    if (child.pid !== undefined) process.kill(-child.pid, signal);
+    if (child.pid !== undefined) process.kill(hasProcessGroups ? -child.pid : child.pid, signal);
   } catch {
     // The group has already gone.
   }

@@ -9,6 +9,6 @@ export function describeThrown({ type, message, stack = '' }: Thrown): string {
   const frames = stack
     .split('\n')
     .map((line) => line.trim())
-    .filter((line) => line.startsWith('at ') && !/^at (Jitlens|System\.|InvokeStub_)/.test(line));
+    .filter((line) => line.startsWith('at ') && !/^at (Jitlens|System\.|InvokeStub_|\(wrapper)/.test(line));
   return [type ? `${type}: ${text}` : text, ...frames.slice(0, framesShown)].join('\n');
 }

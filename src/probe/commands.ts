@@ -17,13 +17,19 @@ const codes = {
   litter: 9,
   pad: 10,
   locate: 11,
+  compile: 12,
+  name: 13,
 };
+
+async function askFor(probe: ProbeProcess, activity: string, fields: Field[]): Promise<unknown> {
+  const reply = await probe.ask(activity, fields);
+  return 'document' in reply ? reply.document : undefined;
+}
 
 async function askOnce(command: Command, limits: Limits, activity: string, fields: Field[]): Promise<unknown> {
   const probe = new ProbeProcess(command, limits);
   try {
-    const reply = await probe.ask(activity, fields);
-    return 'document' in reply ? reply.document : undefined;
+    return await askFor(probe, activity, fields);
   } finally {
     await probe.kill();
   }
@@ -201,4 +207,45 @@ export async function litter(probe: ProbeProcess, bytes: number): Promise<number
 export async function locate(probe: ProbeProcess): Promise<number | undefined> {
   const { address } = await ask(probe, 'running the benchmark', [codes.locate], ['address']);
   return address < 0 ? undefined : address;
+}
+
+/** A type by its assembly and its token. */
+export interface TypeName {
+  assembly: { name: string; path: string };
+  token: number;
+  arguments: TypeName[];
+  arrayDepth: number;
+}
+
+/** Only Mono gives these. `code` is in Base64, and `ilOffsets` has an entry for each of its bytes. */
+export type CompiledCode = Partial<{ start: number; code: string; ilOffsets: number[] }>;
+
+export async function compileMethod(
+  probe: ProbeProcess,
+  target: string | undefined,
+  method: { assembly: TypeName['assembly']; token: number; ofType: TypeName[]; ofMethod: TypeName[] },
+): Promise<CompiledCode> {
+  const types = (all: TypeName[]): Field[] => [
+    all.length,
+    ...all.flatMap((type) => [
+      type.assembly.name,
+      type.assembly.path,
+      type.token,
+      ...types(type.arguments),
+      type.arrayDepth,
+    ]),
+  ];
+  const fields = [
+    target ?? '',
+    method.assembly.name,
+    method.assembly.path,
+    method.token,
+    ...types(method.ofType),
+    ...types(method.ofMethod),
+  ];
+  return (await askFor(probe, 'compiling', [codes.compile, ...fields])) as CompiledCode;
+}
+
+export async function nameAddresses(probe: ProbeProcess, addresses: number[]): Promise<(string | null)[]> {
+  return (await askFor(probe, 'naming calls', [codes.name, addresses.length, ...addresses])) as (string | null)[];
 }

@@ -25,6 +25,7 @@ export interface Limits {
 }
 
 const stderrKept = 16_384;
+const exitPatienceMs = 10_000;
 /** The runtime itself writes a little: the names of new threads, and wake-ups. */
 const runtimeWriteBytes = 900;
 
@@ -43,6 +44,7 @@ export class ProbeProcess {
   ) {
     limits.signal?.throwIfAborted();
     this.child = start(command, ['ignore', 'pipe', 'pipe', 'pipe']);
+    if (command.onOutput) this.child.stdout?.setEncoding('utf8').on('data', command.onOutput);
     this.child.stdout?.resume();
     this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.stderr = (this.stderr + text).slice(-stderrKept);
@@ -129,6 +131,15 @@ export class ProbeProcess {
     return this.gone;
   }
 
+  /** Lets it end by itself, so that the runtime finishes the files that it is writing. */
+  async exit(): Promise<void> {
+    this.thaw();
+    this.channel.end();
+    const timer = setTimeout(() => this.kill(), exitPatienceMs);
+    await this.gone;
+    clearTimeout(timer);
+  }
+
   private die(cause: unknown): void {
     this.death ??= cause;
     this.pending?.reject(this.death);
@@ -139,7 +150,7 @@ export class ProbeProcess {
 function describeExit(code: number | null, signal: string | null, stderr: string): string {
   const linesOf = (text: string) =>
     text.split('\n').flatMap((line) => (/^[\s-]*$/.test(line) ? [] : [line.trim().slice(0, 300)]));
-  const fatal = /(Stack overflow|Unhandled exception|Fatal error|Process terminated|Out of memory)[\s\S]*/.exec(
+  const fatal = /(Stack overflow|Unhandled [eE]xception|Fatal error|Process terminated|Out of memory)[\s\S]*/.exec(
     stderr,
   )?.[0];
   if (fatal) return `The process crashed: ${linesOf(fatal).slice(0, 4).join('\n')}`;

@@ -57,6 +57,8 @@ export async function hostConfig(
       ...own.configProperties,
       // PublishAot switches this off even for a JIT build, and the timed loop is dynamic code.
       'System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported': true,
+      // Trimming switches this off, and a plain program is watched through a hook.
+      'System.StartupHookProvider.IsSupported': true,
     },
   };
   const name = 'probe.runtimeconfig.json';

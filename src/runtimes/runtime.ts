@@ -1,5 +1,10 @@
 import type { Command } from '../host/processes.js';
 import type { GcSettings } from '../model/case.js';
+import type { MethodKey, NativeBody } from '../model/code.js';
+import type { Capability } from '../model/errors.js';
+import type { ProbeProcess } from '../probe/process.js';
+import type { Library } from '../symbols/library.js';
+import type { Instantiated } from '../symbols/type-arguments.js';
 
 /** A built assembly, with what its host needs to know. */
 export interface Build {
@@ -8,6 +13,8 @@ export interface Build {
   folder: string;
   /** Where NuGet keeps the packages that were not copied beside it. */
   packages?: string | undefined;
+  /** Namespaces that jitlens compiled into it, and that are none of the user's concern. */
+  supplied?: string[];
   notes: string[];
 }
 
@@ -23,21 +30,69 @@ export interface LaunchSettings {
   environment: Record<string, string>;
 }
 
+export const plainLaunch: LaunchSettings = { tiering: 'untouched', gc: {}, environment: {} };
+
 /** The command that starts the probe beside a build. */
 export type Launcher = (settings: LaunchSettings) => Command;
 
+export interface CodeRequest {
+  methods: (Instantiated & { key: MethodKey })[];
+  /** The target's assembly, unless the methods are the framework's. */
+  target: string | undefined;
+  /** Whether the methods are compiled on request, and not by running them. */
+  cold: boolean;
+  library: Library;
+  scratch: string;
+}
+
+export interface CodeSeen {
+  /** In the order in which they were compiled. */
+  bodies: NativeBody[];
+  /** The methods that it was inlined into. */
+  inlinedInto: string[];
+  /** The tiers of bodies whose listing is missing or garbled. */
+  lost?: string[];
+  /** Why it could not be compiled. */
+  failure?: string;
+}
+
+/** An instrument that records the machine code of some methods. */
+export interface CodeWatch {
+  /** Only the last launch is read. */
+  instrument(command: Command): Command;
+  /** The last thing to do with a probe, before it exits in good order. */
+  visit(probe: ProbeProcess): Promise<void>;
+  /** For each method of the request. */
+  read(): Promise<CodeSeen[]>;
+}
+
 /** All that differs between runtimes. */
 export interface Runtime {
-  /** A target framework such as "net10.0". */
+  /** What --runtimes calls it, such as "net10.0" or "mono". */
   framework: string;
   /** Such as ".NET 10.0.12". */
   description: string;
+  /** The target framework that the SDK should build a single file for. */
+  targetFramework: string;
+  /** The folder of its class library, and the assembly there that defines System.Object. */
+  libraries: { folder: string; core: string };
+  /** Whether it compiles a method again when that gets hot. */
+  tiered: boolean;
+  /** What the probe cannot count or set here. */
+  lacks: ('other-threads-bytes' | 'threading' | 'exceptions' | 'gc-settings')[];
+  /** How well code for a target framework suits it: the higher the better, and undefined if that cannot run. */
+  suitability(targetFramework: string): number | undefined;
   /** The calls after which a method is promoted to its next tier. */
   promotionCalls(tiering: Tiering): number;
-  /** What source code is compiled against to run here. */
-  compilerInputs(): { references: string[]; symbols: string[]; generators: string | undefined };
+  /** What source code is compiled against to run here. `sources` are files to compile with it. */
+  compilerInputs(): { references: string[]; symbols: string[]; generators: string | undefined; sources: string[] };
   /** Compiles the probe if it is not cached. `launcher` does so too; this lets it happen beside a build. */
   prepare(): Promise<unknown>;
   /** Without a build, the probe runs alone. */
   launcher(build?: Build): Promise<Launcher>;
+  /** The command that runs a build's own Main, as it would run without jitlens. */
+  program(build: Build, args: string[]): Promise<Command>;
+  /** Adds the hook that counts inside a program, and that hides all variables but `kept` from it and its children. */
+  hook: ((command: Command, folder: string, kept: string[]) => Promise<Command>) | undefined;
+  watchCode(request: CodeRequest): Promise<Capability<CodeWatch>>;
 }

@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { unique } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
+import { matchesGlob } from '../model/glob.js';
 import type { Entry } from './expand.js';
 
 /** A case must pass every kind of filter that is given, and any one pattern of `filter`. */
@@ -11,18 +12,6 @@ export interface Selection {
   allCategories?: string[] | undefined;
   /** The start of the name of an attribute on the method or its class. */
   attribute?: string[] | undefined;
-}
-
-/** Backtracks to the last star only, so no pattern takes more than length times length steps. */
-export function matchesGlob(pattern: string, text: string): boolean {
-  let [p, t, star, resume] = [0, 0, -1, 0];
-  while (t < text.length) {
-    if (pattern[p] === '*') [star, resume] = [p++, t];
-    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1];
-    else if (star >= 0) [p, t] = [star + 1, ++resume];
-    else return false;
-  }
-  return /^\**$/.test(pattern.slice(p));
 }
 
 const lower = (texts: string[] = []) => texts.map((text) => text.toLowerCase());

@@ -3,7 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { asciiOf, onUserFile } from '../host/files.js';
 import { UserError } from '../model/errors.js';
-import { frameworkMajor } from '../runtimes/coreclr.js';
+import { frameworkMajor } from '../runtimes/dotnet.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { needsRealPackage } from './declarations.js';

@@ -1,5 +1,5 @@
 // The two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { cached, cacheFolder, cacheRoot, digest } from '../host/cache.js';
@@ -9,7 +9,7 @@ import { version } from '../host/package.js';
 import { UserError } from '../model/errors.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
-import { declarationSources } from './declarations.js';
+import { declarationSources, declaredNames } from './declarations.js';
 import { buildWithSdk } from './msbuild.js';
 import type { BuildContext } from './target.js';
 
@@ -81,7 +81,8 @@ export async function compileDirectly(
   const usings = [...implicitUsings, ...attempt.usings]
     .map((namespace) => `global using global::${namespace};\n`)
     .join('');
-  const ours = [...declarationSources(), { name: 'Usings.cs', text: usings }];
+  const shims = inputs.sources.map((file) => ({ name: basename(file), text: readFileSync(file, 'utf8') }));
+  const ours = [...declarationSources(), ...shims, { name: 'Usings.cs', text: usings }];
   const key = digest(source.path, source.bytes, attempt, ours, inputs, context.sdk.version, version);
   const folder = await cached('files', key, async (folder) => {
     context.onBuild();
@@ -92,7 +93,7 @@ export async function compileDirectly(
     await Promise.all(ours.map(({ name, text }) => writeFile(join(folder, name), text)));
     const mapped = (path: string) => path.replace(/[,=]/g, '$&$&');
     const analyzers = generators
-      .flatMap(([attribute, names]) => (attribute.test(source.ascii) ? names : []))
+      .flatMap(([attribute, names]) => (inputs.generators && attribute.test(source.ascii) ? names : []))
       .map((name) => join(inputs.generators ?? '', `${name}.dll`));
     const flags = [
       ...['-debug:portable', '-skipanalyzers+', '-features:FileBasedProgram'],
@@ -117,8 +118,16 @@ export async function compileDirectly(
         result.output.replaceAll(`${copy}(`, () => `${source.path}(`),
       );
   });
-  return { assembly: join(folder, output), folder, notes: [] };
+  const supplied = [
+    ...Object.keys(declaredNames()),
+    'Microsoft.CodeAnalysis',
+    'System.Runtime.CompilerServices',
+    'System.Diagnostics.CodeAnalysis',
+  ];
+  return { assembly: join(folder, output), folder, supplied, notes: [] };
 }
+
+const escaped = (path: string) => path.replace(/[%$@;?*'"<>&]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
 
 export async function compileWithSdk(
   source: Source,
@@ -135,10 +144,11 @@ export async function compileWithSdk(
   const namesPackage = /^[ \t]*#:package\s+BenchmarkDotNet(\.Annotations)?(@|\s|$)/im.test(source.ascii);
   const items = [
     ...(namesPackage ? [] : [`<PackageReference Include="${realPackage.name}" Version="${realPackage.version}" />`]),
+    ...runtime.compilerInputs().sources.map((file) => `<Compile Include="${escaped(file)}" />`),
     ...attempt.usings.map((namespace) => `<Using Include="${namespace}" />`),
   ].join('');
   const outputType = attempt.executable ? 'Exe' : 'Library';
-  const folder = await cacheFolder('generated', digest(source.path, attempt, runtime.framework, namesPackage));
+  const folder = await cacheFolder('generated', digest(source.path, attempt, runtime.targetFramework, items));
   const write = async (file: string, text: string) => {
     if (!existsSync(join(folder, file))) await writeText(join(folder, file), text);
     return join(folder, file);
@@ -153,7 +163,8 @@ export async function compileWithSdk(
     );
     // PublishAot is the default for such a file, and would fetch the native compiler.
     const args = ['-p:PublishAot=false', ...(attempt.executable ? [] : ['-p:OutputType=Library'])];
-    if (runtime.framework !== `net${context.sdk.major}.0`) args.push(`-p:TargetFramework=${runtime.framework}`);
+    if (runtime.targetFramework !== `net${context.sdk.major}.0`)
+      args.push(`-p:TargetFramework=${runtime.targetFramework}`);
     // The SDK would build every framework into one folder.
     args.push('--output', join(folder, 'bin'));
     return buildWithSdk({ file: source.path, name, args, extras }, context);
@@ -162,16 +173,15 @@ export async function compileWithSdk(
   // Nothing in the folders above the cache may join in.
   for (const file of ['Directory.Build.props', 'Directory.Build.targets', 'Directory.Packages.props'])
     await write(file, '<Project />');
-  const escaped = source.path.replace(/[%$@;?*'"<>&]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
   const file = await write(
     'Loose.csproj',
     `<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
-    <OutputType>${outputType}</OutputType><TargetFramework>${runtime.framework}</TargetFramework><LangVersion>latest</LangVersion>
+    <OutputType>${outputType}</OutputType><TargetFramework>${runtime.targetFramework}</TargetFramework><LangVersion>latest</LangVersion>
     <AssemblyName>${assemblyName(source.path)}</AssemblyName><UseAppHost>false</UseAppHost>
     <ImplicitUsings>enable</ImplicitUsings><Nullable>enable</Nullable><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
   </PropertyGroup>
-  <ItemGroup><Compile Include="${escaped}" />${items}</ItemGroup>
+  <ItemGroup><Compile Include="${escaped(source.path)}" />${items}</ItemGroup>
 </Project>`,
   );
   return buildWithSdk({ file, name, args: [] }, context);

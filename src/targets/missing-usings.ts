@@ -5,7 +5,7 @@ import { cached, digest } from '../host/cache.js';
 import type { Diagnostic } from '../host/csc.js';
 import { unique } from '../model/collections.js';
 import { listFramework } from '../probe/commands.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { declaredNames } from './declarations.js';
 
 export async function missingUsings(errors: Diagnostic[], runtime: Runtime, signal?: AbortSignal): Promise<string[]> {
@@ -35,7 +35,7 @@ function nameIn({ code, message }: Diagnostic): RegExp | undefined {
 
 async function frameworkNames(runtime: Runtime, signal?: AbortSignal): Promise<Record<string, string[]>> {
   const folder = await cached('frameworks', digest(runtime.description), async (draft) => {
-    const command = (await runtime.launcher())({ tiering: 'untouched', gc: {}, environment: {} });
+    const command = (await runtime.launcher())(plainLaunch);
     const names = Object.entries(await listFramework(command, { timeoutMs: 60_000, signal }));
     const documented = names.filter(([namespace]) => /^(System|Microsoft)\b/.test(namespace));
     await writeFile(join(draft, 'names.json'), JSON.stringify(Object.fromEntries(documented)));

@@ -5,7 +5,7 @@ import { dotnetCommand, oldestSupported } from '../host/dotnet.js';
 import { asciiOf, onUserFile } from '../host/files.js';
 import { run } from '../host/processes.js';
 import { unique } from '../model/collections.js';
-import { frameworkMajor } from '../runtimes/coreclr.js';
+import { frameworkMajor } from '../runtimes/dotnet.js';
 import { BuildFailure } from './build-failure.js';
 import { buildWithSdk } from './msbuild.js';
 import type { BuildContext, Target } from './target.js';
@@ -15,7 +15,7 @@ export async function openProject(path: string, context: BuildContext): Promise<
   const name = basename(file);
   const text = asciiOf(await onUserFile('read', file, () => readFile(file)));
   const declared = await declaredFrameworks(file, text, context);
-  // .NET Standard runs anywhere and .NET Framework nowhere. Of two for one version, the one for no particular system wins.
+  // .NET Standard runs anywhere, and .NET Framework on Mono. Of two for one version, the one for no particular system wins.
   const majorOf = (framework: string) =>
     frameworkMajor(framework) ?? (/^netstandard/i.test(framework) ? 0 : Number.NaN);
   const buildable = declared
@@ -28,14 +28,20 @@ export async function openProject(path: string, context: BuildContext): Promise<
     /<RollForward>\s*(Latest)?Major/i.test(text) || buildable.some((framework) => majorOf(framework) === 0);
   const frameworks = unique(floats ? [...own, `net${context.sdk.major}.0`] : own);
   return {
-    frameworks: frameworks.length > 0 ? frameworks : declared,
+    frameworks: frameworks.length > 0 ? frameworks : declared.map((each) => (/^net\d+$/.test(each) ? 'mono' : each)),
     async build(runtime) {
-      const framework = buildable.find((each) => majorOf(each) <= majorOf(runtime.framework));
+      const rank = (framework: string) => runtime.suitability(framework) ?? -1;
+      const [framework] = [...buildable, ...declared.filter((each) => Number.isNaN(majorOf(each)))]
+        .filter((each) => rank(each) >= 0)
+        .sort((a, b) => rank(b) - rank(a));
       if (!framework) {
-        const remedy = `Add ${runtime.framework} to its <TargetFrameworks>.`;
+        const remedy = `Add ${runtime.targetFramework} to its <TargetFrameworks>.`;
         return { ok: false, reason: `${name} targets only ${declared.join(', ')}.`, remedy };
       }
       const args = /<TargetFramework>/.test(text) && declared.length === 1 ? [] : ['--framework', framework];
+      // Mono reads no deps.json, so a library's packages must lie beside it.
+      if (!frameworkMajor(runtime.targetFramework) && majorOf(framework) === 0)
+        args.push('-p:CopyLocalLockFileAssemblies=true');
       return { ok: true, value: await buildWithSdk({ file, name, args }, context) };
     },
   };

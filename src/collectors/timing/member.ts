@@ -58,6 +58,14 @@ export function addCaveat({ result }: Member, kind: string, text: string): void 
   if (!result.caveats.some((caveat) => caveat.kind === kind)) result.caveats.push({ kind, text });
 }
 
+/** Those that the case asks for and its runtime has. */
+export function countsOf({ case: { counts }, venue: { runtime } }: Member): Case['counts'] {
+  return {
+    threading: counts.threading && !runtime.lacks.includes('threading'),
+    exceptions: counts.exceptions && !runtime.lacks.includes('exceptions'),
+  };
+}
+
 /** The calls in each timing, where they are not ours to choose. */
 export function fixedCalls({ job, subject }: Case): number | undefined {
   const hooked = subject.hooks.IterationSetup ?? subject.hooks.IterationCleanup;

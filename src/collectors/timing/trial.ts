@@ -4,7 +4,7 @@ import * as probe from '../../probe/commands.js';
 import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
 import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
-import { addCaveat, fixedCalls, type Member, type TimingSettings } from './member.js';
+import { addCaveat, countsOf, fixedCalls, type Member, type TimingSettings } from './member.js';
 import { findPace, type Warmed, warmUp } from './warm-up.js';
 
 const ms = 1e6;
@@ -20,7 +20,7 @@ const dominantGcShare = 0.1;
 const longestCycleNs = 120 * ms;
 
 export class Trial {
-  private process!: ProbeProcess;
+  process!: ProbeProcess;
   private readonly slices: probe.Slice[] = [];
   private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false };
   private isSetUp = false;
@@ -132,7 +132,7 @@ export class Trial {
   }
 
   private calling() {
-    return { unrolled: this.member.pace?.unrolled ?? false, counts: this.member.case.counts, core: this.core };
+    return { unrolled: this.member.pace?.unrolled ?? false, counts: countsOf(this.member), core: this.core };
   }
 
   /** Calls the benchmark for about so long, after an untimed lead-in. The process must be thawed. */
@@ -190,8 +190,14 @@ export class Trial {
   /** Takes the control measurements, and gives all that was observed. */
   finish(wave: number): Promise<Launch> {
     const { slices } = this;
-    const { counts, job } = this.member.case;
+    const { job } = this.member.case;
+    const counts = countsOf(this.member);
     const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
+    const { lacks, description } = this.member.venue.runtime;
+    if (lacks.includes('other-threads-bytes') && (this.total('waits') > 2 || this.member.pace?.threaded)) {
+      const text = `${description} counts allocation by thread, so what other threads allocated for it is missing.`;
+      addCaveat(this.member, 'own-thread-only', text);
+    }
     const [gen0, gen1, gen2] = [this.total('gen0'), this.total('gen1'), this.total('gen2')];
     return this.turn(async () => {
       const address = job.strategy === 'Throughput' ? await probe.locate(this.process) : undefined;
@@ -247,7 +253,7 @@ export class Trial {
   }
 
   /** Runs the cleanup if the setup ran, and ends the process. As in BenchmarkDotNet, a cleanup that throws costs no result. */
-  async close(): Promise<void> {
+  async close(ending: 'kill' | 'exit' = 'kill'): Promise<void> {
     try {
       if (!this.isSetUp || !this.member.case.subject.hooks.GlobalCleanup || !this.process.isAlive) return;
       this.isSetUp = false;
@@ -257,7 +263,7 @@ export class Trial {
       if (!(error instanceof ProbeFailure) || error.timedOut) throw error;
       addCaveat(this.member, 'cleanup-failed', error.message);
     } finally {
-      await this.process?.kill();
+      await this.process?.[ending]();
     }
   }
 }

@@ -54,7 +54,7 @@ export async function findPace(
   const slow = sideOf(coldStepNs, slowStepNs, reference.pace?.coldStepNs) === 'above';
   // Eager tiering needs a new process. That is not worth it if the setup is dear, or if even so few calls would not fit.
   const worthIt = setupNs < Math.max(coldStepNs * lockstepCalls, 500 * ms) && coldStepNs * eagerSteps < budgetNs;
-  return { coldStepNs, tiering: slow && worthIt ? 'eager' : 'prompt' };
+  return { coldStepNs, tiering: slow && worthIt && member.venue.runtime.tiered ? 'eager' : 'prompt' };
 }
 
 export async function warmUp(
@@ -78,7 +78,7 @@ export async function warmUp(
     pace.unrolled = false;
     await probe.collect(process);
     return {
-      settled: false,
+      settled: !member.venue.runtime.tiered,
       callNs: pace.callNs,
       hooksNs: first ? first.fastestWithHooksNs - first.fastestNs : 0,
       allocates: false,
@@ -86,7 +86,7 @@ export async function warmUp(
   }
 
   const wanted = {
-    fewestSteps: eager ? 1 : stepsFor(lockstepCalls, callsPerStep),
+    fewestSteps: eager || !member.venue.runtime.tiered ? 1 : stepsFor(lockstepCalls, callsPerStep),
     quietSteps: stepsFor(quietCalls, callsPerStep),
   };
   if (pace.callNs !== undefined || eager) await probe.warm(process, { callsPerStep, deadlineNs: 0 });

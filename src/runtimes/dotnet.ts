@@ -1,15 +1,16 @@
+// .NET 8 and later: whatever the `dotnet` host runs.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { cached, digest } from '../host/cache.js';
-import { compile } from '../host/csc.js';
 import { type Installation, majorOf, oldestSupported, type Sdk, versionsIn } from '../host/dotnet.js';
 import { packaged } from '../host/package.js';
 import type { GcSettings } from '../model/case.js';
-import { type Capability, UserError } from '../model/errors.js';
+import type { Capability } from '../model/errors.js';
 import { hostConfig, sidecar } from './host-config.js';
+import { librariesOf } from './libraries.js';
+import { filesIn, probeBuilder } from './probe-build.js';
 import type { Build, Runtime, Tiering } from './runtime.js';
+import { withHook } from './startup-hook.js';
 
 /** The major version of a .NET (Core) target framework; undefined for any other. */
 export function frameworkMajor(framework: string): number | undefined {
@@ -17,7 +18,7 @@ export function frameworkMajor(framework: string): number | undefined {
   return major ? Number(major) : undefined;
 }
 
-export function findCoreClr(
+export function findDotnet(
   framework: string,
   installations: Installation[],
   sdk: Sdk,
@@ -29,12 +30,12 @@ export function findCoreClr(
     return {
       ok: false,
       reason: `jitlens cannot run ${framework}.`,
-      remedy: `It runs .NET ${oldestSupported} and later on CoreCLR: ${instead}.`,
+      remedy: `It runs .NET ${oldestSupported} and later, and Mono: ${instead} or --runtimes mono.`,
     };
   }
   for (const installation of [sdk.installation, ...installations]) {
     const version = installation.runtimes.find((each) => majorOf(each) === major);
-    if (version) return { ok: true, value: coreClr(installation, version, sdk, signal) };
+    if (version) return { ok: true, value: dotnet(installation, version, sdk, signal) };
   }
   return {
     ok: false,
@@ -65,18 +66,43 @@ const gcVariables: Record<keyof GcSettings, string> = {
   HeapCount: 'DOTNET_GCHeapCount',
 };
 
-function coreClr(installation: Installation, version: string, sdk: Sdk, signal?: AbortSignal): Runtime {
+/** On IBM Z and POWER, .NET has the same host and libraries, with Mono in the place of CoreCLR and its JIT. */
+function isCoreClr(folder: string): boolean {
+  return readdirSync(folder).some((name) => /^(lib)?clrjit\./.test(name));
+}
+
+function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: AbortSignal): Runtime {
   const major = majorOf(version);
-  const folder = join(installation.root, 'shared', 'Microsoft.NETCore.App', version);
-  let probe: Promise<string> | undefined;
-  const prepare = () => {
-    probe ??= compileProbe(sdk, folder, major, signal);
-    return probe;
+  const libraries = librariesOf(installation, version);
+  const { folder } = libraries;
+  const coreClr = isCoreClr(folder);
+  // The probe references the core library alone, so that it loads nothing else into the measured process.
+  const recipe = () => ({
+    files: filesIn(packaged('probe'), '.cs'),
+    references: [libraries.core],
+    symbols: symbolsFor(major),
+    identity: version,
+  });
+  const prepare = probeBuilder(sdk, recipe, signal);
+  const hostArguments = async (build: Build | undefined) => {
+    const args = ['exec', '--runtimeconfig', await hostConfig(build, version, installation)];
+    const deps = build && sidecar(build.assembly, 'deps');
+    const packages = build?.packages ?? process.env.NUGET_PACKAGES ?? join(homedir(), '.nuget', 'packages');
+    return deps ? [...args, '--depsfile', deps, '--additionalprobingpath', packages] : args;
   };
+
   return {
     framework: `net${major}.0`,
-    description: `.NET ${version}`,
-    promotionCalls: (tiering) => (tiering === 'eager' ? 2 : 30),
+    description: `.NET ${version}${coreClr ? '' : ' (Mono)'}`,
+    targetFramework: `net${major}.0`,
+    libraries,
+    tiered: coreClr,
+    lacks: coreClr ? [] : ['exceptions', 'gc-settings'],
+    suitability(framework) {
+      const needed = frameworkMajor(framework) ?? (/^netstandard/i.test(framework) ? 0 : Number.NaN);
+      return needed <= major ? needed : undefined;
+    },
+    promotionCalls: (tiering) => (!coreClr ? 1 : tiering === 'eager' ? 2 : 30),
     prepare,
 
     compilerInputs() {
@@ -89,15 +115,12 @@ function coreClr(installation: Installation, version: string, sdk: Sdk, signal?:
         references: own ? filesIn(join(packs, own, 'ref', `net${major}.0`), '.dll') : runtimeAssemblies(folder),
         symbols: symbolsFor(major),
         generators: generators && join(packs, generators, 'analyzers', 'dotnet', 'cs'),
+        sources: [],
       };
     },
 
     async launcher(build?: Build) {
-      const args = ['exec', '--runtimeconfig', await hostConfig(build, version, installation)];
-      const deps = build && sidecar(build.assembly, 'deps');
-      const packages = build?.packages ?? process.env.NUGET_PACKAGES ?? join(homedir(), '.nuget', 'packages');
-      if (deps) args.push('--depsfile', deps, '--additionalprobingpath', packages);
-      args.push(await prepare());
+      const args = [...(await hostArguments(build)), await prepare()];
       return ({ tiering, gc, environment }) => {
         const env: Record<string, string> = { DOTNET_ROOT: installation.root, DOTNET_EnableDiagnostics: '0' };
         // The runtime reads these as hexadecimal.
@@ -111,27 +134,24 @@ function coreClr(installation: Installation, version: string, sdk: Sdk, signal?:
         };
       };
     },
+
+    program: async (build, args) => ({
+      file: installation.host,
+      args: [...(await hostArguments(build)), build.assembly, ...args],
+    }),
+
+    hook: async (command, scratch, kept) => withHook(command, await prepare(), scratch, kept),
+
+    async watchCode(request) {
+      if (coreClr) return { ok: true, value: (await import('./coreclr-code.js')).watchCoreClrCode(request) };
+      const reason = 'jitlens cannot show the machine code of the Mono-based flavour of .NET.';
+      return {
+        ok: false,
+        reason,
+        remedy: 'Run your program with MONO_VERBOSE_METHOD=Type:Method to see its own listing.',
+      };
+    },
   };
-}
-
-/** The probe references the core library alone, so that it loads nothing else into the measured process. */
-async function compileProbe(sdk: Sdk, runtimeFolder: string, major: number, signal?: AbortSignal): Promise<string> {
-  const output = 'jitlens.probe.dll';
-  const texts = await Promise.all(filesIn(packaged('probe'), '.cs').map((file) => readFile(file)));
-  const folder = await cached('probes', digest(sdk.version, runtimeFolder, ...texts), async (folder) => {
-    const sources = texts.map((_, i) => `${i}.cs`);
-    await Promise.all(texts.map((text, i) => writeFile(join(folder, `${i}.cs`), text)));
-    const references = [join(runtimeFolder, 'System.Private.CoreLib.dll')];
-    const flags = [`-define:${symbolsFor(major).join(';')}`];
-    const result = await compile(sdk, { folder, sources, output, executable: true, references, flags }, signal);
-    if (!result.ok) throw new UserError(`The SDK ${sdk.version} could not compile the probe.\n${result.output.trim()}`);
-  });
-  return join(folder, output);
-}
-
-function filesIn(folder: string, extension: string): string[] {
-  const names = readdirSync(folder).filter((name) => name.endsWith(extension));
-  return names.sort().map((name) => join(folder, name));
 }
 
 /** The managed ones, as the runtime's own manifest lists them. */

@@ -1,0 +1,41 @@
+// What to look for in the code, on x64 and arm64, when a call to one of these left neither a call nor an inlined body.
+import type { MethodKey } from '../../model/code.js';
+
+const forms: [method: RegExp, instruction: RegExp][] = [
+  [/^(String|Array)\.get_Length$/, /^(?!lea).*dword ptr \[\w+\+0x(08|10|18)\]|^ldr w\d+, \[x\d+, #0x08\]/],
+  [/^String\.get_Chars$/, /\bword +ptr \[|^ldrh/],
+  [/\.Sqrt$/, /^\w*sqrt/],
+  [/\.PopCount$/, /^(v?popcnt|cnt)/],
+  [/\.(LeadingZeroCount|Log2)$/, /^(v?p?lzcnt|bsr|clz)/],
+  [/\.TrailingZeroCount$/, /^(tzcnt|bsf|rbit)/],
+  [/\.Rotate(Left|Right)$/, /^(ro[lr]|vpro[lr])/],
+  [/\.ReverseEndianness$/, /^(bswap|movbe|ro[lr]|rev)/],
+  [/\.(Floor|Ceiling|Round|Truncate)$/, /^(v?round|vrndscale|frint)/],
+  [/\.(FusedMultiplyAdd|MultiplyAdd)$/, /^(vfn?m(add|sub)|vpmadd|fm(add|la))/],
+  [/\.Abs$/, /^(v?andp|v?pabs|f?abs)/],
+  [/\.Max$/, /^(v?p?max|vrange|cmov|[fsu]max|csel)/],
+  [/\.Min$/, /^(v?p?min|vrange|cmov|[fsu]min|csel)/],
+  [/^Interlocked\.CompareExchange$/, /^(lock )?cmpxchg|^cas/],
+  [/^Interlocked\.Exchange$/, /^(xchg|swp)/],
+  [/^Interlocked\.(ExchangeAdd|Add|Increment|Decrement)$/, /^(lock )?xadd|^lock|^ldadd/],
+  [/\.Crc32C?$/, /^crc32/],
+  [/\.(Add|op_Addition)$/, /^(v?padd|v?addp|f?add v)/],
+  [/\.(Subtract|op_Subtraction)$/, /^(v?psub|v?subp|f?sub v)/],
+  [/\.(Multiply|MultiplyLow|op_Multiply)$/, /^(v?pmul|v?mulp|f?mul v)/],
+  [/\.(Divide|op_Division)$/, /^(v?divp|fdiv v)/],
+  [/\.(MoveMask|ExtractMostSignificantBits)$/, /movmsk|^kmov/],
+];
+
+/** Where these are missing the call was folded. The other forms are only the likely ones. */
+const certain = /^(String\.|Array\.|Math|BitOperations|Popcnt|Interlocked)/;
+
+const constants =
+  /^get_(IsSupported|IsHardwareAccelerated|Count|Is(ValueType|Enum|Primitive|ByRefLike))$|^(SizeOf|GetTypeFromHandle|IsReferenceOrContainsReferences|IsKnownConstant)$/;
+
+export function formOf({ type, name }: MethodKey): { instruction: RegExp; certain: boolean } | undefined {
+  const method = `${type}.${name}`;
+  const instruction = type === 'Unsafe' ? undefined : forms.find(([pattern]) => pattern.test(method))?.[1];
+  return instruction && { instruction, certain: certain.test(method) };
+}
+
+export const isConstant = ({ name }: MethodKey) => constants.test(name);

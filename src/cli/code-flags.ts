@@ -1,0 +1,52 @@
+// The flags of `il` and `asm`.
+import { Command } from '@commander-js/extra-typings';
+import { oneOf, seconds, variables } from './parse.js';
+
+const names = `
+A method may be named as Sum, Type.Sum, 'Namespace.Type:Sum(int,string)', 'List<int>.Add', Type.Length or 'Type.*'.`;
+
+function codeCommand(name: string, description: string) {
+  return new Command(name)
+    .description(description)
+    .argument(
+      '[target]',
+      'a .cs file, a project or its folder, or a built .dll; leave it out for a method of the framework',
+    )
+    .argument('[method]', 'its name, or as much of it as tells it apart')
+    .option('--json', 'print one JSON document')
+    .option('--dotnet <path>', 'the dotnet executable to use')
+    .option('--monoPath <path>', 'the mono executable to use')
+    .option('--packages <folder>', 'the folder that NuGet restores to');
+}
+
+export function ilCommand() {
+  return codeCommand('il', 'What did the compiler make of this method?')
+    .option('-r, --runtimes <framework...>', 'the one runtime to build for, such as net8.0 or mono')
+    .addHelpText('after', `${names}\n\nExample:\n  jitlens il Parsers.cs ParseSpan`);
+}
+
+export function asmCommand() {
+  return codeCommand('asm', 'What did the JIT make of this method?')
+    .option('--il', 'show the IL too')
+    .option('--run', 'show the code that really ran: run the benchmarks, or else Main with the arguments after --')
+    .option('--no-run', 'only compile it, even if it is a benchmark')
+    .option('--program', 'run Main even if there are benchmarks')
+    .option(
+      '--tier <name>',
+      'tier0, instrumented, osr, tier1 or all',
+      oneOf('tier0', 'instrumented', 'osr', 'tier1', 'optimized', 'all'),
+    )
+    .option(
+      '--diff [other]',
+      'compare with another method or another target; alone, compare two runtimes or two matches',
+    )
+    .option('-r, --runtimes <frameworks...>', 'such as net8.0 net10.0 mono')
+    .option('-f, --filter <patterns...>', 'which benchmark cases to run')
+    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
+    .option('--duration <time>', 'interrupt a program after this long', seconds)
+    .option('--timeout <time>', 'how long one setup or one call may take (default: 60s)', seconds)
+    .addHelpText('after', `${names}\n\nExample:\n  jitlens asm Parsers.cs ParseSpan --diff ParseString`);
+}
+
+export type IlFlags = ReturnType<ReturnType<typeof ilCommand>['opts']>;
+export type AsmFlags = ReturnType<ReturnType<typeof asmCommand>['opts']>;

@@ -1,0 +1,79 @@
+// From the path that the user gave to a build for a runtime.
+import { basename } from 'node:path';
+import { findInstallations, findSdk } from '../host/dotnet.js';
+import { type Capability, requireCapability } from '../model/errors.js';
+import { findRuntime, type Toolchain } from '../runtimes/find.js';
+import type { Build, Runtime } from '../runtimes/runtime.js';
+import { frameworkOf } from '../suite/jobs.js';
+import { locateTarget } from '../targets/open.js';
+import type { Target } from '../targets/target.js';
+import type { SuiteOptions } from './options.js';
+
+export type TargetOptions = Pick<SuiteOptions, 'target' | 'dotnet' | 'monoPath' | 'packages' | 'signal' | 'onProgress'>;
+
+export interface OpenTarget {
+  /** Its file name. */
+  name: string;
+  target: Target;
+  toolchain: Toolchain;
+}
+
+export interface Built {
+  runtime: Runtime;
+  build: Build;
+}
+
+export async function findToolchain(
+  folder: string,
+  { dotnet, monoPath, signal }: Omit<TargetOptions, 'target'>,
+): Promise<Toolchain> {
+  const installations = await findInstallations(dotnet);
+  return { installations, sdk: requireCapability(await findSdk(installations, folder, dotnet)), monoPath, signal };
+}
+
+export async function openTarget(options: TargetOptions): Promise<OpenTarget> {
+  const { signal, packages } = options;
+  const located = await locateTarget(options.target);
+  const name = basename(located.file);
+  const toolchain = await findToolchain(located.folder, options);
+  const onBuild = () => options.onProgress?.({ phase: 'building', target: name });
+  return { name, toolchain, target: await located.open({ sdk: toolchain.sdk, signal, packages, onBuild }) };
+}
+
+/** Those that the user asked for, or else the target's own, most preferred first. */
+export function frameworksFor(asked: string[] | undefined, target: Target): string[] {
+  return asked?.length ? asked.flatMap((each) => frameworkOf(each) ?? target.frameworks) : target.frameworks;
+}
+
+/** The probe is compiled meanwhile, unless it will not be needed. */
+export async function buildFor(
+  framework: string,
+  target: Target,
+  toolchain: Toolchain,
+  withProbe = true,
+): Promise<Capability<Built>> {
+  const runtime = await findRuntime(framework, toolchain);
+  if (!runtime.ok) return runtime;
+  const [building] = await Promise.allSettled([target.build(runtime.value), withProbe && runtime.value.prepare()]);
+  if (building.status === 'rejected') throw building.reason;
+  return building.value.ok
+    ? { ok: true, value: { runtime: runtime.value, build: building.value.value } }
+    : building.value;
+}
+
+/** For the first of the frameworks that works, or the reason why the first does not. */
+export async function buildForAny(
+  { target, toolchain }: OpenTarget,
+  asked: string | undefined,
+  withProbe = true,
+): Promise<Built> {
+  let first: Capability<Built> | undefined;
+  for (const framework of frameworksFor(asked === undefined ? [] : [asked], target)) {
+    const built = await buildFor(framework, target, toolchain, withProbe);
+    if (built.ok) return built.value;
+    first ??= built;
+  }
+  return requireCapability(
+    first ?? { ok: false, reason: 'The target names no framework.', remedy: 'Give --runtimes.' },
+  );
+}

@@ -1,0 +1,123 @@
+// CoreCLR's events about modules and compiled code. They carry no description of their fields, so the layouts here
+// follow the runtime's manifest (ClrEtwAll.man). Later versions of an event only add fields at its end.
+import type { Cursor } from './cursor.js';
+import type { TraceEvent } from './nettrace.js';
+
+export const providers = {
+  runtime: 'Microsoft-Windows-DotNETRuntime',
+  rundown: 'Microsoft-Windows-DotNETRuntimeRundown',
+  private: 'Microsoft-Windows-DotNETRuntimePrivate',
+};
+
+/** A method as the runtime spells it. */
+export interface RuntimeName {
+  type: string;
+  name: string;
+  signature: string;
+}
+
+/** From this native offset on, the code is that of an IL offset. -1 is none, -2 the prolog and -3 an epilog. */
+export interface Mapping {
+  native: number;
+  il: number;
+}
+
+export type JitEvent =
+  | { kind: 'module'; module: number; path: string }
+  | { kind: 'compiling'; method: number }
+  | ({ kind: 'loaded'; method: number; module: number; token: number; start: number; size: number } & RuntimeName & {
+        flags: number;
+      })
+  | { kind: 'map'; method: number; mappings: Mapping[]; beforeLoad: boolean }
+  | { kind: 'details'; method: number; type: number; token: number }
+  | { kind: 'types'; types: { type: number; module: number }[] }
+  | { kind: 'inlining'; root: RuntimeName; inliner: RuntimeName; inlinee: RuntimeName; refusal: string | undefined }
+  | { kind: 'rich'; method: number; data: Buffer };
+
+const name = (data: Cursor): RuntimeName => ({ type: data.utf16z(), name: data.utf16z(), signature: data.utf16z() });
+
+function module(data: Cursor): JitEvent {
+  return { kind: 'module', module: data.u64(), path: data.from(16).utf16z() };
+}
+
+function loaded(data: Cursor): JitEvent {
+  const [method, module, start] = [data.u64(), data.u64(), data.u64()];
+  return {
+    kind: 'loaded',
+    method,
+    module,
+    start,
+    size: data.u32(),
+    token: data.u32(),
+    flags: data.u32(),
+    ...name(data),
+  };
+}
+
+function map(data: Cursor, beforeLoad: boolean): JitEvent {
+  const method = data.u64();
+  data.skip(9);
+  const count = data.count(data.u16(), 8);
+  const offsets = data.take(count * 4);
+  const mappings = Array.from({ length: count }, () => ({ il: offsets.i32(), native: data.u32() }));
+  return { kind: 'map', method, mappings, beforeLoad };
+}
+
+function types(data: Cursor): JitEvent {
+  const count = data.count(data.u32(), 31);
+  data.skip(2);
+  const one = () => {
+    const ids = { type: data.u64(), module: data.u64() };
+    data.skip(9);
+    // Its name and its type arguments.
+    data.utf16z();
+    data.skip(data.u32() * 8);
+    return ids;
+  };
+  return { kind: 'types', types: Array.from({ length: count }, one) };
+}
+
+function inlining(data: Cursor, refused: boolean): JitEvent {
+  const names = { root: name(data), inliner: name(data), inlinee: name(data) };
+  return { kind: 'inlining', ...names, refusal: refused ? data.from(4).utf16z() : undefined };
+}
+
+const layouts: Record<string, Record<number, (data: Cursor) => JitEvent>> = {
+  [providers.runtime]: {
+    15: types,
+    72: (data) => ({ kind: 'details', method: data.u64(), type: data.u64(), token: data.u32() }),
+    143: loaded,
+    145: (data) => ({ kind: 'compiling', method: data.u64() }),
+    152: module,
+    185: (data) => inlining(data, false),
+    190: (data) => map(data, false),
+    192: (data) => inlining(data, true),
+  },
+  [providers.rundown]: { 144: loaded, 150: (data) => map(data, true), 154: module },
+  [providers.private]: {
+    189: (data) => ({
+      kind: 'rich',
+      method: data.from(2).u64(),
+      data: Buffer.from(data.from(34, data.from(30).u32()).rest()),
+    }),
+  },
+};
+
+export function jitEventOf({ type, payload }: TraceEvent): JitEvent | undefined {
+  return layouts[type.provider]?.[type.id]?.(payload);
+}
+
+/**
+ * The joined chunks of rich debug information, which also map the code of inlined methods. `inlinee` is absent for
+ * the method's own code. The runtime does not promise this layout, so data of another size counts as none.
+ */
+export function readRichMappings(data: Cursor): (Mapping & { inlinee?: number })[] {
+  const [nodes, mappings] = [data.u32(), data.u32()];
+  if (data.left !== nodes * 20 + mappings * 13) return [];
+  const methods = Array.from({ length: nodes }, () => data.take(20).u64());
+  return Array.from({ length: mappings }, () => {
+    const entry = data.take(13);
+    const [il, node, native] = [entry.i32(), entry.u32(), entry.u32()];
+    return { native, il, ...(node > 0 && { inlinee: methods[node] ?? 0 }) };
+  });
+}

@@ -1,0 +1,200 @@
+// EventPipe's file format, versions 4 and 5 (src/TraceEvent/EventPipe/NetTraceFormat_v5.md in microsoft/perfview).
+// It is read block by block, so memory does not grow with the file. A process that crashed leaves a file without
+// an end, so one that stops between or inside blocks is read as far as it goes, and is reported as not complete.
+import { UserError } from '../model/errors.js';
+import { Cursor } from './cursor.js';
+
+export interface EventType {
+  provider: string;
+  id: number;
+  version: number;
+}
+
+/** Each thread's events are in order of time. Those of different threads are not. */
+export interface TraceEvent {
+  type: EventType;
+  timeNs: number;
+  thread: number;
+  /** Return addresses, innermost first. Events with the same stack mostly share one array. */
+  stack: readonly number[];
+  payload: Cursor;
+  pointerBytes: number;
+}
+
+export interface TraceInfo {
+  startNs: number;
+  pid: number;
+  /** Events that the runtime dropped because its buffer was full. */
+  lostEvents: number;
+  complete: boolean;
+}
+
+const tags = { end: 1, beginObject: 5 };
+const largestBlock = 64 * 2 ** 20;
+const noStack: readonly number[] = [];
+
+/** Hands out the bytes of a stream of chunks in pieces of any size. */
+function piecesOf(source: Iterator<Buffer>, file: string) {
+  let held: Buffer = Buffer.alloc(0);
+  const stream = {
+    offset: 0,
+    /** Undefined at the end of the stream. */
+    next(length: number): Cursor | undefined {
+      const parts = [held];
+      for (let total = held.length; total < length; ) {
+        const { done, value } = source.next();
+        if (done) return undefined;
+        parts.push(value);
+        total += value.length;
+      }
+      const all = parts.length === 1 ? held : Buffer.concat(parts);
+      held = all.subarray(length);
+      stream.offset += length;
+      return new Cursor(all, file, 0, length);
+    },
+  };
+  return stream;
+}
+
+export function readNettrace(chunks: Iterable<Buffer>, file: string, onEvent: (event: TraceEvent) => void): TraceInfo {
+  const source = chunks[Symbol.iterator]();
+  try {
+    return readObjects(piecesOf(source, file), file, onEvent);
+  } finally {
+    source.return?.();
+  }
+}
+
+function readObjects(
+  stream: ReturnType<typeof piecesOf>,
+  file: string,
+  onEvent: (event: TraceEvent) => void,
+): TraceInfo {
+  const magic = stream.next(32)?.rest().toString('latin1') ?? '';
+  if (!magic.startsWith('Nettrace')) throw new UserError(`${file} is not a .nettrace file.`);
+  if (!magic.endsWith('!FastSerialization.1')) {
+    throw new UserError(`${file} is in a later nettrace format than version 5, which is the last that jitlens reads.`, {
+      remedy: 'Record it with "dotnet-trace collect".',
+    });
+  }
+  const header = stream.next(70);
+  if (!header) throw new UserError(`${file} is cut off before its first event.`);
+  const fields = header.from(37);
+  const [startTicks, nsPerTick, pointerBytes, pid] = [fields.u64(), 1e9 / fields.u64(), fields.u32(), fields.u32()];
+  if (![4, 8].includes(pointerBytes) || !Number.isFinite(nsPerTick)) throw header.damaged('its header is not valid');
+  const blocks = new BlockReader(nsPerTick, pointerBytes, onEvent);
+  const info = (complete: boolean) => ({ startNs: startTicks * nsPerTick, pid, lostEvents: blocks.lost, complete });
+
+  for (;;) {
+    const tag = stream.next(1)?.u8();
+    if (tag === undefined || tag === tags.end) return info(tag === tags.end);
+    const nameBytes = stream.next(14)?.from(10).u32() ?? 0;
+    if (tag !== tags.beginObject || nameBytes > 64) throw header.damaged('a block does not start where it should');
+    const name = stream.next(nameBytes + 1)?.take(nameBytes);
+    const size = stream.next(4)?.u32() ?? 0;
+    if (size > largestBlock) throw header.damaged('a block is too large');
+    const padding = -stream.offset & 3;
+    const block = stream.next(padding + size + 1)?.from(padding, size);
+    if (!name || !block) return info(false);
+    blocks.read(name.rest().toString('latin1'), block);
+  }
+}
+
+class BlockReader {
+  lost = 0;
+  private readonly types = new Map<number, EventType>();
+  private readonly stacks = new Map<number, readonly number[]>();
+  private readonly lastNumbers = new Map<number, number>();
+
+  constructor(
+    private readonly nsPerTick: number,
+    private readonly pointerBytes: number,
+    private readonly onEvent: (event: TraceEvent) => void,
+  ) {}
+
+  read(kind: string, block: Cursor): void {
+    if (kind === 'StackBlock') this.readStacks(block);
+    else if (kind === 'SPBlock') this.readSequencePoint(block);
+    else if (kind === 'EventBlock' || kind === 'MetadataBlock') this.readEvents(block);
+    else throw block.damaged('it has a block of an unknown kind');
+  }
+
+  private readStacks(block: Cursor): void {
+    const first = block.u32();
+    for (let i = 0, count = block.u32(); i < count; i++) {
+      const data = block.take(block.u32());
+      const stack: number[] = [];
+      while (data.left > 0) stack.push(this.pointerBytes === 8 ? data.u64() : data.u32());
+      this.stacks.set(first + i, stack);
+    }
+  }
+
+  /** It states how many events each thread has written. Stack numbers start again after it. */
+  private readSequencePoint(block: Cursor): void {
+    block.skip(8);
+    for (let count = block.u32(); count > 0; count--) this.advance(block.u64(), block.u32(), 0);
+    this.stacks.clear();
+  }
+
+  private advance(thread: number, number: number, seen: number): void {
+    this.lost += Math.max(0, number - seen - (this.lastNumbers.get(thread) ?? 0));
+    this.lastNumbers.set(thread, number);
+  }
+
+  /** A header holds only what differs from the one before it. */
+  private readEvents(block: Cursor): void {
+    if (!(block.from(2).u16() & 1)) throw block.damaged('its event headers are not in the compressed form');
+    block.skip(block.from(0).u16());
+    let [typeId, number, writer, thread, stackId, ticks, size] = [0, 0, 0, 0, 0, 0, 0];
+    while (block.left > 0) {
+      const flags = block.u8();
+      if (flags & 1) typeId = varint(block);
+      if (flags & 2) {
+        number = (number + varint(block)) >>> 0;
+        writer = varint(block);
+        varint(block);
+      }
+      if (flags & 2 || typeId !== 0) number = (number + 1) >>> 0;
+      if (flags & 4) thread = varint(block);
+      if (flags & 8) stackId = varint(block);
+      ticks += varint(block);
+      block.skip((flags & 16) + (flags & 32) / 2);
+      if (flags & 128) size = varint(block);
+      const payload = block.take(size);
+      if (typeId === 0) {
+        this.readType(payload);
+        continue;
+      }
+      const type = this.types.get(typeId);
+      if (!type) throw block.damaged('an event is of a type that was never described');
+      this.advance(writer, number, 1);
+      const stack = this.stacks.get(stackId) ?? noStack;
+      this.onEvent({ type, timeNs: ticks * this.nsPerTick, thread, stack, payload, pointerBytes: this.pointerBytes });
+    }
+  }
+
+  private readType(data: Cursor): void {
+    const [typeId, provider, id] = [data.u32(), data.utf16z(), data.u32()];
+    // Its name, which the runtime's own events lack, and its keywords.
+    data.utf16z();
+    data.skip(8);
+    this.types.set(typeId, { provider, id, version: data.u32() });
+  }
+}
+
+/** Seven bits to a byte, the lowest first. A step back in time is written as a number that wraps at 64 bits. */
+function varint(data: Cursor): number {
+  let value = 0;
+  for (let scale = 1; scale < 2 ** 49; scale *= 128) {
+    const byte = data.u8();
+    value += (byte & 0x7f) * scale;
+    if (byte < 0x80) return value;
+  }
+  let wide = BigInt(value);
+  for (let shift = 49n; shift < 70n; shift += 7n) {
+    const byte = data.u8();
+    wide |= BigInt(byte & 0x7f) << shift;
+    if (byte < 0x80) return Number(BigInt.asIntN(64, wide));
+  }
+  throw data.damaged('a number is longer than 64 bits');
+}

@@ -1,0 +1,55 @@
+// What `il` and `asm` give, and print with `--json`.
+import type { SourceLine, Tier } from './code.js';
+
+export interface CallOutcome extends Partial<SourceLine> {
+  callee: string;
+  outcome: 'instruction' | 'inlined' | 'called' | 'removed';
+  /** The instruction that it became, or why it is still called. */
+  reason?: string;
+  ilOffset: number;
+}
+
+export type MarkKind =
+  | 'bounds-check'
+  | 'allocation'
+  | 'boxing'
+  | 'write-barrier'
+  | 'virtual-call'
+  | 'guarded-devirtualization'
+  | 'vector'
+  | 'removed-allocation';
+
+export interface Mark extends Partial<SourceLine> {
+  kind: MarkKind;
+  text: string;
+  /** Of its instruction. An allocation that was removed has none. */
+  offset?: number;
+  inLoop?: boolean;
+  /** For a bounds check: it is in the copy of a cloned loop that runs only if the checks before the loop fail. */
+  slowCopy?: boolean;
+  /** For a vector instruction. */
+  bits?: number;
+}
+
+export interface ListedMethod {
+  /** The name that selects it alone. */
+  name: string;
+  text: string;
+  ilBytes?: number;
+  /** The rest is given by `asm`. */
+  runtime?: string;
+  tier?: Tier;
+  /** Whether this is code that ran, and not code that was only compiled. */
+  ran?: boolean;
+  codeBytes?: number;
+  calls?: CallOutcome[];
+  marks?: Mark[];
+}
+
+export interface Listing {
+  version: 1;
+  notes: string[];
+  methods: ListedMethod[];
+  /** With `diff`: the second method against the first. */
+  diff?: { text: string; codeBytesChange: number; same: boolean };
+}

@@ -1,0 +1,42 @@
+// Has CoreCLR write its events to a file.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { providers } from '../formats/jit-events.js';
+
+const keywords = {
+  gc: 0x1,
+  modules: 0x8,
+  jit: 0x10,
+  inlining: 0x1000,
+  ilMaps: 0x20000,
+  types: 0x80000,
+  details: 2 ** 38,
+};
+const richDebugInfo = 0x40000;
+
+export type Keyword = keyof typeof keywords;
+
+/** What it takes to get from an address to a source line, inlined code included. */
+export const codeKeywords: Keyword[] = ['modules', 'jit', 'ilMaps', 'types', 'details'];
+
+/** A child that inherits these writes a file of its own. */
+export function traceVariables(folder: string, wanted: Keyword[], others: string[] = []): Record<string, string> {
+  const mask = wanted.reduce((sum, name) => sum + keywords[name], 0);
+  const rich = wanted.includes('details');
+  return {
+    DOTNET_EnableEventPipe: '1',
+    DOTNET_EventPipeOutputPath: join(folder, '{pid}.nettrace'),
+    DOTNET_EventPipeOutputStreaming: '1',
+    DOTNET_EventPipeRundown: '0',
+    DOTNET_EventPipeConfig: [
+      `${providers.runtime}:0x${mask.toString(16)}:5`,
+      ...(rich ? [`${providers.private}:0x${richDebugInfo.toString(16)}:5`] : []),
+      ...others,
+    ].join(),
+    ...(rich && { DOTNET_RichDebugInfo: '1' }),
+  };
+}
+
+export function traceOf(folder: string, pid: number | undefined): string | undefined {
+  return readdirSync(folder).includes(`${pid}.nettrace`) ? join(folder, `${pid}.nettrace`) : undefined;
+}

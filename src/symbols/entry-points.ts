@@ -1,0 +1,24 @@
+// What an assembly offers to run, from its metadata alone.
+import type { Assembly } from '../formats/assembly.js';
+import { isIn, tokenOf } from '../formats/metadata-schema.js';
+import type { Method } from './match.js';
+
+/** It may miss an attribute that derives from BenchmarkAttribute under another ending. Discovery finds those. */
+export function benchmarksIn(assembly: Assembly): Method[] {
+  const { metadata } = assembly;
+  return metadata.each('MethodDef').flatMap((row) => {
+    const token = tokenOf('MethodDef', row);
+    return assembly.attributes(token).some(({ name }) => name.endsWith('BenchmarkAttribute'))
+      ? [{ assembly, token }]
+      : [];
+  });
+}
+
+/** The Main that the user wrote. For an async one, the entry point is a wrapper that the compiler made. */
+export function mainOf(assembly: Assembly): Method[] {
+  const entry = assembly.image.entryPoint;
+  if (!isIn('MethodDef', entry)) return [];
+  const [call] = assembly.body(entry)?.operations.filter(({ name }) => name === 'call') ?? [];
+  const wrapped = assembly.methodName(entry) === '<Main>' && isIn('MethodDef', Number(call?.value));
+  return [{ assembly, token: wrapped ? Number(call?.value) : entry }];
+}

@@ -1,0 +1,161 @@
+// What a trace says about the code of a process: each body, where it is, and which IL it came from.
+import { Cursor } from '../formats/cursor.js';
+import { type JitEvent, jitEventOf, type Mapping, type RuntimeName, readRichMappings } from '../formats/jit-events.js';
+import type { TraceEvent } from '../formats/nettrace.js';
+import { covering, type Tier } from '../model/code.js';
+
+type Inlining = Extract<JitEvent, { kind: 'inlining' }>;
+
+/** Where in IL a native offset comes from. */
+export interface Origin {
+  offset: number;
+  il: number | 'prolog' | 'epilog' | undefined;
+  /** The runtime's handle of the inlined method, and the offset in that one's IL. */
+  inlined?: { method: number; il: number; since: number };
+}
+
+export interface LoadedBody {
+  method: number;
+  module: number;
+  token: number;
+  name: RuntimeName;
+  start: number;
+  size: number;
+  tier: Tier | 'precompiled';
+  /** Whether it was made at run time, and has no metadata. */
+  dynamic: boolean;
+  loadedNs: number;
+  thread: number;
+  /** The time in the JIT, without that of compilations which it set off. */
+  jitNs: number;
+  inlining: Inlining[];
+  mappings: Mapping[];
+  richChunks: Buffer[];
+}
+
+interface ThreadState {
+  compiling: { method: number; startNs: number; nestedNs: number; inlining: Inlining[] }[];
+  last?: LoadedBody;
+  earlyMap?: { method: number; mappings: Mapping[] };
+}
+
+const tierOf: LoadedBody['tier'][] = [
+  'precompiled',
+  'tier0',
+  'optimized',
+  'tier0',
+  'tier1',
+  'osr',
+  'instrumented',
+  'instrumented',
+];
+const flagBits = { dynamic: 1, jitted: 8 };
+
+export class JitLog {
+  readonly bodies: LoadedBody[] = [];
+  private readonly modules = new Map<number, string>();
+  private readonly typeModules = new Map<number, number>();
+  private readonly details = new Map<number, { token: number; type: number }>();
+  private readonly threads = new Map<number, ThreadState>();
+
+  /** Tells whether the event was one of its own. */
+  accept(traced: TraceEvent): boolean {
+    const event = jitEventOf(traced);
+    if (!event) return false;
+    const state = this.threads.get(traced.thread) ?? { compiling: [] };
+    this.threads.set(traced.thread, state);
+    // A body's maps follow it on its thread. In a rundown they come just before it.
+    const own = 'method' in event && state.last?.method === event.method ? state.last : undefined;
+    switch (event.kind) {
+      case 'module':
+        this.modules.set(event.module, event.path);
+        break;
+      case 'types':
+        for (const { type, module } of event.types) this.typeModules.set(type, module);
+        break;
+      case 'details':
+        this.details.set(event.method, event);
+        break;
+      case 'compiling':
+        state.compiling.push({ method: event.method, startNs: traced.timeNs, nestedNs: 0, inlining: [] });
+        break;
+      case 'inlining':
+        state.compiling.at(-1)?.inlining.push(event);
+        break;
+      case 'loaded':
+        state.last = bodyOf(event, traced, state);
+        this.bodies.push(state.last);
+        break;
+      case 'map':
+        if (event.beforeLoad) state.earlyMap = event;
+        else if (own) own.mappings = event.mappings;
+        break;
+      case 'rich':
+        own?.richChunks.push(event.data);
+    }
+    return true;
+  }
+
+  pathOf(module: number): string | undefined {
+    return this.modules.get(module) || undefined;
+  }
+
+  /** The module that an event gives for a generic method is where it was instantiated, so its type's is taken. */
+  definitionOf(method: number): { path: string; token: number } | undefined {
+    const details = this.details.get(method);
+    const path = details && this.pathOf(this.typeModules.get(details.type) ?? 0);
+    return details && path ? { path, token: details.token } : undefined;
+  }
+}
+
+function bodyOf(
+  event: Extract<JitEvent, { kind: 'loaded' }>,
+  { timeNs, thread }: TraceEvent,
+  state: ThreadState,
+): LoadedBody {
+  const { method, module, token, start, size, flags, type, name, signature } = event;
+  const depth = state.compiling.findLastIndex((each) => each.method === method);
+  const [compile] = depth < 0 ? [] : state.compiling.splice(depth);
+  const spentNs = timeNs - (compile?.startNs ?? timeNs);
+  const outer = state.compiling.at(-1);
+  if (outer) outer.nestedNs += spentNs;
+  return {
+    ...{ method, module, token, start, size, thread, name: { type, name, signature } },
+    tier: flags & flagBits.jitted ? (tierOf[(flags >> 7) & 7 || 2] ?? 'optimized') : 'precompiled',
+    dynamic: (flags & flagBits.dynamic) !== 0,
+    loadedNs: timeNs,
+    jitNs: spentNs - (compile?.nestedNs ?? 0),
+    inlining: compile?.inlining ?? [],
+    mappings: state.earlyMap?.method === method ? state.earlyMap.mappings : [],
+    richChunks: [],
+  };
+}
+
+/** The runtime cuts the plain map off at this many entries. */
+const longestMap = 7000;
+
+/** Sorted by native offset. Of several entries for one offset, the last holds. */
+export function originsOf({ mappings, richChunks }: LoadedBody): Origin[] {
+  const sorted = <T extends Mapping>(all: T[]) =>
+    all.map((each) => ({ ...each, offset: each.native })).sort((a, b) => a.offset - b.offset);
+  const rich = sorted(
+    richChunks.length > 0 ? readRichMappings(new Cursor(Buffer.concat(richChunks), 'The trace')) : [],
+  );
+  const plain = sorted(mappings);
+  const mappedTo = plain.length >= longestMap ? (plain.at(-1)?.offset ?? 0) : Number.POSITIVE_INFINITY;
+  const beyond = rich.filter(({ offset, inlinee }) => offset > mappedTo && inlinee === undefined);
+  const all = [...plain, ...beyond];
+  const offsets = [...new Set([...all, ...rich].map(({ offset }) => offset))].sort((a, b) => a - b);
+  return offsets.map((offset) => {
+    const own = covering(all, offset);
+    const inner = covering(rich, offset);
+    const lost = offset >= mappedTo && beyond.length === 0;
+    const il = !own || lost || own.il === -1 ? undefined : own.il === -2 ? 'prolog' : own.il === -3 ? 'epilog' : own.il;
+    const inlined = inner?.inlinee !== undefined && typeof il !== 'string' && inner.offset >= (own?.offset ?? 0);
+    return {
+      offset,
+      il,
+      ...(inlined && { inlined: { method: inner.inlinee ?? 0, il: inner.il, since: inner.offset } }),
+    };
+  });
+}

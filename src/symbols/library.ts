@@ -1,0 +1,155 @@
+// The assemblies in some folders, opened when they are first needed, and the references between them.
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Assembly, type MethodReference } from '../formats/assembly.js';
+import { isIn, rowOf } from '../formats/metadata-schema.js';
+import type { NamedType, Signature } from '../formats/signatures.js';
+import { fileError } from '../host/files.js';
+import type { SourceText } from '../model/code.js';
+import { UserError } from '../model/errors.js';
+import type { Method } from './match.js';
+import { Sources } from './sources.js';
+import { typeText } from './type-text.js';
+
+export interface Definition {
+  assembly: Assembly;
+  token: number;
+}
+
+const largestAssembly = 1024 * 2 ** 20;
+const mostForwards = 8;
+const fullName = ({ namespace, names }: NamedType) => `${namespace} ${names.join('/')}`;
+
+export class Library {
+  private readonly opened = new Map<string, Assembly>();
+  private readonly typeIndexes = new Map<Assembly, Map<string, number>>();
+  private readonly sourceSets = new Map<Assembly, Sources>();
+
+  /** `core` is the path of the assembly that defines System.Object. */
+  constructor(
+    private readonly folders: string[],
+    private readonly core?: string,
+  ) {}
+
+  open(path: string): Assembly {
+    let assembly = this.opened.get(path);
+    try {
+      if (!assembly && statSync(path).size > largestAssembly)
+        throw new UserError(`${path} is larger than 1 GB, which is the limit for an assembly.`);
+      assembly ??= new Assembly(readFileSync(path), path);
+    } catch (cause) {
+      throw fileError('read', path, cause);
+    }
+    this.opened.set(path, assembly);
+    return assembly;
+  }
+
+  /** Undefined for a file that is missing, native or damaged. */
+  tryOpen(path: string): Assembly | undefined {
+    try {
+      return this.open(path);
+    } catch (error) {
+      if (error instanceof UserError) return undefined;
+      throw error;
+    }
+  }
+
+  coreLibrary(): Assembly[] {
+    return this.core ? [this.open(this.core)] : [];
+  }
+
+  allIn(folder: string): Assembly[] {
+    const names = readdirSync(folder).filter((name) => name.endsWith('.dll'));
+    return names.sort().flatMap((name) => this.tryOpen(join(folder, name)) ?? []);
+  }
+
+  /** What an assembly references from one folder, at any remove. */
+  neighbours(assembly: Assembly, folder: string): Assembly[] {
+    const found = new Set([assembly]);
+    for (const each of found) {
+      for (const name of each.referencedNames()) found.add(this.named(name, [folder]) ?? assembly);
+    }
+    return [...found].slice(1);
+  }
+
+  sources(assembly: Assembly): Sources {
+    const sources = this.sourceSets.get(assembly) ?? new Sources(assembly);
+    this.sourceSets.set(assembly, sources);
+    return sources;
+  }
+
+  /** The text of any line that a PDB has named so far. */
+  readonly sourceText: SourceText = (place) =>
+    [...this.sourceSets.values()].map((sources) => sources.text(place)).find((text) => text !== undefined);
+
+  /** Why source is missing, for the assemblies in one folder. The framework's is never there. */
+  sourceNotes(folder: string): string[] {
+    return [...this.sourceSets].flatMap(([{ path }, { notes }]) => (dirname(path) === folder ? [...notes] : []));
+  }
+
+  /** Where a type is defined, following forwarders. Undefined if that assembly is not at hand. */
+  resolveType(from: Assembly, type: NamedType): Definition | undefined {
+    if (isIn('TypeDef', type.token)) return { assembly: from, token: type.token };
+    let assembly = type.token === 0 ? this.coreLibrary()[0] : this.scopeOf(from, type.token);
+    for (let hops = 0; assembly && hops < mostForwards; hops++) {
+      const token = this.typeIndex(assembly).get(fullName(type));
+      if (token) return { assembly, token };
+      assembly = this.forwardedTo(assembly, type);
+    }
+    return undefined;
+  }
+
+  resolveMethod(from: Assembly, { definition, owner, name, signature }: MethodReference): Method | undefined {
+    if (definition) return { assembly: from, token: definition };
+    const type = owner.kind === 'named' ? this.resolveType(from, owner) : undefined;
+    if (!type) return undefined;
+    const { assembly } = type;
+    const text = ({ genericArity, returns, parameters }: Signature) =>
+      [
+        genericArity,
+        ...[returns, ...parameters].map((each) => typeText(each, { ofType: [], ofMethod: [], full: true })),
+      ].join();
+    const token = assembly
+      .methodsOf(type.token)
+      .find((each) => assembly.methodName(each) === name && text(assembly.signature(each)) === text(signature));
+    return token ? { assembly, token } : undefined;
+  }
+
+  private named(name: string, folders = this.folders): Assembly | undefined {
+    const path = folders
+      .flatMap((folder) => [`${name}.dll`, `${name}.exe`].map((file) => join(folder, file)))
+      .find(existsSync);
+    return path ? this.tryOpen(path) : undefined;
+  }
+
+  private referenced(from: Assembly, token: number): Assembly | undefined {
+    return isIn('AssemblyRef', token) ? this.named(from.metadata.text('AssemblyRef', rowOf(token), 'name')) : undefined;
+  }
+
+  private scopeOf(from: Assembly, typeRef: number): Assembly | undefined {
+    const outer = from.outerOf(typeRef);
+    return outer
+      ? this.scopeOf(from, outer)
+      : this.referenced(from, from.metadata.cell('TypeRef', rowOf(typeRef), 'scope'));
+  }
+
+  private forwardedTo(assembly: Assembly, { namespace, names }: NamedType): Assembly | undefined {
+    const { metadata } = assembly;
+    const row = metadata
+      .each('ExportedType')
+      .find(
+        (each) =>
+          metadata.text('ExportedType', each, 'name') === names[0] &&
+          metadata.text('ExportedType', each, 'namespace') === namespace,
+      );
+    return row ? this.referenced(assembly, metadata.cell('ExportedType', row, 'home')) : undefined;
+  }
+
+  private typeIndex(assembly: Assembly): Map<string, number> {
+    const index =
+      this.typeIndexes.get(assembly) ??
+      new Map(assembly.typeTokens().map((token) => [fullName(assembly.namedType(token)), token]));
+    this.typeIndexes.set(assembly, index);
+    return index;
+  }
+}

@@ -1,0 +1,98 @@
+// An assembly's PDB and the source files that it names. What is missing or stale costs only the source, and leaves a note.
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, win32 } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import type { Assembly } from '../formats/assembly.js';
+import { type Document, PortablePdb } from '../formats/portable-pdb.js';
+import { fileError } from '../host/files.js';
+import type { SourceLine, Statement } from '../model/code.js';
+import { UserError } from '../model/errors.js';
+
+const largestSource = 64 * 2 ** 20;
+
+export class Sources {
+  readonly notes = new Set<string>();
+  private pdb: PortablePdb | undefined;
+  private readonly documents = new Map<string, Document>();
+  private readonly methods = new Map<number, Statement[]>();
+  private readonly texts = new Map<string, string[] | undefined>();
+
+  constructor(assembly: Assembly) {
+    this.pdb = this.attempt(() => openPdb(assembly));
+  }
+
+  statements(method: number): Statement[] {
+    const known = this.methods.get(method);
+    if (known) return known;
+    const read = () =>
+      this.pdb?.sequencePoints(method).map(({ offset, document: row, line, endLine }) => {
+        const document = line > 0 ? this.pdb?.document(row) : undefined;
+        if (!document) return { offset };
+        this.documents.set(document.path, document);
+        return { offset, place: { file: document.path, line, endLine } };
+      });
+    const statements = this.attempt(read) ?? [];
+    this.methods.set(method, statements);
+    return statements;
+  }
+
+  localNames(method: number): ReturnType<PortablePdb['localNames']> {
+    return this.attempt(() => this.pdb?.localNames(method)) ?? [];
+  }
+
+  /** A line of a file that `statements` has named. */
+  text({ file, line }: SourceLine): string | undefined {
+    const document = this.documents.get(file);
+    if (document && !this.texts.has(file))
+      this.texts.set(
+        file,
+        this.attempt(() => linesOf(document)),
+      );
+    return this.texts.get(file)?.[line - 1];
+  }
+
+  private attempt<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.notes.add(['Source is not shown.', error.message, error.remedy].filter(Boolean).join(' '));
+      return undefined;
+    }
+  }
+}
+
+function read(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (cause) {
+    throw fileError('read', path, cause);
+  }
+}
+
+function openPdb({ image, path }: Assembly): PortablePdb {
+  const { pdb, embedded } = image.debugInfo();
+  if (embedded) return new PortablePdb(embedded, `The PDB in ${basename(path)}`);
+  const beside = path.replace(/(\.(dll|exe))?$/i, '.pdb');
+  const places = pdb ? [beside, join(dirname(path), win32.basename(pdb.path)), pdb.path] : [beside];
+  const file = places.find((each) => existsSync(each) && statSync(each).isFile());
+  if (!file) throw new UserError(`${basename(path)} has no PDB beside it.`);
+  const opened = new PortablePdb(read(file), file);
+  if (opened.id === pdb?.id) return opened;
+  throw new UserError(`${file} is from another build than ${basename(path)}.`, { remedy: 'Build again.' });
+}
+
+function linesOf({ path, checksum, embedded }: Document): string[] {
+  let bytes = embedded();
+  if (!bytes) {
+    const found = existsSync(path) ? statSync(path) : undefined;
+    if (!found?.isFile()) throw new UserError(`${path} is not on this machine.`);
+    if (found.size > largestSource) throw new UserError(`${path} is larger than 64 MB.`);
+    bytes = read(path);
+    if (checksum && createHash(checksum.algorithm).update(bytes).digest('hex') !== checksum.hex)
+      throw new UserError(`${path} has changed since the build.`);
+  }
+  // These are the line ends of C#, by which the compiler counted.
+  return legacyHookDecode(bytes).split(/\r\n|[\r\n\u0085\u2028\u2029]/);
+}

@@ -1,0 +1,74 @@
+import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findDotnet } from '../dist/runtimes/dotnet.js';
+import { benchJson, failuresOf, folderWith, hasMono, jitlens, kindsOf, projectText, sourceFile } from './cli.js';
+import { framework } from './sdk.js';
+
+const kinds = `
+public record Point(int X);
+public class T {
+  private object? kept;
+  [ParamsSource(nameof(Sizes))] public int Size;
+  public static IEnumerable<int> Sizes => [1000];
+  [Benchmark] public byte[] Bytes() => new byte[Size];
+  [Benchmark, Arguments("abc")] public int Span(string text) => text.AsSpan(1).Length + new Point(1).X;
+  [Benchmark] public async ValueTask<int> Yield() { await Task.Yield(); return 1; }
+  [Benchmark] public void Wait() { long end = System.Diagnostics.Stopwatch.GetTimestamp() + System.Diagnostics.Stopwatch.Frequency / 5000; while (System.Diagnostics.Stopwatch.GetTimestamp() < end) { } }
+  [Benchmark] public void Collect() { kept = new object(); GC.Collect(0); }
+  [Benchmark] public void Throw() => throw new InvalidOperationException("on purpose");
+}`;
+
+describe.skipIf(!hasMono)('Mono', () => {
+  test('runs each kind of benchmark, and says what it cannot count', async () => {
+    const file = sourceFile(kinds);
+    const { find } = await benchJson(file, ['--runtimes', 'mono', '--exceptions']);
+    expect(find('Bytes(Size: 1000)')).toMatchObject({ variant: 'mono', allocatedBytes: 1032 });
+    expect(find('"abc", Size: 1000)').status).toBe('ok');
+    expect(kindsOf(find('Yield(Size: 1000)'))).toContain('own-thread-only');
+    expect(find('Wait(Size: 1000)').time.mean).toBeGreaterThan(190_000);
+    const { gc, exceptions, caveats } = find('Collect(Size: 1000)');
+    expect(gc.collections[0]).toBeCloseTo(1, 1);
+    expect(gc.timeShare).toBeGreaterThan(0.2);
+    expect([exceptions, caveats.some(({ kind }) => kind === 'not-counted')]).toEqual([undefined, true]);
+    expect(find('Throw(Size: 1000)').message).toContain('InvalidOperationException: on purpose');
+  });
+
+  test('is compared with CoreCLR in one run, from a project with the real package', async () => {
+    const project = folderWith({
+      'P.csproj': projectText({
+        type: 'Library',
+        properties: '<TargetFrameworks>net10.0;net472</TargetFrameworks><LangVersion>latest</LangVersion>',
+        items: '<Using Remove="System.Net.Http" />',
+      }),
+      'T.cs': 'public class T { [BenchmarkDotNet.Attributes.Benchmark] public byte[] A() => new byte[1000]; }',
+    });
+    const result = await benchJson(project, ['--runtimes', 'net10.0', 'mono', '--launchCount', '3']);
+    expect(failuresOf(result)).toEqual([]);
+    expect(result.cases).toMatchObject([
+      { variant: 'net10.0', allocatedBytes: 1024 },
+      { variant: 'mono', allocatedBytes: 1032, versus: { variant: 'net10.0', low: expect.any(Number) } },
+    ]);
+  });
+});
+
+test('without Mono, the remedy is given', async () => {
+  const file = sourceFile('public class T { [Benchmark] public void A() { } }');
+  const { code, stderr } = await jitlens(['bench', file, '--runtimes', 'mono', '--monoPath', join(file, 'mono')]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/Mono was not found at .*\nInstall it/)]);
+});
+
+test('a .NET without RyuJIT is taken for the Mono-based flavour (a stand-in: its runtime pack is not run)', async () => {
+  const root = folderWith();
+  const folder = join(root, 'shared', 'Microsoft.NETCore.App', '10.0.1');
+  mkdirSync(folder, { recursive: true });
+  for (const name of readdirSync(framework).filter((each) => !each.includes('clrjit')))
+    symlinkSync(join(framework, name), join(folder, name));
+  const installation = { root, host: '', source: '', sdks: [], runtimes: ['10.0.1'] };
+  const { value } = findDotnet('net10.0', [], { installation, version: '10.0.100', major: 10 });
+  expect(value).toMatchObject({ description: '.NET 10.0.1 (Mono)', tiered: false });
+  expect(await value.watchCode({})).toMatchObject({
+    ok: false,
+    remedy: expect.stringContaining('MONO_VERBOSE_METHOD'),
+  });
+});
