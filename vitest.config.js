@@ -1,6 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
-// One file at a time, since most of them time real code.
+/** These look at times or shares of time, so each has the machine to itself. The others run two at a time. */
+const timed = ['engine', 'failures', 'profile', 'gc', 'mono', 'count'].map((name) => `test/${name}.test.ts`);
+const limits = { testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
-  test: { include: ['test/*.test.ts'], fileParallelism: false, testTimeout: 180_000, hookTimeout: 180_000 },
+  test: {
+    projects: [
+      { test: { name: 'untimed', include: ['test/*.test.ts'], exclude: timed, maxWorkers: 2, ...limits } },
+      { test: { name: 'timed', include: timed, fileParallelism: false, sequence: { groupOrder: 1 }, ...limits } },
+    ],
+  },
 });

@@ -11,7 +11,7 @@ namespace Jitlens;
 internal static unsafe class Channel
 {
     public const int Descriptor = 3;
-    private const int Numbers = 0, Document = 1, Failure = 2, HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
+    private const int Words = 0, Document = 1, Failure = 2, HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
 
     private static readonly double* Out = (double*)Marshal.AllocHGlobal(ReplyWords * sizeof(double));
     private static double* request;
@@ -48,6 +48,14 @@ internal static unsafe class Channel
         return text;
     }
 
+    /// <summary>A count, and so many numbers.</summary>
+    public static long[] Numbers()
+    {
+        var numbers = new long[Number()];
+        for (int i = 0; i < numbers.Length; i++) numbers[i] = Number();
+        return numbers;
+    }
+
     /// <summary>Adds a number to the coming reply.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Put(double value) => Out[HeaderWords + written++] = value;
@@ -55,7 +63,7 @@ internal static unsafe class Channel
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Reply()
     {
-        Out[0] = Numbers;
+        Out[0] = Words;
         Out[1] = written * sizeof(double);
         Transfer((byte*)Out, (HeaderWords + written) * sizeof(double), sending: true);
     }

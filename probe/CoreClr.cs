@@ -45,6 +45,9 @@ internal static unsafe class Vm
     [MethodImpl(Untiered)]
     public static long BackgroundCompiles() => JitInfo.GetCompiledMethodCount(false) - JitInfo.GetCompiledMethodCount(true);
 
+    [MethodImpl(Untiered)]
+    public static long JitNs() => JitInfo.GetCompilationTime(currentThread: false).Ticks * 100;
+
     /// <summary>With TC_BackgroundWorkerTimeoutMs=0 this thread exists only while it has work.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static bool IsTiering() => Linux.Available && Linux.HasThread(".NET Tiered Com");

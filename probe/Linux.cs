@@ -9,7 +9,7 @@ internal static unsafe class Linux
 {
     public static readonly bool Available = Vm.IsLinux && sizeof(nint) == 8;
 
-    private const int ProcessClock = 2, ThreadClock = 3, ThreadUsage = 1, VoluntarySwitchesWord = 16, EntryNameOffset = 19;
+    private const int ProcessClock = 2, ThreadClock = 3, ProcessUsage = 0, ThreadUsage = 1, MinorFaultsWord = 8, VoluntarySwitchesWord = 16, EntryNameOffset = 19;
     private const int SetParentDeathSignal = 1, Kill = 9, SetDescriptorFlags = 2, CloseOnExec = 1;
 
     /// <summary>Dies with jitlens, and keeps the channel from the benchmark's own children.</summary>
@@ -33,6 +33,15 @@ internal static unsafe class Linux
         long* usage = stackalloc long[18];
         _ = getrusage(ThreadUsage, usage);
         return usage[VoluntarySwitchesWord];
+    }
+
+    /// <summary>Minor and major ones, of the whole process.</summary>
+    [MethodImpl(Vm.Untiered)]
+    public static long PageFaults()
+    {
+        long* usage = stackalloc long[18];
+        _ = getrusage(ProcessUsage, usage);
+        return usage[MinorFaultsWord] + usage[MinorFaultsWord + 1];
     }
 
     /// <summary>The kernel's own ru_maxrss would include what the parent had when it forked.</summary>

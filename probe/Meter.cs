@@ -12,12 +12,12 @@ internal static unsafe class Meter
     private enum Figure
     {
         Calls, Wall, ThreadCpu, ProcessCpu, Waits, OwnBytes, AllBytes, Gen0, Gen1, Gen2, Paused, Compiles,
-        WorkItems, Contentions, Exceptions, Count,
+        WorkItems, Contentions, Exceptions, Jit, Count,
     }
 
     private enum Callee { Workload, Empty, Nothing }
 
-    private const int Threading = 1, Throwing = 2;
+    private const int Threading = 1, Throwing = 2, Compiling = 4;
     private const long LongestCompileNs = 1_000_000_000;
     private static readonly double NsPerTick = 1e9 / Stopwatch.Frequency;
 
@@ -141,6 +141,7 @@ internal static unsafe class Meter
             sums[(int)Figure.Contentions] += sign * Vm.LockContentions();
         }
         if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * Vm.Exceptions();
+        if ((extras & Compiling) != 0) sums[(int)Figure.Jit] += sign * Vm.JitNs();
     }
 
     [MethodImpl(Vm.Untiered)]

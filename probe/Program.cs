@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 namespace Jitlens;
 
 /// <summary>The commands that jitlens sends. src/probe/commands.ts writes their arguments and reads their replies.</summary>
-internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name }
+internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach }
 
 /// <summary>
 /// Runs inside the measured process and obeys one command at a time. It decides nothing and prints nothing.
@@ -49,6 +49,9 @@ internal static class Program
             case Command.Cleanup: subject?.Cleanup?.Run(1); break;
             case Command.Warm: Meter.Warm(subject!); break;
             case Command.Slice: Meter.Slice(subject!); break;
+            case Command.TryEvent: PerfEvents.Try(); break;
+            case Command.Attach: Sampler.Attach(); break;
+            case Command.Detach: Sampler.Detach(); break;
             case Command.Collect: Heap.Collect(); break;
             case Command.Litter: Heap.Litter(); break;
             case Command.Pad: Layout.Pad(); break;

@@ -1,7 +1,6 @@
 using System;
 using System.Diagnostics;
 using System.IO;
-using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
@@ -14,14 +13,15 @@ using Jitlens;
 internal static class StartupHook
 {
     private static long mainStarted, mainResumed, compilingBefore, allocatedBefore;
-    private static string? report;
+    private static string? folder;
 
     public static void Initialize()
     {
         mainStarted = Stopwatch.GetTimestamp();
-        report = Environment.GetEnvironmentVariable("JITLENS_HOOK_REPORT");
+        folder = Environment.GetEnvironmentVariable("JITLENS_HOOK_FOLDER");
         if (Environment.GetEnvironmentVariable("JITLENS_HOOK_RESTORE") is not { } restore) return;
         bool flushes = Environment.GetEnvironmentVariable("DOTNET_JitStdOutFile") is not null && !Vm.IsWindows;
+        bool ticks = Environment.GetEnvironmentVariable("JITLENS_HOOK_TICKS") is not null;
         // The runtime has read its settings. The program and its children get the environment that they would have had.
         foreach (string name in restore.Split(' '))
         {
@@ -29,8 +29,9 @@ internal static class StartupHook
             Environment.SetEnvironmentVariable("JITLENS_OLD_" + name, null);
         }
         AppDomain.CurrentDomain.ProcessExit += Report;
-        if (flushes) new Thread(KeepFlushing) { IsBackground = true }.Start();
-        compilingBefore = JitInfo.GetCompilationTime(currentThread: true).Ticks;
+        if (flushes) new Thread(KeepFlushing) { IsBackground = true, Name = "jitlens" }.Start();
+        if (ticks) new Thread(KeepCounting) { IsBackground = true, Name = "jitlens" }.Start();
+        compilingBefore = Vm.JitNs();
         allocatedBefore = GC.GetTotalAllocatedBytes(precise: true);
         mainResumed = Stopwatch.GetTimestamp();
     }
@@ -41,13 +42,33 @@ internal static class StartupHook
         long[] figures =
         [
             Environment.ProcessId, Stopwatch.Frequency, mainStarted, mainResumed, ended,
-            (JitInfo.GetCompilationTime(currentThread: false).Ticks - compilingBefore) * 100,
+            Vm.JitNs() - compilingBefore,
             GC.GetTotalAllocatedBytes(precise: true) - allocatedBefore,
             Vm.Collections(0), Vm.Collections(1), Vm.Collections(2), Vm.PausedNs(),
             Linux.Available ? Linux.PeakResidentBytes() : -1,
         ];
-        try { File.WriteAllBytes($"{report}{figures[0]}", MemoryMarshal.AsBytes<long>(figures).ToArray()); }
+        try { File.WriteAllBytes(Path.Combine(folder!, $"report-{figures[0]}"), MemoryMarshal.AsBytes<long>(figures).ToArray()); }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException) { /* jitlens has gone, with its folder. */ }
+    }
+
+    /// <summary>Writes the time, the bytes allocated and the page faults every few milliseconds, so that they can be split among loops.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void KeepCounting()
+    {
+        try
+        {
+            using var file = File.OpenHandle(Path.Combine(folder!, $"ticks-{Environment.ProcessId}"), FileMode.Create, FileAccess.Write);
+            long[] tick = [0, Stopwatch.Frequency, 0, -1];
+            for (long offset = 0; ; offset += tick.Length * sizeof(long))
+            {
+                tick[0] = Stopwatch.GetTimestamp();
+                tick[2] = GC.GetTotalAllocatedBytes(precise: false);
+                if (Linux.Available) tick[3] = Linux.PageFaults();
+                RandomAccess.Write(file, MemoryMarshal.AsBytes<long>(tick), offset);
+                Thread.Sleep(2);
+            }
+        }
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException) { /* As in Report. */ }
     }
 
     /// <summary>The JIT buffers its listing, which would be lost if the program crashed or were interrupted.</summary>

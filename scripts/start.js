@@ -6,7 +6,10 @@ buildIfStale();
 const given = process.argv.slice(2);
 const [command = 'bench'] = given;
 // With --dotnet the user has chosen an SDK, and the other commands need none.
-if (['bench', 'il', 'asm'].includes(command) && !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg)))
+if (
+  ['bench', 'profile', 'gc', 'il', 'asm'].includes(command) &&
+  !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg))
+)
   await ensureSdk();
 
 // npm runs scripts in the checkout, and paths are meant from where the user stands.

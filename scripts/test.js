@@ -11,7 +11,7 @@ buildIfStale();
 const env = await ensureSdk();
 const { cacheRoot } = await import('../dist/host/cache.js');
 const { condaCommand } = await import('../dist/host/install-sdk.js');
-const { rootInPrefix } = await import('../dist/host/dotnet.js');
+const { onPath, rootInPrefix } = await import('../dist/host/dotnet.js');
 
 /** A conda-forge package in an environment of its own, or undefined where it cannot be had. */
 function fromConda(name, specification, check) {
@@ -27,6 +27,8 @@ function fromConda(name, specification, check) {
 
 const net8 = fromConda('net8', 'dotnet-runtime=8.0', (prefix) => join(rootInPrefix(prefix), 'shared'));
 const mono = fromConda('mono', 'mono=6.12', (prefix) => join(prefix, 'bin', 'mono'));
+const perf =
+  onPath('perf') ?? join(fromConda('perf', 'linux-perf', (prefix) => join(prefix, 'bin', 'perf')) ?? '', 'bin', 'perf');
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const resultFile = join(scratch, 'result.json');
 const vitest = [
@@ -43,6 +45,7 @@ const { status } = spawnSync(process.execPath, [...vitest, ...args], {
     ...env,
     TMPDIR: scratch,
     JITLENS_CACHE: join(scratch, 'cache'),
+    ...(existsSync(perf) && { JITLENS_TEST_PERF: perf }),
     ...(mono && { JITLENS_MONO: join(mono, 'bin', 'mono') }),
     ...(net8 && { JITLENS_TEST_NET8: rootInPrefix(net8) }),
   },

@@ -180,9 +180,12 @@ test('the library measures, and its exports stay', async () => {
     'asm',
     'bench',
     'doctor',
+    'exportProfiles',
     'exportRun',
+    'gc',
     'il',
     'listCases',
+    'profile',
     'report',
     'summarize',
   ]);

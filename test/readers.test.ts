@@ -5,11 +5,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Assembly } from '../dist/formats/assembly.js';
+import { readElfSymbols } from '../dist/formats/elf.js';
+import { allocationOf, gcEventOf } from '../dist/formats/gc-events.js';
 import { readJitListings } from '../dist/formats/jit-listing.js';
+import { readJitdump } from '../dist/formats/jitdump.js';
 import { readNettrace } from '../dist/formats/nettrace.js';
 import { PortablePdb } from '../dist/formats/portable-pdb.js';
-import { UserError } from '../dist/model/errors.js';
-import { codeKeywords, traceVariables } from '../dist/runtimes/event-pipe.js';
+import { codeKeywords, recordingVariables, traceVariables } from '../dist/runtimes/event-pipe.js';
 import { JitLog, originsOf } from '../dist/symbols/jit-log.js';
 import { Library } from '../dist/symbols/library.js';
 import { matchMethods } from '../dist/symbols/match.js';
@@ -17,6 +19,7 @@ import { methodIl } from '../dist/symbols/method-il.js';
 import { selectingName } from '../dist/symbols/method-names.js';
 import { parseQuery } from '../dist/symbols/query.js';
 import { dotnet, fixture, folderWith, root } from './cli.js';
+import { damaged, survives } from './damage.js';
 import { csc, framework, fsc } from './sdk.js';
 
 const methodsOf = (assembly) => assembly.typeTokens().flatMap((type) => assembly.methodsOf(type));
@@ -42,7 +45,7 @@ function pdbOf(assembly) {
   return bytes ? new PortablePdb(bytes, beside) : undefined;
 }
 
-/** The lines that test/fixtures/oracle/Reader.cs writes. */
+/** The lines that test/fixtures/Reader.cs writes. */
 function linesOf(assembly, pdb = pdbOf(assembly)) {
   const known = new Map();
   const name = (token) => known.get(token) ?? known.set(token, reference(assembly.reference(token))).get(token);
@@ -75,7 +78,7 @@ let oracle: string;
 let own: string[];
 
 beforeAll(() => {
-  oracle = csc('Reader', [fixture('oracle', 'Reader.cs')], ['-target:exe']);
+  oracle = csc('Reader', [fixture('Reader.cs')], ['-target:exe']);
   // A method whose lines lie in two files.
   const woven = 'class Woven { int M(int x) {\nx++;\n#line 900 "Other.cs"\nx *= x;\n#line default\nreturn x; } }';
   const sources = [fixture('Code.cs'), join(folderWith({ 'Woven.cs': woven }), 'Woven.cs'), ...declarations];
@@ -126,39 +129,6 @@ test('the name that a method is shown under selects it alone', () => {
 });
 
 describe('damaged input gives a clear error or a result', () => {
-  /** The bytes cut off, or with a few of them changed to values that make counts huge. */
-  function damaged(bytes, from = 0) {
-    const position = fc.integer({ min: from, max: bytes.length - 1 });
-    const edit = fc.tuple(
-      fc.oneof(fc.integer({ min: from, max: from + 600 }), position),
-      fc.oneof(fc.constantFrom(0, 0x7f, 0xdf, 0xff), fc.nat(255)),
-    );
-    const edited = fc.array(edit, { minLength: 1, maxLength: 12 }).map((edits) => {
-      const copy = Buffer.from(bytes);
-      for (const [at, value] of edits) copy[at] = value;
-      return copy;
-    });
-    return fc.oneof(
-      { arbitrary: position.map((end) => bytes.subarray(0, end)), weight: 1 },
-      { arbitrary: edited, weight: 4 },
-    );
-  }
-
-  function survives(input, read, numRuns) {
-    let refused = 0;
-    const property = fc.property(fc.noShrink(input), (bytes) => {
-      try {
-        read(bytes);
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        expect(error.message).toContain('Input');
-        refused++;
-      }
-    });
-    fc.assert(property, { seed: 11, numRuns });
-    expect(refused).toBeGreaterThan(numRuns / 10);
-  }
-
   test('an assembly', () => {
     const bytes = readFileSync(own[1]);
     const read = (copy) => {
@@ -186,7 +156,11 @@ describe('damaged input gives a clear error or a result', () => {
     const folder = folderWith();
     const compiled = (chunks) => {
       const log = new JitLog();
-      const info = readNettrace(chunks, 'Input', (event) => log.accept(event));
+      const info = readNettrace(
+        chunks,
+        'Input',
+        (event) => log.accept(event) || gcEventOf(event) || allocationOf(event)?.typeName(),
+      );
       return {
         info,
         bodies: log.bodies
@@ -196,6 +170,7 @@ describe('damaged input gives a clear error or a result', () => {
     };
     let trace: Buffer;
     let text: string;
+    let dump: Buffer;
     beforeAll(() => {
       const listing = {
         DOTNET_JitDisasm: '*',
@@ -203,7 +178,8 @@ describe('damaged input gives a clear error or a result', () => {
         DOTNET_JitStdOutFile: join(folder, 'jit.txt'),
       };
       dotnet([oracle, own[2]], folder, {
-        ...traceVariables(folder, [...codeKeywords, 'inlining']),
+        ...recordingVariables(folder, { allocations: true, ownSampler: false }),
+        ...traceVariables(folder, [...codeKeywords, 'inlining', 'gc', 'allocations']),
         ...listing,
         DOTNET_TieredCompilation: '0',
       });
@@ -214,6 +190,12 @@ describe('damaged input gives a clear error or a result', () => {
         ),
       );
       text = readFileSync(join(folder, 'jit.txt'), 'utf8');
+      dump = readFileSync(
+        join(
+          folder,
+          readdirSync(folder).find((name) => name.endsWith('.dump')),
+        ),
+      );
     });
 
     test("the trace and the JIT's listing agree on every size, however the trace is cut into chunks", () => {
@@ -228,6 +210,15 @@ describe('damaged input gives a clear error or a result', () => {
       );
       expect(compiled(pieces)).toEqual({ info, bodies });
       expect(compiled([trace.subarray(0, -1)]).info.complete).toBe(false);
+    });
+
+    test('a jitdump', () => survives(damaged(dump.subarray(0, 20_000)), (copy) => readJitdump(copy, 'Input'), 300, 0));
+
+    test('a native library', () => {
+      const read = (copy) => readElfSymbols(copy, 'Input').map((symbol) => symbol.name());
+      const bytes = readFileSync(join(framework, 'libSystem.Native.so'));
+      expect(read(bytes)).toContain('SystemNative_GetTimestamp');
+      survives(fc.oneof(damaged(bytes), damaged(bytes, bytes.length - 2000)), read, 200);
     });
 
     test('a trace', () => survives(damaged(trace), (copy) => compiled([copy]), 150));

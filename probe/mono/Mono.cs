@@ -26,6 +26,8 @@ internal static unsafe class Vm
 
     public static long BackgroundCompiles() => 0;
 
+    public static long JitNs() => throw new NotSupportedException();
+
     public static bool IsTiering() => false;
 
     /// <summary>Mono counts bytes by thread only, and jitlens says so where other threads work.</summary>

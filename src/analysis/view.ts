@@ -5,6 +5,7 @@ import type { CaseSummary, Summary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
 import { doubtsAbout, machineDrift } from './doubts.js';
 import { allocationOf, rateOf } from './memory.js';
+import { observedOf } from './observed.js';
 import { type Comparison, compare, type Timing, timingOf } from './timing.js';
 
 export interface RowView {
@@ -70,12 +71,14 @@ function rowsOf(results: CaseResult[]): RowView[] {
 
 function rowOf(result: CaseResult): RowView {
   const { name, variant, status, message, launches } = result;
+  const observed = observedOf(result);
   const summary: CaseSummary = {
     name,
     variant,
     status,
     ...(message !== undefined && { message }),
-    caveats: [...result.caveats],
+    ...observed,
+    caveats: [...result.caveats, ...observed.caveats],
   };
   if (status !== 'ok' || launches.length === 0) return { result, summary, isReference: false };
 
@@ -90,6 +93,7 @@ function rowOf(result: CaseResult): RowView {
     low: margin === null ? null : Math.max(0, mean - margin),
     high: margin === null ? null : mean + margin,
   };
+  if (result.program && !result.program.counted) return { result, summary, timing, isReference: false };
   summary.allocatedBytes = allocation.bytes;
   summary.gc = {
     collections: [collections(0), collections(1), collections(2)],

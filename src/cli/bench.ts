@@ -2,15 +2,20 @@ import { Option } from '@commander-js/extra-typings';
 import { bench } from '../commands/bench.js';
 import { listCases } from '../commands/list.js';
 import type { BenchOptions } from '../commands/options.js';
+import { isProgram } from '../commands/programs.js';
 import { UserError } from '../model/errors.js';
 import { renderFlatList, renderTree } from '../render/list.js';
 import { runDoctor } from './doctor.js';
 import { type BenchFlags, idleFlags } from './flags.js';
-import { checkExports, present } from './output.js';
+import { checkExports, exitCodeOf, present } from './output.js';
 import { printJson, printNotes } from './print.js';
 import { progressPrinter } from './progress.js';
 
-export async function runBench(target: string | undefined, flags: BenchFlags, signal: AbortSignal): Promise<number> {
+export async function runBench(
+  target: string | undefined,
+  flags: BenchFlags & { args: string[] },
+  signal: AbortSignal,
+): Promise<number> {
   const dotnet = flags.dotnet ?? flags.cli;
   if (flags.info) return runDoctor({ ...(dotnet && { dotnet }), ...(flags.json && { json: true }) }, signal);
   printNotes(idleNotes(flags));
@@ -22,6 +27,8 @@ export async function runBench(target: string | undefined, flags: BenchFlags, si
     invocationCount: flags.runOncePerIteration ? 1 : flags.invocationCount,
     budgetSeconds: flags.budget,
     timeoutSeconds: flags.timeout,
+    durationSeconds: flags.duration,
+    stdio: flags.json ? 'stderr' : 'inherit',
     signal,
     onProgress: progress.show,
   };
@@ -39,11 +46,15 @@ export async function runBench(target: string | undefined, flags: BenchFlags, si
 
   await checkExports(flags);
   const run = await bench(options).finally(progress.clear);
-  const code = await present(run, flags, true);
-  if (run.sessions.some((session) => session.interrupted)) return 130;
-  // Every case was skipped, which means that a tool is missing.
-  const cases = run.groups.flatMap((group) => group.cases);
-  return cases.length > 0 && cases.every((each) => each.status === 'skipped') ? 2 : code;
+  return exitCodeOf(run, await present(run, flags, true));
+}
+
+export async function wantsArguments(
+  target: string | undefined,
+  flags: BenchFlags,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return flags.program ?? isProgram({ ...flags, target: target ?? '.', dotnet: flags.dotnet ?? flags.cli, signal });
 }
 
 function idleNotes(flags: BenchFlags): string[] {

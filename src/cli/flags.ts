@@ -1,5 +1,6 @@
 // The commands and their flags. This file loads nothing heavy, so that --help is quick.
 import { Command, Option } from '@commander-js/extra-typings';
+import { withProfileFiles } from './observe-flags.js';
 import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
 const ownEngine = 'jitlens decides how long to warm up and to measure';
@@ -34,7 +35,7 @@ export const idleFlags: Record<string, string> = {
   '--disasmDepth <n>': useAsm,
   '--disasmFilter <patterns...>': useAsm,
   '--disasmDiff': useAsm,
-  '-p, --profiler <name>': notAvailable,
+  '-p, --profiler <name>': '"jitlens profile TARGET" shows where the time goes',
   '--counters <names...>': notAvailable,
   '--keepFiles': noProject,
   '--disableLogFile': noProject,
@@ -81,6 +82,7 @@ export function benchCommand() {
     .option('--maxWidth <n>', 'shorten parameter values at this width', wholeNumber)
     .option('-t, --threading', 'count work items and lock contentions')
     .option('--exceptions', 'count exceptions')
+    .option('--first-call', "also time each benchmark's first and second call, and the JIT's part in it")
     .optionsGroup('Which cases:')
     .option('-f, --filter <patterns...>', "whole names, with * and ?, such as '*Parse*'")
     .option('--anyCategories <names...>', 'cases in any of these categories')
@@ -110,6 +112,8 @@ export function benchCommand() {
     .option('--invocationCount <n>', 'exactly this many calls in each timing', wholeNumber)
     .option('--runOncePerIteration', 'the same as --invocationCount 1')
     .option('--memoryRandomization', 'run the global setup again within each process, at other addresses')
+    .option('--program', 'time Main even if there are benchmarks; its arguments follow --')
+    .option('--duration <time>', 'interrupt a program after this long', seconds)
     .option('--isolate', "never let two cases' processes live at once")
     .option('--timeout <time>', 'how long one setup or one call may take (default: 60s)', seconds)
     .option('--stopOnFirstError', 'stop after the first group with a failed case')
@@ -134,7 +138,9 @@ export function reportCommand() {
   const base = new Command('report')
     .description('Show, merge or export saved runs.')
     .argument('<runs...>', 'files that --out wrote');
-  return withOutputFlags(base).addHelpText('after', '\nExample:\n  jitlens report shard-*.json --exporters github');
+  return withProfileFiles(withOutputFlags(base))
+    .option('--annotate <method>', 'in a profile, show this method by line and instruction')
+    .addHelpText('after', '\nExample:\n  jitlens report shard-*.json --exporters github');
 }
 
 export function doctorCommand() {

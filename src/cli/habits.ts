@@ -4,7 +4,7 @@ import type { Option } from '@commander-js/extra-typings';
 
 /** jitlens's own arguments, and those after a lone -- that are meant for the user's program. */
 export function splitArguments(args: string[]): [string[], string[]] {
-  const end = args[0] === 'asm' ? args.indexOf('--') : -1;
+  const end = ['bench', 'asm', 'profile', 'gc'].includes(args[0] ?? '') ? args.indexOf('--') : -1;
   return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
 }
 
@@ -13,8 +13,6 @@ export function normalize(args: string[], options: readonly Option[]): string[] 
   const optionFor = (arg: string | undefined) =>
     options.find(({ long, short }) => arg === short || arg?.toLowerCase() === long?.toLowerCase());
   const words = args.flatMap((arg, i) => {
-    // After "dotnet run", a lone -- comes before BenchmarkDotNet's flags.
-    if (arg === '--' && optionFor(args[i + 1])) return [];
     if (arg === '-h' && (args[i + 1] ?? '-').startsWith('-')) return ['--help'];
     const [name = '', value] = arg.split(/=(.*)/s, 2);
     const option = name.startsWith('--') ? optionFor(name) : undefined;
@@ -34,4 +32,11 @@ function targetFirst(words: string[], optionFor: (arg: string) => Option | undef
     return isExtra && (words[i + 1] ?? '-').startsWith('-') && existsSync(word);
   });
   return swallowed < 0 ? words : [...words.slice(swallowed, swallowed + 1), ...words.toSpliced(swallowed, 1)];
+}
+
+/** After "dotnet run", a lone -- comes before BenchmarkDotNet's flags. For a plain program they are its own all the same. */
+export function startsWithFlag([first = '']: string[], options: readonly Option[]): boolean {
+  return options.some(
+    ({ long, short }) => first === short || first.toLowerCase().replace(/=.*/s, '') === long?.toLowerCase(),
+  );
 }

@@ -5,7 +5,8 @@ import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { benchCommand, doctorCommand, reportCommand } from './flags.js';
-import { normalize, splitArguments } from './habits.js';
+import { normalize, splitArguments, startsWithFlag } from './habits.js';
+import { gcCommand, profileCommand } from './observe-flags.js';
 
 const exitCodes = { badInput: 2, interrupted: 130 };
 
@@ -26,7 +27,14 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 const [ownArguments, programArguments] = splitArguments(process.argv.slice(2));
 
 const bench = benchCommand().action(async (target, flags) => {
-  process.exitCode = await (await import('./bench.js')).runBench(target, flags, signal);
+  const { runBench, wantsArguments } = await import('./bench.js');
+  if (!startsWithFlag(programArguments, bench.options) || (await wantsArguments(target, flags, signal))) {
+    process.exitCode = await runBench(target, { ...flags, args: programArguments }, signal);
+    return;
+  }
+  const again = benchCommand().exitOverride();
+  again.parse(normalize([...ownArguments.slice(1), ...programArguments], again.options), { from: 'user' });
+  process.exitCode = await runBench(again.processedArgs[0], { ...again.opts(), args: [] }, signal);
 });
 const report = reportCommand().action(async (runs, flags) => {
   process.exitCode = await (await import('./report.js')).runReport(runs, flags);
@@ -35,6 +43,22 @@ const doctor = doctorCommand().action(async (flags) => {
   process.exitCode = await (await import('./doctor.js')).runDoctor(flags, signal);
 });
 
+const profile = profileCommand().action(async (target, flags) => {
+  process.exitCode = await (await import('./observe.js')).runObserve(
+    'profile',
+    target,
+    { ...flags, args: programArguments },
+    signal,
+  );
+});
+const gc = gcCommand().action(async (target, flags) => {
+  process.exitCode = await (await import('./observe.js')).runObserve(
+    'gc',
+    target,
+    { ...flags, args: programArguments },
+    signal,
+  );
+});
 const il = ilCommand().action(async (first, second, flags) => {
   await (await import('./il.js')).runIl(first, second, flags, signal);
 });
@@ -46,7 +70,7 @@ const program = new Command('jitlens')
   .description('How fast is this .NET code, and did the change help?')
   .version(version)
   .exitOverride();
-for (const command of [bench, il, asm, report, doctor]) {
+for (const command of [bench, profile, gc, il, asm, report, doctor]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
 

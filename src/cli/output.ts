@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import { summarize, viewOf } from '../analysis/view.js';
 import { defaultArtifacts, exportRun } from '../commands/export.js';
-import { checkWritableFolder } from '../host/files.js';
+import { exportProfiles } from '../commands/export-profiles.js';
+import { checkWritableFile, checkWritableFolder } from '../host/files.js';
 import { at } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
@@ -16,7 +17,8 @@ const lackingExporters =
   /^(html|xml|fullxml|briefxml|plain|rplot|asciidoc|atlassian|stackoverflow|openmetrics|perfonar)$/i;
 
 /** Checks the export flags before any time is spent. */
-export async function checkExports({ exporters, artifacts }: ReportFlags): Promise<void> {
+export async function checkExports({ exporters, artifacts, speedscope, pprof, folded }: ReportFlags): Promise<void> {
+  for (const file of [speedscope, pprof, folded]) if (file !== undefined) await checkWritableFile(file);
   const unknown = exporters?.find((name) => !exporterNamed(name) && !lackingExporters.test(name));
   if (unknown !== undefined) {
     throw new UserError(`There is no exporter "${unknown}".`, {
@@ -33,14 +35,31 @@ export async function present(run: Run, flags: ReportFlags, fresh: boolean): Pro
     printNotes(run.notes);
   } else {
     const views = viewOf(run);
-    process.stdout.write(renderTables(views, run.sessions, run.notes, paint));
+    process.stdout.write(renderTables(views, run.sessions, run.notes, paint, flags.annotate));
     if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
   }
+  const isTimed = run.groups.some((group) => group.cases.some((each) => each.launches.length > 0));
+  const isRecorded = run.groups.some((group) => group.cases.some((each) => each.profile ?? each.heap));
+  if ((flags.speedscope ?? flags.pprof ?? flags.folded) && (isRecorded || !fresh)) await exportProfiles(run, flags);
   // Showing a saved run writes nothing, whatever exporters its classes name.
-  if (fresh || flags.exporters || flags.artifacts !== undefined || flags.join || flags.noOverwrite) {
+  if (
+    (fresh && (isTimed || !isRecorded)) ||
+    flags.exporters ||
+    flags.artifacts !== undefined ||
+    flags.join ||
+    flags.noOverwrite
+  ) {
     const { files, notes } = await exportRun(run, flags);
     printNotes(notes);
     if (files[0]) process.stderr.write(`Wrote ${files.length} files to ${printable(dirname(files[0]))}\n`);
   }
   return run.groups.some((group) => group.cases.some((each) => each.status === 'failed')) ? 1 : 0;
+}
+
+/** For a run that was just made. `code` is what `present` gave. */
+export function exitCodeOf(run: Run, code: number): number {
+  if (run.sessions.some((session) => session.interrupted)) return 130;
+  // Every case was skipped, which means that a tool is missing.
+  const cases = run.groups.flatMap((group) => group.cases);
+  return cases.length > 0 && cases.every((each) => each.status === 'skipped') ? 2 : code;
 }

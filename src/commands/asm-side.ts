@@ -98,7 +98,7 @@ async function prepare(
   const { target } = options;
   if (target !== undefined) {
     const opened = await openTarget({ ...options, target });
-    return { opened, ...(await buildForAny(opened, runtimeName)) };
+    return { opened, ...(await buildForAny(opened, runtimeName === undefined ? [] : [runtimeName])) };
   }
   const toolchain = await findToolchain(process.cwd(), options);
   return {

@@ -19,8 +19,6 @@ export interface AsmOptions
   runtimes?: string[] | undefined;
   /** Whether to show code that ran. By default only benchmarks are run. */
   run?: boolean | undefined;
-  /** Run Main even if the target has benchmarks. */
-  program?: boolean | undefined;
   /** Which of the bodies that ran to show; by default the last. */
   tier?: Tier | 'all' | undefined;
   /** Show the IL too. */

@@ -1,36 +1,55 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { measureGroup } from '../collectors/timing/group.js';
-import type { Member } from '../collectors/timing/member.js';
+import { addCaveat, type Member } from '../collectors/timing/member.js';
 import { digest } from '../host/cache.js';
 import { checkWritableFile } from '../host/files.js';
 import { type Journal, openJournal } from '../host/journal.js';
-import { describeMachine } from '../host/machine.js';
 import { version } from '../host/package.js';
 import { loadRun, saveRun } from '../host/saved-run.js';
 import type { CaseGroup } from '../model/case.js';
 import { at } from '../model/collections.js';
 import type { Group, Run } from '../model/run.js';
+import { type Limits, ProbeFailure } from '../probe/process.js';
 import { seededRandom } from '../stats/random.js';
 import { shardOf } from '../suite/arrange.js';
-import { blankResult } from './blank-result.js';
+import { timePrograms } from './bench-program.js';
+import { blankGroup, markUnfinished, runOf } from './blank-run.js';
 import { limitsOf, loadSuite, type Suite } from './load-suite.js';
+import { openTarget } from './open-target.js';
 import { type BenchOptions, checkOptions } from './options.js';
+import { loadPrograms } from './programs.js';
 import { trackProgress } from './progress.js';
 
 /**
- * Builds the target and measures its benchmarks. A case that fails is in the run with its cause.
+ * Builds the target and measures its benchmarks, or else its whole program. A case that fails is in the run with its cause.
  * If the signal aborts the measuring, the run holds what was measured until then, and says that it was interrupted.
  */
 export async function bench(options: BenchOptions): Promise<Run> {
   const started = Date.now();
   checkOptions(options);
   if (options.out !== undefined) await checkWritableFile(options.out);
-  const suite = await loadSuite(options);
+  const opened = await openTarget(options);
+  const programs = await loadPrograms(opened, options);
+  if (!programs) return benchSuite(await loadSuite(options, opened), started, options);
+  await timePrograms(programs, options);
+  if (!programs.group.complete) markUnfinished(programs.group, true);
+  const run = runOf([programs.group], programs.notes, { ...options, started, sdk: opened.toolchain.sdk.version });
+  if (options.out !== undefined) await saveRun(run, options.out);
+  return run;
+}
+
+async function benchSuite(suite: Suite, started: number, options: BenchOptions): Promise<Run> {
   const planned = options.shard ? shardOf(suite.groups, options.shard) : suite.groups;
   const cases = suite.groups.flatMap((group) => group.cases);
   const suiteKey = digest(cases.map(({ label }) => [label.name, label.variant]));
-  const care = [options.quick, options.precision, options.budgetSeconds, options.isolate];
+  const care = [
+    options.quick,
+    options.precision,
+    options.budgetSeconds,
+    options.isolate,
+    ...(options.firstCall ? ['first-call'] : []),
+  ];
   const key = digest(
     version,
     suiteKey,
@@ -50,19 +69,7 @@ export async function bench(options: BenchOptions): Promise<Run> {
   const interrupted = options.signal?.aborted === true && groups.some((group) => !group.complete);
   for (const group of groups.filter((each) => !each.complete)) markUnfinished(group, interrupted);
 
-  const session = {
-    jitlens: version,
-    target: options.target,
-    startedAt: new Date(started).toISOString(),
-    seconds: (Date.now() - started) / 1000,
-    interrupted,
-    suite: suiteKey,
-    key,
-    ...(options.shard && { shard: options.shard }),
-    sdk: suite.sdk.version,
-    machine: describeMachine(),
-  };
-  const run: Run = { format: 'jitlens-run', version: 1, sessions: [session], notes, groups };
+  const run = runOf(groups, notes, { ...options, started, sdk: suite.sdk.version, suite: suiteKey, key });
   if (options.out !== undefined) await saveRun(run, options.out);
   if (groups.every((group) => group.complete)) await journal.clear();
   return run;
@@ -92,6 +99,7 @@ async function measureAll(
     });
     try {
       await measureGroup(members, { ...settings, onWave: () => progress.during(group) });
+      if (options.firstCall) await addFirstCalls(members, settings);
     } catch (error) {
       if (options.signal?.aborted) return;
       throw error;
@@ -103,23 +111,15 @@ async function measureAll(
   }
 }
 
-function blankGroup({ position, cases }: CaseGroup, suite: Suite): Group {
-  const results = cases.map((each) => blankResult(each, suite));
-  return { position, session: 0, complete: false, table: at(cases, 0).table, cases: results };
-}
-
-function markUnfinished(group: Group, interrupted: boolean): void {
-  for (const result of group.cases.filter((each) => each.status === 'ok')) {
-    if (result.launches.length > 0)
-      result.caveats.push({
-        kind: 'interrupted',
-        text: 'The run was interrupted while this group was being measured.',
-      });
-    else
-      Object.assign(result, {
-        status: 'skipped',
-        message: `Not measured: the run ${interrupted ? 'was interrupted' : 'stopped at its first error'}.`,
-      });
+async function addFirstCalls(members: Member[], limits: Limits): Promise<void> {
+  const { firstCalls } = await import('../collectors/first-call.js');
+  for (const member of members.filter(({ result }) => result.status === 'ok')) {
+    try {
+      member.result.firstCalls = await firstCalls(member, limits);
+    } catch (error) {
+      if (!(error instanceof ProbeFailure)) throw error;
+      addCaveat(member, 'not-counted', `The first call could not be timed. ${error.message}`);
+    }
   }
 }
 

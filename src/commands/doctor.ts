@@ -1,3 +1,4 @@
+import { openSampler } from '../collectors/recording/sampler.js';
 import { cacheFolder } from '../host/cache.js';
 import { candidates, findInstallations, findSdk, inspect, majorOf } from '../host/dotnet.js';
 import { installOwnSdk } from '../host/install-sdk.js';
@@ -46,6 +47,7 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
       const runtime = await findRuntime(name, { installations, sdk: sdk.value, signal });
       const working = runtime.ok ? await attempt(() => tryOut(runtime.value, signal)) : runtime;
       checks.push(check(name, working, String));
+      if (working.ok && runtime.ok && !ready) checks.push(await samplerCheck(runtime.value));
       ready ||= working.ok;
     }
   }
@@ -77,6 +79,19 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
     }),
   );
   return { version: 1, ready, machine: describeMachine(), checks, places };
+}
+
+async function samplerCheck(runtime: Runtime): Promise<Check> {
+  const opened = await openSampler((await runtime.launcher())(plainLaunch), 1e6, { timeoutMs: 60_000 });
+  if (opened.ok) await opened.value.close();
+  const sampler = opened.ok
+    ? opened
+    : { ...opened, reason: `${opened.reason} "profile" will use EventPipe, which is biased.` };
+  return check(
+    'Sampler',
+    sampler,
+    ({ withKernel }) => `the kernel's, ${withKernel ? 'kernel time included' : 'with kernel time inferred'}`,
+  );
 }
 
 /** Compiles the probe and has it answer one command. */

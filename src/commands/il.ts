@@ -36,7 +36,7 @@ async function open(options: IlOptions): Promise<Code> {
     // Building takes a while to load, and the other routes should be instant.
     const { buildForAny, openTarget } = await import('./open-target.js');
     const opened = await openTarget({ ...options, target });
-    const built = await buildForAny(opened, runtime, false);
+    const built = await buildForAny(opened, options.runtimes, false);
     return openCode(built.build, opened.name, built.runtime.libraries);
   }
   const libraries = findLibraries(runtime, await findInstallations(options.dotnet), options.monoPath);

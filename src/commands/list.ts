@@ -1,6 +1,8 @@
 import { shardOf } from '../suite/arrange.js';
 import { loadSuite } from './load-suite.js';
+import { openTarget } from './open-target.js';
 import { checkOptions, type SuiteOptions } from './options.js';
+import { loadPrograms } from './programs.js';
 
 export interface CaseList {
   version: 1;
@@ -20,7 +22,19 @@ export interface CaseList {
 /** Builds the target and lists the cases that `bench` would measure, in BenchmarkDotNet's order. */
 export async function listCases(options: SuiteOptions): Promise<CaseList> {
   checkOptions(options);
-  const { groups, notes } = await loadSuite(options);
+  const opened = await openTarget(options);
+  const program = await loadPrograms(opened, options);
+  if (program) {
+    const cases = program.group.cases.map(({ name, variant, message }) => ({
+      name,
+      variant,
+      group: 0,
+      section: 0,
+      ...(message && { message }),
+    }));
+    return { version: 1, notes: program.notes, cases };
+  }
+  const { groups, notes } = await loadSuite(options, opened);
   const cases = (options.shard ? shardOf(groups, options.shard) : groups)
     .flatMap((group) => group.cases.map((each) => ({ ...each, group: group.position })))
     .sort((a, b) => a.label.position - b.label.position)

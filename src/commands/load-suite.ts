@@ -11,7 +11,7 @@ import type { Runtime } from '../runtimes/runtime.js';
 import { arrange } from '../suite/arrange.js';
 import { type Entry, expand } from '../suite/expand.js';
 import { nothingSelected, select } from '../suite/select.js';
-import { buildFor, frameworksFor, type OpenTarget, openTarget } from './open-target.js';
+import { buildFor, frameworksFor, type OpenTarget, openTarget, unoptimizedCaveat } from './open-target.js';
 import { type SuiteOptions, settingsOf } from './options.js';
 
 export interface Suite {
@@ -135,12 +135,9 @@ function noBenchmarks(name: string, notes: string[]): UserError {
 
 function refuseUnoptimized(names: string[], entries: Entry[], options: SuiteOptions): void {
   if (names.length === 0) return;
-  const what = `${names.join(', ')} ${names.length > 1 ? 'were' : 'was'} built without optimization`;
-  if (!options.allowUnoptimized && !entries.every((entry) => entry.config.allowsUnoptimized)) {
-    throw new UserError(`${what}, so the times would say little about real code.`, {
-      remedy: 'Build it in Release (dotnet build -c Release) with <Optimize> on, or pass --allow-unoptimized.',
-    });
-  }
-  const caveat = { kind: 'unoptimized', text: `${what}.` };
+  const caveat = unoptimizedCaveat(
+    names,
+    options.allowUnoptimized || entries.every((entry) => entry.config.allowsUnoptimized),
+  );
   for (const entry of entries) entry.case.caveats.push(caveat);
 }

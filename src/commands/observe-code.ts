@@ -6,7 +6,7 @@ import { at, groupBy } from '../model/collections.js';
 import { requireCapability, UserError } from '../model/errors.js';
 import { ProbeFailure, ProbeProcess } from '../probe/process.js';
 import { type Build, type CodeRequest, type CodeSeen, plainLaunch, type Runtime } from '../runtimes/runtime.js';
-import { blankResult } from './blank-result.js';
+import { blankResult } from './blank-run.js';
 import { limitsOf, loadSuite } from './load-suite.js';
 import type { OpenTarget } from './open-target.js';
 import type { ProgramOptions, SuiteOptions } from './options.js';
@@ -110,7 +110,12 @@ export async function runMain(
   const command = await runtime.program(build, options.args ?? []);
   options.onProgress?.({ phase: 'running', target: options.target });
   const watched = watch.instrument({ ...command, env: options.envVars });
-  const hooked = (await runtime.hook?.(watched, request.scratch, Object.keys(options.envVars ?? {}))) ?? watched;
+  const hooked =
+    (await runtime.hook?.(watched, {
+      folder: request.scratch,
+      kept: Object.keys(options.envVars ?? {}),
+      ticks: false,
+    })) ?? watched;
   const { status, stopped } = await runProgram(hooked, options);
   const notes =
     status === 0 || stopped

@@ -1,7 +1,8 @@
 // From the path that the user gave to a build for a runtime.
 import { basename } from 'node:path';
 import { findInstallations, findSdk } from '../host/dotnet.js';
-import { type Capability, requireCapability } from '../model/errors.js';
+import { type Capability, requireCapability, UserError } from '../model/errors.js';
+import type { Caveat } from '../model/run.js';
 import { findRuntime, type Toolchain } from '../runtimes/find.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { frameworkOf } from '../suite/jobs.js';
@@ -37,7 +38,14 @@ export async function openTarget(options: TargetOptions): Promise<OpenTarget> {
   const name = basename(located.file);
   const toolchain = await findToolchain(located.folder, options);
   const onBuild = () => options.onProgress?.({ phase: 'building', target: name });
-  return { name, toolchain, target: await located.open({ sdk: toolchain.sdk, signal, packages, onBuild }) };
+  const { frameworks, build } = await located.open({ sdk: toolchain.sdk, signal, packages, onBuild });
+  const builds = new Map<string, ReturnType<Target['build']>>();
+  const buildOnce = (runtime: Runtime) => {
+    const built = builds.get(runtime.framework) ?? build(runtime);
+    builds.set(runtime.framework, built);
+    return built;
+  };
+  return { name, toolchain, target: { frameworks, build: buildOnce } };
 }
 
 /** Those that the user asked for, or else the target's own, most preferred first. */
@@ -64,11 +72,11 @@ export async function buildFor(
 /** For the first of the frameworks that works, or the reason why the first does not. */
 export async function buildForAny(
   { target, toolchain }: OpenTarget,
-  asked: string | undefined,
+  asked: string[] | undefined,
   withProbe = true,
 ): Promise<Built> {
   let first: Capability<Built> | undefined;
-  for (const framework of frameworksFor(asked === undefined ? [] : [asked], target)) {
+  for (const framework of frameworksFor(asked, target)) {
     const built = await buildFor(framework, target, toolchain, withProbe);
     if (built.ok) return built.value;
     first ??= built;
@@ -76,4 +84,13 @@ export async function buildForAny(
   return requireCapability(
     first ?? { ok: false, reason: 'The target names no framework.', remedy: 'Give --runtimes.' },
   );
+}
+
+/** Refuses assemblies that were built for debugging, unless they are allowed. */
+export function unoptimizedCaveat(names: string[], allowed: boolean): Caveat {
+  const what = `${names.join(', ')} ${names.length > 1 ? 'were' : 'was'} built without optimization`;
+  if (allowed) return { kind: 'unoptimized', text: `${what}.` };
+  throw new UserError(`${what}, so the times would say little about real code.`, {
+    remedy: 'Build it in Release (dotnet build -c Release) with <Optimize> on, or pass --allow-unoptimized.',
+  });
 }

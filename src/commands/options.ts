@@ -13,6 +13,8 @@ export type Progress =
 
 /** How a target's own Main is run. */
 export interface ProgramOptions {
+  /** Run Main even if the target has benchmarks. */
+  program?: boolean | undefined;
   /** Its arguments. */
   args?: string[] | undefined;
   /** Interrupt it after this long, as Ctrl-C would. */
@@ -70,7 +72,9 @@ export interface SuiteOptions extends Selection {
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
-export interface BenchOptions extends SuiteOptions {
+export interface BenchOptions extends SuiteOptions, ProgramOptions {
+  /** Also time each benchmark's first and second call. */
+  firstCall?: boolean | undefined;
   /** Fewer and shorter processes, for a rough answer. */
   quick?: boolean | undefined;
   /** Go on until intervals are this narrow, as a share: 0.01 for ±1%. */
@@ -96,6 +100,7 @@ export function checkOptions(options: BenchOptions): void {
     ['warmupCount', options.warmupCount, whole(0), 'a whole number'],
     ['maxWidth', options.maxWidth, whole(1), 'a whole number, 1 or more'],
     ['timeout', options.timeoutSeconds, positive, 'more than 0'],
+    ['duration', options.durationSeconds, positive, 'more than 0'],
     ['budget', options.budgetSeconds, positive, 'more than 0'],
     ['precision', options.precision, (share) => share > 0 && share < 1, 'between 0% and 100%'],
   ];

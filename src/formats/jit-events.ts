@@ -16,6 +16,12 @@ export interface RuntimeName {
   signature: string;
 }
 
+/** `pdbGuid`, in hexadecimal, tells one build from another. */
+export interface ModuleFile {
+  path: string;
+  pdbGuid?: string;
+}
+
 /** From this native offset on, the code is that of an IL offset. -1 is none, -2 the prolog and -3 an epilog. */
 export interface Mapping {
   native: number;
@@ -23,7 +29,7 @@ export interface Mapping {
 }
 
 export type JitEvent =
-  | { kind: 'module'; module: number; path: string }
+  | ({ kind: 'module'; module: number } & ModuleFile)
   | { kind: 'compiling'; method: number }
   | ({ kind: 'loaded'; method: number; module: number; token: number; start: number; size: number } & RuntimeName & {
         flags: number;
@@ -37,7 +43,11 @@ export type JitEvent =
 const name = (data: Cursor): RuntimeName => ({ type: data.utf16z(), name: data.utf16z(), signature: data.utf16z() });
 
 function module(data: Cursor): JitEvent {
-  return { kind: 'module', module: data.u64(), path: data.from(16).utf16z() };
+  const module = data.u64();
+  data.skip(16);
+  const [path] = [data.utf16z(), data.utf16z()];
+  const pdbGuid = data.left >= 18 ? data.from(2, 16).rest().toString('hex') : '';
+  return { kind: 'module', module, path, ...(/[^0]/.test(pdbGuid) && { pdbGuid }) };
 }
 
 function loaded(data: Cursor): JitEvent {

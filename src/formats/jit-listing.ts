@@ -46,7 +46,7 @@ function readListing([title = '', ...lines]: string[]): JitListing | undefined {
     if (label) {
       // The padding that aligns a loop is not always listed.
       const gap = Number.parseInt(start, 16) - listing.codeBytes;
-      if (gap !== 0 && !(gap > 0 && gap < 32 && (listing.codeBytes + gap) % 16 === 0)) return undefined;
+      if (gap < 0 || gap >= 32) return undefined;
       listing.codeBytes += gap;
       listing.labels.set(label, listing.codeBytes);
     } else if (code) {

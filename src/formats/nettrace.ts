@@ -2,7 +2,8 @@
 // It is read block by block, so memory does not grow with the file. A process that crashed leaves a file without
 // an end, so one that stops between or inside blocks is read as far as it goes, and is reported as not complete.
 import { UserError } from '../model/errors.js';
-import { Cursor } from './cursor.js';
+import type { Cursor } from './cursor.js';
+import { type Pieces, withPieces } from './pieces.js';
 
 export interface EventType {
   provider: string;
@@ -22,7 +23,6 @@ export interface TraceEvent {
 }
 
 export interface TraceInfo {
-  startNs: number;
   pid: number;
   /** Events that the runtime dropped because its buffer was full. */
   lostEvents: number;
@@ -33,42 +33,21 @@ const tags = { end: 1, beginObject: 5 };
 const largestBlock = 64 * 2 ** 20;
 const noStack: readonly number[] = [];
 
-/** Hands out the bytes of a stream of chunks in pieces of any size. */
-function piecesOf(source: Iterator<Buffer>, file: string) {
-  let held: Buffer = Buffer.alloc(0);
-  const stream = {
-    offset: 0,
-    /** Undefined at the end of the stream. */
-    next(length: number): Cursor | undefined {
-      const parts = [held];
-      for (let total = held.length; total < length; ) {
-        const { done, value } = source.next();
-        if (done) return undefined;
-        parts.push(value);
-        total += value.length;
-      }
-      const all = parts.length === 1 ? held : Buffer.concat(parts);
-      held = all.subarray(length);
-      stream.offset += length;
-      return new Cursor(all, file, 0, length);
-    },
-  };
-  return stream;
-}
-
-export function readNettrace(chunks: Iterable<Buffer>, file: string, onEvent: (event: TraceEvent) => void): TraceInfo {
-  const source = chunks[Symbol.iterator]();
-  try {
-    return readObjects(piecesOf(source, file), file, onEvent);
-  } finally {
-    source.return?.();
-  }
+/** `onSettled` is called where no later event can be from an earlier time. */
+export function readNettrace(
+  chunks: Iterable<Buffer>,
+  file: string,
+  onEvent: (event: TraceEvent) => void,
+  onSettled = () => {},
+): TraceInfo {
+  return withPieces(chunks, file, (stream) => readObjects(stream, file, onEvent, onSettled));
 }
 
 function readObjects(
-  stream: ReturnType<typeof piecesOf>,
+  stream: Pieces,
   file: string,
   onEvent: (event: TraceEvent) => void,
+  onSettled: () => void,
 ): TraceInfo {
   const magic = stream.next(32)?.rest().toString('latin1') ?? '';
   if (!magic.startsWith('Nettrace')) throw new UserError(`${file} is not a .nettrace file.`);
@@ -80,10 +59,10 @@ function readObjects(
   const header = stream.next(70);
   if (!header) throw new UserError(`${file} is cut off before its first event.`);
   const fields = header.from(37);
-  const [startTicks, nsPerTick, pointerBytes, pid] = [fields.u64(), 1e9 / fields.u64(), fields.u32(), fields.u32()];
+  const [, nsPerTick, pointerBytes, pid] = [fields.u64(), 1e9 / fields.u64(), fields.u32(), fields.u32()];
   if (![4, 8].includes(pointerBytes) || !Number.isFinite(nsPerTick)) throw header.damaged('its header is not valid');
   const blocks = new BlockReader(nsPerTick, pointerBytes, onEvent);
-  const info = (complete: boolean) => ({ startNs: startTicks * nsPerTick, pid, lostEvents: blocks.lost, complete });
+  const info = (complete: boolean) => ({ pid, lostEvents: blocks.lost, complete });
 
   for (;;) {
     const tag = stream.next(1)?.u8();
@@ -96,7 +75,9 @@ function readObjects(
     const padding = -stream.offset & 3;
     const block = stream.next(padding + size + 1)?.from(padding, size);
     if (!name || !block) return info(false);
-    blocks.read(name.rest().toString('latin1'), block);
+    const kind = name.rest().toString('latin1');
+    blocks.read(kind, block);
+    if (kind === 'SPBlock') onSettled();
   }
 }
 

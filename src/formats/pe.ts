@@ -32,7 +32,8 @@ export function readImage(bytes: Buffer, name: string): Image {
       remedy: 'Give the managed .dll that the build wrote.',
     });
   if (['7f454c46', 'cffaedfe', 'cafebabe'].includes(bytes.toString('hex', 0, 4))) throw native();
-  if (bytes.toString('latin1', 0, 2) !== 'MZ') throw new UserError(`${name} is not a .NET assembly.`);
+  if (bytes.length < 64 || bytes.toString('latin1', 0, 2) !== 'MZ')
+    throw new UserError(`${name} is not a .NET assembly.`);
 
   const header = file.from(file.from(0x3c).u32());
   if (header.u32() !== 0x4550) throw file.damaged('it has no PE header');

@@ -52,7 +52,7 @@ export function readText(path: string): Promise<string> {
 }
 
 /** The file appears whole or not at all. */
-export function writeText(path: string, text: string): Promise<void> {
+export function writeText(path: string, text: string | Buffer): Promise<void> {
   return onUserFile('write', path, async () => {
     await mkdir(dirname(path), { recursive: true });
     await writeFileAtomic(path, text);
@@ -72,7 +72,7 @@ export async function checkWritableFile(path: string): Promise<void> {
   if (existing && !existing.isFile()) throw new UserError(`Cannot write ${path}: it is not a regular file.`);
   if (existing && /\.(cs|fs|vb|\w+proj|props|targets|dll|exe)$/i.test(path)) {
     throw new UserError(`${path} is code, and will not be overwritten.`, {
-      remedy: 'Give --out a name such as run.json.',
+      remedy: 'Give a name such as run.json.',
     });
   }
   await checkWritableFolder(dirname(path));

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 
 /** What a process has written: to files on disk, and to anything at all. Zeros where the system does not tell. */
 export function bytesWritten(pid: number): { toDisk: number; inAll: number } {
@@ -10,4 +11,39 @@ export function bytesWritten(pid: number): { toDisk: number; inAll: number } {
   }
   const field = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(text)?.[1] ?? 0);
   return { toDisk: field('write_bytes'), inAll: field('wchar') };
+}
+
+/** The number of that system call, on the CPUs whose records jitlens can read. */
+export function perfEventOpen(): number | undefined {
+  return process.platform === 'linux' ? ({ x64: 298, arm64: 241 } as Record<string, number>)[process.arch] : undefined;
+}
+
+export function onlineCpus(): number[] {
+  return readFileSync('/sys/devices/system/cpu/online', 'utf8')
+    .split(',')
+    .flatMap((range) => {
+      const [first = 0, last = first] = range.split('-').map(Number);
+      return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    });
+}
+
+/** A stretch of executable memory. */
+export interface Mapping {
+  start: number;
+  size: number;
+  fileOffset: number;
+  path: string;
+}
+
+/** Waits until a process that was sent SIGSTOP has obeyed, and gives its threads by name and its code. */
+export async function whenStopped(pid: number): Promise<{ threads: Map<number, string>; mappings: Mapping[] }> {
+  const read = (...parts: unknown[]) => readFileSync(['/proc', pid, ...parts].join('/'), 'utf8');
+  const threads = () => readdirSync(`/proc/${pid}/task`).map(Number);
+  const hasStopped = (thread: number) => /\) [TtZ] [^)]*$/.test(read('task', thread, 'stat'));
+  for (let tries = 0; tries < 2000 && !threads().every(hasStopped); tries++) await setTimeout(1);
+  const mappings = [...read('maps').matchAll(/^(\w+)-(\w+) ..x. (\w+) \S+ \d+ *(.*)$/gm)].map(([, ...fields]) => {
+    const [start = 0, end = 0, fileOffset = 0] = fields.map((field) => Number.parseInt(field, 16));
+    return { start, size: end - start, fileOffset, path: fields[3] || '//anon' };
+  });
+  return { threads: new Map(threads().map((thread) => [thread, read('task', thread, 'comm').trim()])), mappings };
 }

@@ -1,6 +1,8 @@
 // A Run is what was observed, process by process. It is also the saved format, so a field may be added
 // as optional, and anything else needs a new version with a migration. Times are nanoseconds.
 import { z } from 'zod';
+import { heapSchema } from './heap.js';
+import { profileSchema } from './profile.js';
 
 const amount = z.number().nonnegative();
 const index = z.int().nonnegative();
@@ -66,6 +68,33 @@ const result = label.extend({
   /** The error rate left for the last look at its comparison, so that all looks together keep 5%. */
   alpha: z.number().gt(0).lt(1),
   launches: z.array(launch),
+  profile: profileSchema.optional(),
+  heap: heapSchema.optional(),
+  /** For a whole program: one more run, with a hook that counted. Its launches repeat the counts, or have zeros without them. */
+  program: z
+    .object({
+      ns: amount,
+      counted: z
+        .object({
+          startUpNs: amount,
+          jitNs: amount,
+          allocatedBytes: amount,
+          collections: z.tuple([index, index, index]),
+          pausedNs: amount,
+          peakBytes: amount.optional(),
+        })
+        .optional(),
+    })
+    .optional(),
+  /** For each fresh process, its first two calls; and from a traced one, what the first call had compiled. */
+  firstCalls: z
+    .object({
+      firstNs: z.array(amount).min(1),
+      secondNs: z.array(amount).min(1),
+      jitNs: z.array(amount).min(1).optional(),
+      methods: z.array(z.object({ name: z.string(), jitNs: amount })).optional(),
+    })
+    .optional(),
 });
 
 /** A benchmark class, and how its owner wants it shown. */

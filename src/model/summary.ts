@@ -26,8 +26,54 @@ export interface CaseSummary {
   allocatedBytes?: number;
   /** This case's time over the reference's; absent on the reference itself. */
   versus?: { name: string; variant: string; ratio: number; low: number | null; high: number | null; verdict: Verdict };
-  /** Each collection counts once, under its oldest generation. */
-  gc?: { collections: [number, number, number]; timeShare: number };
+  gc?: Gc;
+  /** The samples behind `methods` and `lines`. */
+  samples?: number;
+  /** Shares of the time, hottest first. */
+  methods?: { name: string; self: number; total: number }[];
+  /** Shares of the time from `profile`, and of the bytes from `gc`. A line includes what it calls that has no source. */
+  lines?: { file: string; line: number; share?: number }[];
+  /** Those of Main, in source order. A loop that no sample fell in has no time. */
+  loops?: {
+    file: string;
+    firstLine: number;
+    lastLine: number;
+    time: number | null;
+    pageFaults: number | null;
+    gc: Gc;
+  }[];
+  /** Weightiest first. */
+  findings?: Finding[];
+  /** For a whole program. JIT time is that of all threads. */
+  program?: { peakBytes: number | null; startUpShare: number; jitShare: number };
+  /** Medians of fresh processes, and each method's share of the first call's JIT time. */
+  firstCall?: { first: number; second: number; jitTime: number | null; methods: { name: string; share: number }[] };
   threading?: { completedWorkItems: number; lockContentions: number };
   exceptions?: number;
+}
+
+export interface Gc {
+  /** Each collection counts once, under its oldest generation. */
+  collections: [number, number, number];
+  /** The share of the time in pauses. */
+  timeShare: number;
+  /** The rest is given by `gc`. */
+  pauseTime?: number;
+  /** The time from start to end of the collections that ran beside the program. */
+  backgroundTime?: number;
+  allocatedBytes?: number;
+  promotedBytes?: number;
+  /** What only older objects kept alive, and the time spent looking through those. */
+  cardBytes?: number;
+  cardTime?: number;
+  /** These two are sampled. */
+  largeObjectBytes?: number;
+  types?: { name: string; bytes: number }[];
+}
+
+export interface Finding {
+  kind: 'allocation' | 'gc-survival' | 'large-objects';
+  text: string;
+  file?: string;
+  line?: number;
 }

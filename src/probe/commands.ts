@@ -19,6 +19,9 @@ const codes = {
   locate: 11,
   compile: 12,
   name: 13,
+  tryEvent: 14,
+  attach: 15,
+  detach: 16,
 };
 
 async function askFor(probe: ProbeProcess, activity: string, fields: Field[]): Promise<unknown> {
@@ -140,6 +143,7 @@ export interface SliceOrder {
   callee?: 'workload' | 'empty' | 'nothing';
   unrolled: boolean;
   counts?: { threading: boolean; exceptions: boolean };
+  timesJit?: boolean;
   leadInCalls?: number;
   calls: number;
   /** The iteration hooks run around each timing. */
@@ -166,6 +170,7 @@ const figures = [
   'workItems',
   'lockContentions',
   'exceptions',
+  'jitNs',
 ] as const;
 
 /** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
@@ -178,7 +183,7 @@ export function busyNs({ wallNs, threadCpuNs, waits }: Slice): number {
 
 export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
   const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
-  const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0);
+  const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0) | (order.timesJit ? 4 : 0);
   const what = ['workload', 'empty', 'nothing'].indexOf(callee);
   const fields = [
     codes.slice,
@@ -248,4 +253,33 @@ export async function compileMethod(
 
 export async function nameAddresses(probe: ProbeProcess, addresses: number[]): Promise<(string | null)[]> {
   return (await askFor(probe, 'naming calls', [codes.name, addresses.length, ...addresses])) as (string | null)[];
+}
+
+/** The number of perf_event_open on this CPU, and a perf_event_attr. */
+export interface PerfEvent {
+  systemCall: number;
+  attributes: Buffer;
+}
+
+const eventFields = ({ systemCall, attributes }: PerfEvent) => [systemCall, attributes.toString('base64')];
+
+/** The error number that opening the event gives, or 0. */
+export async function tryEvent(probe: ProbeProcess, event: PerfEvent): Promise<number> {
+  return (await ask(probe, 'asking the kernel', [codes.tryEvent, ...eventFields(event)], ['error'])).error;
+}
+
+/** Copies the samples of another process's threads to a file, until it is detached. Gives an error number, or 0. */
+export async function attachSampler(
+  probe: ProbeProcess,
+  file: string,
+  event: PerfEvent,
+  threads: number[],
+  cpus: number[],
+): Promise<number> {
+  const fields = [codes.attach, file, ...eventFields(event), threads.length, ...threads, cpus.length, ...cpus];
+  return (await ask(probe, 'starting to sample', fields, ['error'])).error;
+}
+
+export async function detachSampler(probe: ProbeProcess): Promise<void> {
+  await ask(probe, 'saving the samples', [codes.detach]);
 }

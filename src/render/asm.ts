@@ -1,15 +1,8 @@
 import type { DiffLine } from '../analysis/code/diff.js';
-import {
-  type MethodIl,
-  type NativeBody,
-  type NativeInstruction,
-  nativeLabel,
-  placeOf,
-  type SourceText,
-  type Tier,
-} from '../model/code.js';
+import { type MethodIl, type NativeBody, nativeLabel, placeOf, type SourceText, type Tier } from '../model/code.js';
 import { groupBy, unique } from '../model/collections.js';
 import type { CallOutcome, Mark, MarkKind } from '../model/listing.js';
+import type { ProfiledBody } from '../model/profile.js';
 import { padded } from './columns.js';
 import { ilText, placeText, sourceLines } from './il.js';
 import { grouped, oneLine } from './words.js';
@@ -40,7 +33,7 @@ function asmTitle({ il, body, runtime }: AsmView): string {
 export function renderAsm(view: AsmView, withIl: boolean, source: SourceText): string {
   const { il, body, remarks, calls, marks } = view;
   const notes = groupBy(marks, (mark) => mark.offset);
-  const remark = ({ offset }: NativeInstruction) =>
+  const remark = ({ offset }: Shown) =>
     notes
       .get(offset)
       ?.map(({ text }) => text)
@@ -57,18 +50,20 @@ export function renderAsm(view: AsmView, withIl: boolean, source: SourceText): s
     .join('\n\n');
 }
 
+type Shown = ProfiledBody['instructions'][number];
+
 interface CodeStyle {
   withIl: boolean;
   source: SourceText;
-  remark?(instruction: NativeInstruction): string | undefined;
+  remark?(instruction: Shown): string | undefined;
 }
 
 /** Each run of instructions stands under the source line, and if wanted the IL, that it came from. */
 export function codeLines(
-  il: Pick<MethodIl, 'instructions' | 'statements'>,
-  code: NativeInstruction[],
+  il: Pick<ProfiledBody, 'statements'> & { instructions: ProfiledBody['il'] },
+  code: Shown[],
   { withIl, source, remark }: CodeStyle,
-): { text: string; instruction?: NativeInstruction }[] {
+): { text: string; instruction?: Shown }[] {
   const targets = new Set(code.flatMap((instruction) => instruction.targets));
   const starts = unique(code.flatMap((each) => (typeof each.il === 'number' ? [each.il] : []))).sort((a, b) => a - b);
   const ilShown = new Set<number>();

@@ -20,3 +20,8 @@ export function padded(columns: Column[]): string[][] {
   });
   return (texts[0] ?? []).map((_, row) => texts.map((column) => column[row] ?? ''));
 }
+
+/** An indented table, or nothing if it has no rows. */
+export function tableLines(columns: Column[]): string[] {
+  return columns[0]?.cells.length ? padded(columns).map((cells) => `  ${cells.join('   ')}`.trimEnd()) : [];
+}

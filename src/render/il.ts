@@ -17,7 +17,7 @@ export function sourceLines(place: SourceLine & { endLine?: number }, source: So
   });
 }
 
-export function ilText({ offset, name, operand }: IlInstruction): string {
+export function ilText({ offset, name, operand }: Pick<IlInstruction, 'offset' | 'name' | 'operand'>): string {
   return `${ilLabel(offset)}  ${name.padEnd(12)} ${operand}`.trimEnd();
 }
 

@@ -4,6 +4,8 @@ import type { Diagnosis } from '../model/diagnosis.js';
 import type { Session } from '../model/run.js';
 import { sum } from '../stats/moments.js';
 import { type Column, padded } from './columns.js';
+import { firstCallBlocks } from './first-call.js';
+import { isObserved, nextStepAfter, renderObserved } from './observed.js';
 import {
   bytesText,
   decimalsFor,
@@ -11,26 +13,41 @@ import {
   oneLine,
   printable,
   secondsText,
+  shareText,
   shellWord,
   significant,
+  sizeText,
   timeUnit,
   verdictText,
 } from './words.js';
 
 export type Paint = (style: 'bold' | 'dim' | 'green' | 'red' | 'yellow', text: string) => string;
 
-export function renderTables(views: TableView[], sessions: Session[], notes: string[], paint: Paint): string {
+export function renderTables(
+  views: TableView[],
+  sessions: Session[],
+  notes: string[],
+  paint: Paint,
+  annotate?: string,
+): string {
   const seconds = secondsText(sum(sessions.map((session) => session.seconds)));
-  const blocks = views.map((view) => renderTable(view, views.length === 1 ? seconds : undefined, paint));
+  const blocks = views.flatMap((view) =>
+    view.rows.some(isObserved)
+      ? view.rows.map((row) => `${renderObserved(row, annotate, paint)}\n`)
+      : [renderTable(view, views.length === 1 ? seconds : undefined, paint), ...firstCallBlocks(view.rows)],
+  );
   if (views.length === 0) blocks.push('This shard has no cases.');
   if (views.length > 1) blocks.push(`${sum(views.map((view) => view.rows.length))} cases in ${seconds}`);
   if (notes.length > 0) blocks.push(notes.map((note) => `${paint('yellow', 'Note:')} ${printable(note)}`).join('\n'));
-  return `${blocks.join('\n\n')}\n`;
+  return `${blocks.join('\n\n').trimEnd()}\n`;
 }
 
 /** The command that a user most likely wants next. */
 export function nextStep(views: TableView[], session: Session, savedAs: string | undefined): string {
   const rows = views.flatMap((view) => view.rows);
+  if (rows.some(isObserved)) return nextStepAfter(rows, session);
+  const program = rows.find((row) => row.result.program);
+  if (program) return `Where does the time go?  jitlens profile ${shellWord(session.target)}`;
   const again = `jitlens bench ${shellWord(session.target)}`;
   if (session.interrupted) return 'Go on?  Run the same command with --resume';
   const failed = rows.find((row) => row.result.status === 'failed');
@@ -101,7 +118,7 @@ function labelColumns({ table, rows }: TableView): Column[] {
   // One variant needs no column if the heading's runtime says all about it.
   const plain = unique(variants).length === 1 && /^net[\d.]+$/.test(at(variants, 0));
   return [
-    { header: 'Method', cells: rows.map((row) => oneLine(row.result.title)) },
+    { header: rows[0]?.result.program ? 'Program' : 'Method', cells: rows.map((row) => oneLine(row.result.title)) },
     ...(plain ? [] : [{ header: 'Variant', cells: variants }]),
     ...names.map((header) => ({
       header: oneLine(header),
@@ -153,13 +170,19 @@ function costColumns({ table, rows }: TableView): Column[] {
     const cells = rows.map((row) => cell(row.summary) ?? '');
     return table.hidden.includes(name) || cells.every((text) => text === '') ? [] : [{ header, cells, right: true }];
   };
+  const isProgram = rows.some(({ result }) => result.program);
   const rate = (value: number | undefined) => (value === undefined ? undefined : significant(value));
   return [
     ...column('Allocated', 'Allocated', ({ allocatedBytes }) =>
       allocatedBytes === undefined ? undefined : bytesText(allocatedBytes),
     ),
-    ...column('Gen0', 'Gen 0/1/2 per 1000', ({ gc }) =>
-      gc && sum(gc.collections) > 0 ? gc.collections.map((each) => significant(each * 1000)).join(' / ') : undefined,
+    ...column('Peak', 'Peak memory', ({ program }) => (program?.peakBytes ? sizeText(program.peakBytes) : undefined)),
+    ...column('Start-up', 'Start-up', ({ program }) => program && shareText(program.startUpShare)),
+    ...column('JIT', 'JIT', ({ program }) => program && shareText(program.jitShare)),
+    ...column('Gen0', isProgram ? 'Gen 0/1/2' : 'Gen 0/1/2 per 1000', ({ gc }) =>
+      gc && sum(gc.collections) > 0
+        ? gc.collections.map((each) => significant(each * (isProgram ? 1 : 1000))).join(' / ')
+        : undefined,
     ),
     ...column('Completed Work Items', 'Work items', ({ threading }) => rate(threading?.completedWorkItems)),
     ...column('Lock Contentions', 'Lock contentions', ({ threading }) => rate(threading?.lockContentions)),

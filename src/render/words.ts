@@ -33,6 +33,21 @@ export function bytesText(bytes: number): string {
   return bytes < 1e6 ? `${bytes} B` : `${(bytes / 2 ** 20).toFixed(2)} MB`;
 }
 
+/** Three digits, in powers of ten. */
+export function sizeText(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes * 1.0005)) / 3));
+  return `${power === 0 ? Math.round(bytes) : significant(Number((bytes / 1000 ** power).toPrecision(3)))} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+export function timeText(ns: number): string {
+  const unit = timeUnit(ns);
+  return `${grouped(ns / unit.ns, decimalsFor(ns / unit.ns))} ${unit.name}`;
+}
+
+export function shareText(share: number): string {
+  return share > 0 && share < 0.0005 ? '<0.1%' : `${(share * 100).toFixed(1)}%`;
+}
+
 export function secondsText(seconds: number): string {
   if (seconds < 90) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;

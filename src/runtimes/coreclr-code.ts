@@ -11,11 +11,11 @@ import { JitLog, type LoadedBody } from '../symbols/jit-log.js';
 import type { Library } from '../symbols/library.js';
 import { usualName } from '../symbols/method-names.js';
 import { addOrigins, methodAt } from '../symbols/places.js';
+import { keyOfEvent, parseSpelt, plainType } from '../symbols/runtime-names.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
 import { requestCompile } from './compile-request.js';
 import { instructionsOf } from './coreclr-listing.js';
-import { codeKeywords, traceOf, traceVariables } from './event-pipe.js';
-import { keyOfEvent, parseSpelt, plainType } from './names.js';
+import { codeKeywords, tracesIn, traceVariables } from './event-pipe.js';
 import type { CodeRequest, CodeSeen, CodeWatch } from './runtime.js';
 
 export function watchCoreClrCode({ methods, target, cold, library, scratch }: CodeRequest): CodeWatch {
@@ -48,13 +48,13 @@ export function watchCoreClrCode({ methods, target, cold, library, scratch }: Co
     },
     async read() {
       const log = new JitLog();
-      const trace = traceOf(launch.folder, launch.pid);
+      const { trace } = tracesIn(launch.folder, launch.pid);
       if (trace) readNettrace(chunksOf(trace), 'The trace', (event) => log.accept(event));
       const file = join(launch.folder, 'listing.txt');
       const listings = listingsOf(log, readJitListings(existsSync(file) ? readFileSync(file, 'utf8') : ''));
       return methods.map((method): CodeSeen => {
         const compiled = log.bodies.filter((body) => {
-          const { assembly, token } = methodAt(library, log.pathOf(body.module), body.token) ?? {};
+          const { assembly, token } = methodAt(library, log.moduleOf(body.module), body.token) ?? {};
           return token === method.token && assembly?.name === method.assembly.name && body.tier !== 'precompiled';
         });
         const listed = compiled.flatMap((body) =>
@@ -134,6 +134,6 @@ function inlinersOf(key: MethodKey, log: JitLog, library: Library): string[] {
     refusal === undefined && inlinee.name === key.name && mayBeSame(key, keyOfEvent(inlinee), false);
   const roots = log.bodies.filter((body) => body.inlining.some(inlines));
   return unique(
-    roots.flatMap(({ module, token }) => methodAt(library, log.pathOf(module), token) ?? []).map(usualName),
+    roots.flatMap(({ module, token }) => methodAt(library, log.moduleOf(module), token) ?? []).map(usualName),
   );
 }

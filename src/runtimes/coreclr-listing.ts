@@ -1,8 +1,8 @@
 // From the JIT's listing to instructions that say where they go and what they call. It knows x64 and arm64.
 import type { JitListing, ListedInstruction } from '../formats/jit-listing.js';
 import { type NativeInstruction, nativeLabel } from '../model/code.js';
+import { parseSpelt } from '../symbols/runtime-names.js';
 import { describeHelper } from './coreclr-helpers.js';
-import { parseSpelt } from './names.js';
 
 const blockLabel = /(?:SHORT )?(G_M\d+_IG\d+)/g;
 const calls = /^(call|tail\.jmp|rex\.jmp|bl|blr)$/;

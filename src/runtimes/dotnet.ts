@@ -6,6 +6,7 @@ import { type Installation, majorOf, oldestSupported, type Sdk, versionsIn } fro
 import { packaged } from '../host/package.js';
 import type { GcSettings } from '../model/case.js';
 import type { Capability } from '../model/errors.js';
+import { recordingVariables, tracesIn } from './event-pipe.js';
 import { hostConfig, sidecar } from './host-config.js';
 import { librariesOf } from './libraries.js';
 import { filesIn, probeBuilder } from './probe-build.js';
@@ -97,7 +98,7 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
     targetFramework: `net${major}.0`,
     libraries,
     tiered: coreClr,
-    lacks: coreClr ? [] : ['exceptions', 'gc-settings'],
+    lacks: coreClr ? [] : ['exceptions', 'gc-settings', 'events'],
     suitability(framework) {
       const needed = frameworkMajor(framework) ?? (/^netstandard/i.test(framework) ? 0 : Number.NaN);
       return needed <= major ? needed : undefined;
@@ -140,7 +141,22 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
       args: [...(await hostArguments(build)), build.assembly, ...args],
     }),
 
-    hook: async (command, scratch, kept) => withHook(command, await prepare(), scratch, kept),
+    hook: async (command, settings) => withHook(command, await prepare(), settings),
+
+    instrument: (command, scratch, wanted) => ({
+      ...command,
+      env: {
+        ...command.env,
+        ...recordingVariables(scratch, wanted),
+        ...(command.env?.DOTNET_EnableDiagnostics && {
+          DOTNET_EnableDiagnostics: '1',
+          DOTNET_EnableDiagnostics_IPC: '0',
+          DOTNET_EnableDiagnostics_Debugger: '0',
+        }),
+      },
+    }),
+
+    traces: async (scratch, pid) => tracesIn(scratch, pid),
 
     async watchCode(request) {
       if (coreClr) return { ok: true, value: (await import('./coreclr-code.js')).watchCoreClrCode(request) };

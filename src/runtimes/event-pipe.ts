@@ -1,7 +1,9 @@
 // Has CoreCLR write its events to a file.
-import { readdirSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { sampleProfiler } from '../formats/gc-events.js';
 import { providers } from '../formats/jit-events.js';
+import type { Instruments, Traces } from './runtime.js';
 
 const keywords = {
   gc: 0x1,
@@ -11,6 +13,7 @@ const keywords = {
   ilMaps: 0x20000,
   types: 0x80000,
   details: 2 ** 38,
+  allocations: 2 ** 43,
 };
 const richDebugInfo = 0x40000;
 
@@ -37,6 +40,19 @@ export function traceVariables(folder: string, wanted: Keyword[], others: string
   };
 }
 
-export function traceOf(folder: string, pid: number | undefined): string | undefined {
-  return readdirSync(folder).includes(`${pid}.nettrace`) ? join(folder, `${pid}.nettrace`) : undefined;
+/** Allocation is reported at the verbose level of the collector's events, and at random since .NET 10. */
+export function recordingVariables(folder: string, { allocations, ownSampler }: Instruments): Record<string, string> {
+  const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
+  return {
+    ...traceVariables(folder, [...codeKeywords, ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
+    // Only Linux has a jitdump, which names precompiled code. Its default for stubs breaks the file.
+    ...(process.platform === 'linux'
+      ? { DOTNET_PerfMapEnabled: '2', DOTNET_PerfMapStubGranularity: '2', DOTNET_PerfMapJitDumpPath: folder }
+      : { DOTNET_EventPipeRundown: '1' }),
+  };
+}
+
+export function tracesIn(folder: string, pid: number | undefined): Traces {
+  const found = (name: string) => [join(folder, name)].find((file) => statSync(file, { throwIfNoEntry: false })?.size);
+  return { trace: found(`${pid}.nettrace`), jitdump: found(`jit-${pid}.dump`) };
 }

@@ -10,8 +10,8 @@ import { type CompiledCode, nameAddresses } from '../probe/commands.js';
 import type { ProbeProcess } from '../probe/process.js';
 import { withLabels } from '../symbols/decoded-code.js';
 import type { Library } from '../symbols/library.js';
+import { parseSpelt } from '../symbols/runtime-names.js';
 import { requestCompile } from './compile-request.js';
-import { parseSpelt } from './names.js';
 import type { CodeRequest, CodeSeen, CodeWatch } from './runtime.js';
 
 const longestLine = 65_536;
@@ -20,6 +20,7 @@ const helpers: [RegExp, string, HelperKind?][] = [
   [/AllocVector|array_new/, 'allocate an array', 'allocation'],
   [/AllocString/, 'allocate a string', 'allocation'],
   [/Alloc(Small|\b)|object_new|alloc_obj/, 'allocate an object', 'allocation'],
+  [/create_corlib_exception/, 'allocate an exception', 'allocation'],
   [/wbarrier/, 'write barrier', 'write-barrier'],
   [/stelemref/, 'store in an array, with a type check and a write barrier', 'write-barrier'],
   [/threads_state_poll/, 'wait for the garbage collector'],

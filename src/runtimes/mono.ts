@@ -1,5 +1,6 @@
 // Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in dotnet.ts.
 import { existsSync } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Sdk } from '../host/dotnet.js';
 import { packaged } from '../host/package.js';
@@ -52,7 +53,7 @@ export async function findMono(
     targetFramework: 'net472',
     libraries,
     tiered: false,
-    lacks: ['other-threads-bytes', 'threading', 'exceptions', 'gc-settings'],
+    lacks: ['other-threads-bytes', 'threading', 'exceptions', 'gc-settings', 'events'],
     suitability(framework) {
       const digits = /^net([2-4]\d\d?)$/i.exec(framework)?.[1];
       return digits ? Number(digits.padEnd(3, '0')) : /^netstandard/i.test(framework) ? 0 : undefined;
@@ -73,6 +74,20 @@ export async function findMono(
     },
     hook: undefined,
     program: async (build, args) => ({ file: host, args: [build.assembly, ...args] }),
+    // Without frame pointers there would be no callers.
+    instrument: (command) => ({
+      ...command,
+      args: ['--jitmap', ...command.args],
+      env: { ...command.env, MONO_DEBUG: `${quietCrashes.MONO_DEBUG},disable_omit_fp` },
+    }),
+    async traces(folder, pid) {
+      // Mono knows no other place for it.
+      const [written, perfMap] = [`/tmp/perf-${pid}.map`, join(folder, 'perf.map')];
+      if (!existsSync(written)) return {};
+      await copyFile(written, perfMap);
+      await rm(written, { force: true });
+      return { perfMap };
+    },
     watchCode: async (request) => (await import('./mono-code.js')).watchMonoCode(request),
   };
   return { ok: true, value: runtime };

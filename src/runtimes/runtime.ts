@@ -5,6 +5,7 @@ import type { Capability } from '../model/errors.js';
 import type { ProbeProcess } from '../probe/process.js';
 import type { Library } from '../symbols/library.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
+import type { HookSettings } from './startup-hook.js';
 
 /** A built assembly, with what its host needs to know. */
 export interface Build {
@@ -66,6 +67,18 @@ export interface CodeWatch {
   read(): Promise<CodeSeen[]>;
 }
 
+export interface Instruments {
+  allocations: boolean;
+  /** Whether the runtime itself should sample the threads. */
+  ownSampler: boolean;
+}
+
+export interface Traces {
+  trace?: string | undefined;
+  jitdump?: string | undefined;
+  perfMap?: string | undefined;
+}
+
 /** All that differs between runtimes. */
 export interface Runtime {
   /** What --runtimes calls it, such as "net10.0" or "mono". */
@@ -79,7 +92,7 @@ export interface Runtime {
   /** Whether it compiles a method again when that gets hot. */
   tiered: boolean;
   /** What the probe cannot count or set here. */
-  lacks: ('other-threads-bytes' | 'threading' | 'exceptions' | 'gc-settings')[];
+  lacks: ('other-threads-bytes' | 'threading' | 'exceptions' | 'gc-settings' | 'events')[];
   /** How well code for a target framework suits it: the higher the better, and undefined if that cannot run. */
   suitability(targetFramework: string): number | undefined;
   /** The calls after which a method is promoted to its next tier. */
@@ -92,7 +105,11 @@ export interface Runtime {
   launcher(build?: Build): Promise<Launcher>;
   /** The command that runs a build's own Main, as it would run without jitlens. */
   program(build: Build, args: string[]): Promise<Command>;
-  /** Adds the hook that counts inside a program, and that hides all variables but `kept` from it and its children. */
-  hook: ((command: Command, folder: string, kept: string[]) => Promise<Command>) | undefined;
+  /** Adds the hook that counts inside a program, and that hides jitlens's variables from it and its children. */
+  hook: ((command: Command, settings: HookSettings) => Promise<Command>) | undefined;
+  /** Has it describe its code, and its collections if it can, in files in a folder. */
+  instrument(command: Command, folder: string, wanted: Instruments): Command;
+  /** The files that a process has left. */
+  traces(folder: string, pid: number): Promise<Traces>;
   watchCode(request: CodeRequest): Promise<Capability<CodeWatch>>;
 }

@@ -18,13 +18,27 @@ export interface ProgramReport {
   peakBytes: number | undefined;
 }
 
-/** `kept` are the variables that the program should see. It sees none of the others that the command adds. */
-export function withHook(command: Command, probe: string, folder: string, kept: string[]): Command {
+/** The process's counters at one moment, which is `offset`. */
+export interface Tick {
+  offset: number;
+  allocatedBytes: number;
+  pageFaults: number | undefined;
+}
+
+export interface HookSettings {
+  folder: string;
+  /** The variables that the program should see. It sees none of the others that the command adds. */
+  kept: string[];
+  ticks: boolean;
+}
+
+export function withHook(command: Command, probe: string, { folder, kept, ticks }: HookSettings): Command {
   const hooks = [probe, command.env?.DOTNET_STARTUP_HOOKS ?? process.env.DOTNET_STARTUP_HOOKS].filter(Boolean);
   const env = {
     ...command.env,
     DOTNET_STARTUP_HOOKS: hooks.join(delimiter),
-    JITLENS_HOOK_REPORT: join(folder, 'report-'),
+    JITLENS_HOOK_FOLDER: folder,
+    ...(ticks && { JITLENS_HOOK_TICKS: '1' }),
   };
   const added = [...Object.keys(env).filter((name) => !kept.includes(name)), 'JITLENS_HOOK_RESTORE'];
   const old = added.flatMap((name) =>
@@ -35,10 +49,8 @@ export function withHook(command: Command, probe: string, folder: string, kept: 
 
 /** Undefined if the program did not end in good order. */
 export function readReport(folder: string, pid: number | undefined): ProgramReport | undefined {
-  const file = join(folder, `report-${pid}`);
-  const bytes = existsSync(file) ? new Uint8Array(readFileSync(file)) : [];
-  if (bytes.length !== 12 * 8) return undefined;
-  const figures = Array.from(new BigInt64Array(Uint8Array.from(bytes).buffer), Number);
+  const figures = numbersIn(join(folder, `report-${pid}`));
+  if (figures.length !== 12) return undefined;
   const [, frequency = 1, hook = 0, main = 0, end = 0, jitNs = 0, allocatedBytes = 0] = figures;
   const [gen0 = 0, gen1 = 0, gen2 = 0, pausedNs = 0, peak = -1] = figures.slice(7);
   const [hookNs = 0, mainNs = 0, endNs = 0] = [hook, main, end].map((ticks) => ticks * (1e9 / frequency));
@@ -53,4 +65,18 @@ export function readReport(folder: string, pid: number | undefined): ProgramRepo
     pausedNs,
     peakBytes: peak < 0 ? undefined : peak,
   };
+}
+
+export function readTicks(folder: string, pid: number): Tick[] {
+  const numbers = numbersIn(join(folder, `ticks-${pid}`));
+  return Array.from({ length: numbers.length >> 2 }, (_, i) => {
+    const [ticks = 0, frequency = 1, allocatedBytes = 0, faults = -1] = numbers.slice(4 * i, 4 * i + 4);
+    return { offset: ticks * (1e9 / frequency), allocatedBytes, pageFaults: faults < 0 ? undefined : faults };
+  });
+}
+
+/** 64-bit integers in the machine's own byte order. */
+function numbersIn(file: string): number[] {
+  const bytes = new Uint8Array(existsSync(file) ? readFileSync(file) : []);
+  return Array.from(new BigInt64Array(bytes.buffer, 0, bytes.length >> 3), Number);
 }

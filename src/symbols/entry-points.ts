@@ -22,3 +22,10 @@ export function mainOf(assembly: Assembly): Method[] {
   const wrapped = assembly.methodName(entry) === '<Main>' && isIn('MethodDef', Number(call?.value));
   return [{ assembly, token: wrapped ? Number(call?.value) : entry }];
 }
+
+const optimizationsDisabled = 0x100;
+
+export function isOptimized(assembly: Assembly): boolean {
+  const modes = assembly.attributes(tokenOf('Assembly', 1)).find(({ name }) => name === 'DebuggableAttribute')?.value;
+  return !modes || (modes.from(2).u16() & optimizationsDisabled) === 0;
+}

@@ -1,6 +1,14 @@
 // What a trace says about the code of a process: each body, where it is, and which IL it came from.
+import { isAbsolute } from 'node:path';
 import { Cursor } from '../formats/cursor.js';
-import { type JitEvent, jitEventOf, type Mapping, type RuntimeName, readRichMappings } from '../formats/jit-events.js';
+import {
+  type JitEvent,
+  jitEventOf,
+  type Mapping,
+  type ModuleFile,
+  type RuntimeName,
+  readRichMappings,
+} from '../formats/jit-events.js';
 import type { TraceEvent } from '../formats/nettrace.js';
 import { covering, type Tier } from '../model/code.js';
 
@@ -53,7 +61,7 @@ const flagBits = { dynamic: 1, jitted: 8 };
 
 export class JitLog {
   readonly bodies: LoadedBody[] = [];
-  private readonly modules = new Map<number, string>();
+  private readonly modules = new Map<number, ModuleFile>();
   private readonly typeModules = new Map<number, number>();
   private readonly details = new Map<number, { token: number; type: number }>();
   private readonly threads = new Map<number, ThreadState>();
@@ -68,7 +76,7 @@ export class JitLog {
     const own = 'method' in event && state.last?.method === event.method ? state.last : undefined;
     switch (event.kind) {
       case 'module':
-        this.modules.set(event.module, event.path);
+        this.modules.set(event.module, event);
         break;
       case 'types':
         for (const { type, module } of event.types) this.typeModules.set(type, module);
@@ -96,15 +104,18 @@ export class JitLog {
     return true;
   }
 
-  pathOf(module: number): string | undefined {
-    return this.modules.get(module) || undefined;
+  moduleOf(module: number): ModuleFile | undefined {
+    return this.modules.get(module);
+  }
+
+  modulePaths(): string[] {
+    return [...this.modules.values()].map(({ path }) => path).filter(isAbsolute);
   }
 
   /** The module that an event gives for a generic method is where it was instantiated, so its type's is taken. */
-  definitionOf(method: number): { path: string; token: number } | undefined {
+  definitionOf(method: number): { module: ModuleFile | undefined; token: number } | undefined {
     const details = this.details.get(method);
-    const path = details && this.pathOf(this.typeModules.get(details.type) ?? 0);
-    return details && path ? { path, token: details.token } : undefined;
+    return details && { module: this.moduleOf(this.typeModules.get(details.type) ?? 0), token: details.token };
   }
 }
 

@@ -18,11 +18,14 @@ export interface Definition {
 
 const largestAssembly = 1024 * 2 ** 20;
 const mostForwards = 8;
-const fullName = ({ namespace, names }: NamedType) => `${namespace} ${names.join('/')}`;
+const fullName = ({ namespace, names }: Pick<NamedType, 'namespace' | 'names'>) => `${namespace} ${names.join('/')}`;
+
+export const isFramework = (path: string) => /[\\/](shared[\\/]Microsoft\.|mono[\\/](gac|4\.5)\b)/.test(path);
 
 export class Library {
   private readonly opened = new Map<string, Assembly>();
   private readonly typeIndexes = new Map<Assembly, Map<string, number>>();
+  private likely: Assembly[] | undefined;
   private readonly sourceSets = new Map<Assembly, Sources>();
 
   /** `core` is the path of the assembly that defines System.Object. */
@@ -59,7 +62,7 @@ export class Library {
   }
 
   allIn(folder: string): Assembly[] {
-    const names = readdirSync(folder).filter((name) => name.endsWith('.dll'));
+    const names = readdirSync(folder).filter((name) => /\.(dll|exe)$/.test(name));
     return names.sort().flatMap((name) => this.tryOpen(join(folder, name)) ?? []);
   }
 
@@ -82,9 +85,11 @@ export class Library {
   readonly sourceText: SourceText = (place) =>
     [...this.sourceSets.values()].map((sources) => sources.text(place)).find((text) => text !== undefined);
 
-  /** Why source is missing, for the assemblies in one folder. The framework's is never there. */
-  sourceNotes(folder: string): string[] {
-    return [...this.sourceSets].flatMap(([{ path }, { notes }]) => (dirname(path) === folder ? [...notes] : []));
+  /** Why source is missing, for the assemblies in one folder or else in any. The framework's is never there. */
+  sourceNotes(folder?: string): string[] {
+    return [...this.sourceSets].flatMap(([{ path }, { notes }]) =>
+      (folder === undefined ? !isFramework(path) : dirname(path) === folder) ? [...notes] : [],
+    );
   }
 
   /** Where a type is defined, following forwarders. Undefined if that assembly is not at hand. */
@@ -97,6 +102,23 @@ export class Library {
       assembly = this.forwardedTo(assembly, type);
     }
     return undefined;
+  }
+
+  /** By the names in a runtime's own output. Mono names no assembly, so the user's and its core ones are tried. */
+  findType(assemblyName: string, namespace: string, names: string[]): Definition | undefined {
+    const key = fullName({ namespace, names });
+    const likely = assemblyName ? [this.named(assemblyName) ?? []].flat() : this.likelyAssemblies();
+    const assembly = likely.find((each) => this.typeIndex(each).has(key));
+    return assembly && { assembly, token: this.typeIndex(assembly).get(key) ?? 0 };
+  }
+
+  private likelyAssemblies(): Assembly[] {
+    this.likely ??= this.folders.flatMap((folder) =>
+      isFramework(folder)
+        ? ['mscorlib', 'System', 'System.Core'].flatMap((name) => this.named(name, [folder]) ?? [])
+        : this.allIn(folder),
+    );
+    return this.likely;
   }
 
   resolveMethod(from: Assembly, { definition, owner, name, signature }: MethodReference): Method | undefined {

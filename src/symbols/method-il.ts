@@ -103,7 +103,7 @@ function referenceText(reference: Reference, scope: Scope): string {
   }
 }
 
-function keyOf({ owner, name, signature }: MethodReference): MethodKey {
+export function keyOf({ owner, name, signature }: MethodReference): MethodKey {
   return {
     type: owner.kind === 'named' ? withoutArity(owner.names.at(-1) ?? '') : '',
     name,

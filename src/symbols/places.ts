@@ -1,13 +1,15 @@
 // From the runtime's handles and IL offsets to names and source lines.
+import type { ModuleFile } from '../formats/jit-events.js';
 import { covering, type NativeInstruction, placeOf, type SourceLine } from '../model/code.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
 import { usualName } from './method-names.js';
 
-/** Undefined if its assembly cannot be opened, or has no such method. */
-export function methodAt(library: Library, path: string | undefined, token: number): Method | undefined {
-  const assembly = path ? library.tryOpen(path) : undefined;
+/** Undefined if its assembly cannot be opened, is another build by now, or has no such method. */
+export function methodAt(library: Library, module: ModuleFile | undefined, token: number): Method | undefined {
+  const assembly = module?.path ? library.tryOpen(module.path) : undefined;
+  if (assembly && module?.pdbGuid && !library.sources(assembly).isOfBuild(module.pdbGuid)) return undefined;
   const row = token - 0x06000000;
   return assembly && row > 0 && row <= assembly.metadata.rows('MethodDef') ? { assembly, token } : undefined;
 }
@@ -40,8 +42,8 @@ export function addOrigins(
 }
 
 function inlinedMethod(library: Library, log: JitLog, handle: number): Method | undefined {
-  const { path, token = 0 } = log.definitionOf(handle) ?? {};
-  return methodAt(library, path, token);
+  const { module, token = 0 } = log.definitionOf(handle) ?? {};
+  return methodAt(library, module, token);
 }
 
 function lineAt(library: Library, { assembly, token }: Method, il: number): SourceLine | undefined {

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, win32 } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Assembly } from '../formats/assembly.js';
+import type { DebugInfo } from '../formats/pe.js';
 import { type Document, PortablePdb } from '../formats/portable-pdb.js';
 import { fileError } from '../host/files.js';
 import type { SourceLine, Statement } from '../model/code.js';
@@ -18,8 +19,21 @@ export class Sources {
   private readonly methods = new Map<number, Statement[]>();
   private readonly texts = new Map<string, string[] | undefined>();
 
-  constructor(assembly: Assembly) {
-    this.pdb = this.attempt(() => openPdb(assembly));
+  private pdbId: string | undefined;
+
+  constructor(private readonly assembly: Assembly) {
+    this.pdb = this.attempt(() => {
+      const info = assembly.image.debugInfo();
+      this.pdbId = info.pdb?.id;
+      return openPdb(assembly.path, info);
+    });
+  }
+
+  /** Whether the assembly is the one that a trace saw. */
+  isOfBuild(pdbGuid: string): boolean {
+    if (this.pdbId?.startsWith(pdbGuid) ?? true) return true;
+    this.notes.add(`Source is not shown. ${this.assembly.path} has been built again since the recording.`);
+    return false;
   }
 
   statements(method: number): Statement[] {
@@ -71,8 +85,7 @@ function read(path: string): Buffer {
   }
 }
 
-function openPdb({ image, path }: Assembly): PortablePdb {
-  const { pdb, embedded } = image.debugInfo();
+function openPdb(path: string, { pdb, embedded }: DebugInfo): PortablePdb {
   if (embedded) return new PortablePdb(embedded, `The PDB in ${basename(path)}`);
   const beside = path.replace(/(\.(dll|exe))?$/i, '.pdb');
   const places = pdb ? [beside, join(dirname(path), win32.basename(pdb.path)), pdb.path] : [beside];

@@ -13,6 +13,11 @@ export function successorsOf(code: Step[]): number[][] {
   ]);
 }
 
+/** The members of each loop that is within no other. */
+export function outermostLoops(successors: number[][]): number[][] {
+  return cyclesIn([...successors.keys()], successors);
+}
+
 /** For each instruction that is in a loop, the members of the innermost one. */
 export function innermostLoops(successors: number[][]): Map<number, number[]> {
   const loops = new Map<number, number[]>();

@@ -1,8 +1,8 @@
 // The runtimes' own spellings of methods, as people would write them and as keys that can be compared.
 import type { RuntimeName } from '../formats/jit-events.js';
 import type { MethodKey } from '../model/code.js';
-import { openingOf, splitOutside } from '../symbols/query.js';
-import { keywords } from '../symbols/type-text.js';
+import { openingOf, splitOutside } from './query.js';
+import { keywords } from './type-text.js';
 
 const spellings = new Map([
   ...Object.values(keywords).map((keyword) => [keyword, keyword] as const),
@@ -45,7 +45,7 @@ export function plainType(spelt: string): string {
     .replace(/[+/]/g, '.');
 }
 
-function withoutArguments(name: string): string {
+export function withoutArguments(name: string): string {
   const open = /[\]>]$/.test(name) ? openingOf(name) : -1;
   return open > 0 && !/[.+/]/.test(name.charAt(open - 1)) ? name.slice(0, open) : name;
 }
@@ -63,6 +63,13 @@ function keyOf(type: string, name: string, parameters: string[]): MethodKey {
 
 export function keyOfEvent({ type, name, signature }: RuntimeName): MethodKey {
   return keyOf(type, name, parametersIn(signature.trim()));
+}
+
+/** With its namespace, like the names that come from metadata. */
+export function nameOfEvent({ type, name, signature }: RuntimeName): string {
+  const namespace = /^[\w.]*\./.exec(type)?.[0] ?? '';
+  const parameters = parametersIn(signature.trim()).map((each) => plainType(each.replace(/\[[\w.]+\](?=\w)/g, '')));
+  return `${namespace}${type.includes('.') ? plainType(type) : type}.${name}(${parameters})`;
 }
 
 export interface SpeltMethod {

@@ -1,0 +1,54 @@
+// The parts of a case's summary that do not come from timing.
+import type { CaseResult, Caveat } from '../model/run.js';
+import type { CaseSummary } from '../model/summary.js';
+import { median } from '../stats/moments.js';
+import { collectionsIn, gcOf, heapFindings } from './heap.js';
+import { rankLines, rankMethods } from './profile.js';
+
+const fewSamples = 100;
+
+export function observedOf({
+  profile,
+  heap,
+  program,
+  firstCalls,
+  operationsPerInvoke,
+}: CaseResult): Partial<CaseSummary> & { caveats: Caveat[] } {
+  const summary: ReturnType<typeof observedOf> = { caveats: [] };
+  const weighed = profile ?? heap?.allocations;
+  const lines = (weighed ? rankLines(weighed) : []).map(({ file, line, share }) => ({ file, line, share }));
+  if (profile) {
+    const methods = rankMethods(profile).map(({ name, self, total }) => ({ name, self, total }));
+    Object.assign(summary, { samples: profile.samples, methods, lines });
+    if (profile.samples < fewSamples)
+      summary.caveats.push({
+        kind: 'few-samples',
+        text: `With ${profile.samples} samples, a share may be off by ten points or more.`,
+      });
+  }
+  if (heap) {
+    summary.gc = gcOf(heap.collections, heap.allocated, heap.ns, heap.operations);
+    Object.assign(summary, { samples: heap.allocations.samples, lines, findings: heapFindings(heap, lines) });
+    if (heap.allocated) summary.allocatedBytes = heap.allocated.bytes / heap.operations;
+    if (heap.loops) {
+      summary.loops = heap.loops.map(({ file, firstLine, lastLine, ns, pageFaults, allocated }, i) => ({
+        ...{ file, firstLine, lastLine, time: ns > 0 ? ns : null, pageFaults: pageFaults ?? null },
+        gc: gcOf(collectionsIn(heap, i), allocated, ns),
+      }));
+    }
+  }
+  if (program?.counted) {
+    const { peakBytes = null, startUpNs, jitNs } = program.counted;
+    summary.program = { peakBytes, startUpShare: startUpNs / program.ns, jitShare: jitNs / program.ns };
+  }
+  if (firstCalls) {
+    const { firstNs, secondNs, jitNs, methods = [] } = firstCalls;
+    const perOperation = (values: number[]) => median(values) / operationsPerInvoke;
+    const traced = methods.reduce((all, each) => all + each.jitNs, 0);
+    summary.firstCall = {
+      ...{ first: perOperation(firstNs), second: perOperation(secondNs), jitTime: jitNs ? perOperation(jitNs) : null },
+      methods: methods.map(({ name, jitNs }) => ({ name, share: jitNs / traced })),
+    };
+  }
+  return summary;
+}

@@ -1,0 +1,149 @@
+// Views of a Profile. Every figure is a share of its whole weight.
+import type { SourceLine } from '../model/code.js';
+import { at, groupBy } from '../model/collections.js';
+import { matchesGlob } from '../model/glob.js';
+import type { MethodKind, Profile, ProfiledBody, Site } from '../model/profile.js';
+import { sum } from '../stats/moments.js';
+
+export interface RankedMethod {
+  index: number;
+  name: string;
+  kind: MethodKind;
+  self: number;
+  total: number;
+}
+
+export interface CallNode {
+  name: string;
+  kind: MethodKind;
+  self: number;
+  total: number;
+  /** Heaviest first. */
+  children: CallNode[];
+}
+
+export const totalWeight = (profile: Profile) => sum(profile.stacks.weight);
+
+/** Each stack that has a weight of its own, with its sites from the outermost. */
+export function* weightedStacks({ stacks, sites }: Profile): Generator<{ sites: Site[]; weight: number }> {
+  for (const [leaf, weight] of stacks.weight.entries()) {
+    if (weight === 0) continue;
+    const path: Site[] = [];
+    for (let stack = leaf; stack >= 0; stack = at(stacks.parent, stack)) path.push(at(sites, at(stacks.site, stack)));
+    yield { sites: path.reverse(), weight };
+  }
+}
+
+/** Hottest first. A method that recurses counts once in each stack. */
+export function rankMethods(profile: Profile): RankedMethod[] {
+  const whole = totalWeight(profile);
+  const ranked = profile.methods.map((method, index) => ({ ...method, index, self: 0, total: 0 }));
+  for (const { sites, weight } of weightedStacks(profile)) {
+    at(ranked, at(sites, sites.length - 1).method).self += weight / whole;
+    for (const method of new Set(sites.map((site) => site.method))) at(ranked, method).total += weight / whole;
+  }
+  return ranked.filter(({ total }) => total > 0).sort((a, b) => b.self - a.self || b.total - a.total);
+}
+
+/** Each stack goes to its innermost line, so a line has the weight of all that it calls without source. Heaviest first. */
+export function rankLines(profile: Profile): (SourceLine & { share: number; leaves: Map<number, number> })[] {
+  const whole = totalWeight(profile);
+  const placed = [...weightedStacks(profile)].flatMap(({ sites, weight }) => {
+    const place = sites.findLast((site) => site.place)?.place;
+    return place ? { place, weight, leaf: at(sites, sites.length - 1).method } : [];
+  });
+  const lines = [...groupBy(placed, ({ place }) => `${place.line} ${place.file}`).values()].map((all) => {
+    const leaves = [...groupBy(all, ({ leaf }) => leaf)].map(
+      ([leaf, own]) => [leaf, sum(own.map(({ weight }) => weight)) / whole] as const,
+    );
+    return {
+      ...all[0].place,
+      share: sum(leaves.map(([, share]) => share)),
+      leaves: new Map(leaves.sort(([, a], [, b]) => b - a)),
+    };
+  });
+  return lines.sort((a, b) => b.share - a.share);
+}
+
+/** A method that calls itself stands once. */
+export function callTree(profile: Profile): CallNode[] {
+  const whole = totalWeight(profile);
+  const root: CallNode = { name: '', kind: 'overhead', self: 0, total: 0, children: [] };
+  const indexes = new Map<CallNode, Map<number, CallNode>>();
+  for (const { sites, weight } of weightedStacks(profile)) {
+    let node = root;
+    for (const [i, { method }] of sites.entries()) {
+      if (method === sites[i - 1]?.method) continue;
+      const children = indexes.get(node) ?? new Map<number, CallNode>();
+      const child = children.get(method) ?? { ...at(profile.methods, method), self: 0, total: 0, children: [] };
+      if (!children.has(method)) node.children.push(child);
+      indexes.set(node, children.set(method, child));
+      child.total += weight / whole;
+      node = child;
+    }
+    node.self += weight / whole;
+  }
+  for (const node of indexes.keys()) node.children.sort((a, b) => b.total - a.total);
+  return root.children;
+}
+
+/** `self` is spent at a place itself, and `calls` in what is called or inlined there. */
+export interface Shares {
+  self: number;
+  calls: number;
+}
+
+export interface Annotation {
+  method: RankedMethod;
+  lines: (SourceLine & Shares)[];
+  /** The bodies that hold its code, heaviest first. An inlined method's are those of its callers. */
+  bodies: { body: ProfiledBody; host: string; share: number; instructions: Map<number, Shares> }[];
+}
+
+export function annotate(profile: Profile, method: RankedMethod): Annotation {
+  const whole = totalWeight(profile);
+  const lines = new Map<string, SourceLine & Shares>();
+  const bodies = new Map<number, Annotation['bodies'][number]>();
+  for (const { sites, weight } of weightedStacks(profile)) {
+    const i = sites.findLastIndex((site) => site.method === method.index);
+    if (i < 0) continue;
+    const { place, body: index, offset } = at(sites, i);
+    const leaf = at(sites, sites.length - 1);
+    if (place) {
+      const line = lines.get(`${place.line} ${place.file}`) ?? { ...place, self: 0, calls: 0 };
+      line[i === sites.length - 1 ? 'self' : 'calls'] += weight / whole;
+      lines.set(`${place.line} ${place.file}`, line);
+    }
+    if (index === undefined || offset === undefined) continue;
+    const body = at(profile.bodies, index);
+    const own = bodies.get(index) ?? {
+      body,
+      host: at(profile.methods, body.method).name,
+      share: 0,
+      instructions: new Map(),
+    };
+    const shares = own.instructions.get(offset) ?? { self: 0, calls: 0 };
+    shares[leaf.body === index && leaf.offset === offset ? 'self' : 'calls'] += weight / whole;
+    own.instructions.set(offset, shares);
+    own.share += weight / whole;
+    bodies.set(index, own);
+  }
+  return {
+    method,
+    lines: [...lines.values()].sort((a, b) => a.line - b.line),
+    bodies: [...bodies.values()].sort((a, b) => b.share - a.share),
+  };
+}
+
+/** Whether the user's text names a method of a profile: the end of its name, with or without parameters, or a pattern. */
+export function isNamed(name: string, text: string): boolean {
+  const plain = (each: string) =>
+    each
+      .toLowerCase()
+      .replace(/::|[:+/]/g, '.')
+      .replace(/<[^<>]*>(?=[.(]|$)|`\d+|\s/g, '')
+      .replace(/\bget_/, '');
+  const [wanted, own] = [plain(text), plain(name)];
+  const forms = wanted.includes('(') ? [own] : [own.replace(/\(.*/, ''), own.replace(/\.movenext\(.*/, '')];
+  return forms.some((form) => matchesGlob(wanted, form) || matchesGlob(`*.${wanted}`, form));
+}

@@ -1,0 +1,154 @@
+// The collections and the allocation samples of a recording, for the whole and for each loop of Main.
+import { type Allocation, allocationOf } from '../../formats/gc-events.js';
+import { readNettrace } from '../../formats/nettrace.js';
+import { chunksOf } from '../../host/files.js';
+import { covering } from '../../model/code.js';
+import type { Allocated, Heap, Loop } from '../../model/heap.js';
+import type { Caveat } from '../../model/run.js';
+import type { Tick } from '../../runtimes/startup-hook.js';
+import { sum } from '../../stats/moments.js';
+import type { Frame } from '../../symbols/process-symbols.js';
+import { plainType } from '../../symbols/runtime-names.js';
+import { eventStacks, visitSamples } from './cpu-samples.js';
+import { type Evidence, isWithin } from './evidence.js';
+import type { Focus } from './focus.js';
+import { loopAt, type MainLoops, type Segment } from './main-loops.js';
+import { ProfileBuilder } from './profile-builder.js';
+import { isManaged } from './stacks.js';
+
+export interface HeapFacts {
+  operations: number;
+  /** Where the time that counts is less than the windows. */
+  ns?: number;
+  /** The bytes that the process itself counted. */
+  countedBytes?: number | undefined;
+  main?: MainLoops;
+  ticks?: Tick[];
+}
+
+/** With fewer samples, stretching them to the counted total would put bytes on types that never had them. */
+const fewestToScale = 30;
+
+class Tally {
+  samples = 0;
+  private bytes = 0;
+  private largeBytes = 0;
+  private readonly types = new Map<string, number>();
+
+  add(type: string, bytes: number, large: boolean): void {
+    this.samples++;
+    this.bytes += bytes;
+    this.largeBytes += large ? bytes : 0;
+    this.types.set(type, (this.types.get(type) ?? 0) + bytes);
+  }
+
+  scaleTo(counted: number | undefined): number {
+    return counted === undefined || this.samples < fewestToScale ? 1 : counted / this.bytes;
+  }
+
+  result(counted: number | undefined): Allocated {
+    const scale = this.scaleTo(counted);
+    const types = [...this.types]
+      .map(([name, bytes]) => ({ name, bytes: bytes * scale }))
+      .sort((a, b) => b.bytes - a.bytes);
+    return { bytes: counted ?? this.bytes, counted: counted !== undefined, largeBytes: this.largeBytes * scale, types };
+  }
+}
+
+export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): { heap: Heap; caveats: Caveat[] } {
+  const { recording, windows, gc, stacks } = evidence;
+  const main = facts.main?.loops.length ? facts.main : undefined;
+  const framesOf = eventStacks(evidence);
+  const [builder, whole] = [new ProfileBuilder(), new Tally()];
+  const perLoop = main?.loops.map(() => new Tally()) ?? [];
+  const typeFrames = new Map<number, Frame>();
+  const known = new WeakMap<readonly Frame[], { stack: number; loop: number | undefined } | undefined>();
+  const elsewhere: (Pick<Allocation, 'bytes' | 'large'> & { type: string; timeNs: number })[] = [];
+  let isRandom = true;
+
+  if (recording.trace) {
+    readNettrace(chunksOf(recording.trace), recording.trace, (event) => {
+      const allocation = allocationOf(event);
+      if (!allocation || !isWithin(windows, event.timeNs)) return;
+      const frames = framesOf(event.stack, event.timeNs);
+      if (!known.has(frames)) {
+        const own = focus(frames)?.filter(isManaged);
+        known.set(frames, own && { stack: builder.stackOf(own), loop: main?.loopOf(frames) });
+      }
+      const site = known.get(frames);
+      if (!site) return;
+      const { bytes, large } = allocation;
+      const type = typeFrames.get(allocation.type) ?? { name: plainType(allocation.typeName()), kind: 'type' };
+      typeFrames.set(allocation.type, type);
+      isRandom = allocation.random;
+      builder.add(builder.stackOf([type], site.stack), bytes);
+      whole.add(type.name, bytes, large);
+      main?.sight(site.loop, event.timeNs);
+      if (site.loop !== undefined) perLoop[site.loop]?.add(type.name, bytes, large);
+      else if (main) elsewhere.push({ type: type.name, bytes, large, timeNs: event.timeNs });
+    });
+  }
+
+  for (const pause of main ? gc.pauses : []) {
+    for (const timeNs of [pause.offset, pause.endNs]) main?.sight(main.loopOf(framesOf(pause.stack, timeNs)), timeNs);
+  }
+  if (main) visitSamples(evidence, (frames, _, timeNs) => main.sight(main.loopOf(frames), timeNs));
+  const segments = main?.segments() ?? [];
+  for (const { type, bytes, large, timeNs } of elsewhere) perLoop[loopAt(segments, timeNs)]?.add(type, bytes, large);
+
+  const originNs = windows[0]?.[0] ?? 0;
+  const collections = gc.collections
+    .filter(({ atNs }) => isWithin(windows, atNs))
+    .map((each) => ({
+      ...each,
+      atNs: each.atNs - originNs,
+      ...(loopAt(segments, each.atNs) >= 0 && { loop: loopAt(segments, each.atNs) }),
+    }));
+  const loops = main?.loops.map(({ file, firstLine, lastLine }, i): Loop => {
+    const own = segments.filter(({ loop }) => loop === i);
+    const tally = perLoop[i] ?? new Tally();
+    const [bytes, pageFaults] = (['allocatedBytes', 'pageFaults'] as const).map((figure) =>
+      growthIn(own, facts.ticks ?? [], figure),
+    );
+    return {
+      ...{
+        file,
+        firstLine,
+        lastLine,
+        fromNs: (own[0]?.offset ?? originNs) - originNs,
+        toNs: (own.at(-1)?.endNs ?? originNs) - originNs,
+      },
+      ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
+      ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
+      // Where little was sampled, the count would be mostly the neighbours', across the blurred edges.
+      allocated: tally.result(tally.samples >= fewestToScale ? bytes : undefined),
+    };
+  });
+  const { operations, countedBytes, ns = sum(windows.map(([from, to]) => to - from)) } = facts;
+  const allocations = builder.finish(
+    { unit: 'bytes', source: 'eventpipe' },
+    stacks.symbols,
+    whole.scaleTo(countedBytes),
+  );
+  const allocated = whole.samples > 0 || countedBytes !== undefined ? { allocated: whole.result(countedBytes) } : {};
+  const text =
+    'Before .NET 10 the runtime samples after every 100 KB and not at random, so in a regular pattern one type or line can get the bytes of another.';
+  return {
+    heap: { ns, operations, heaps: gc.heaps, collections, ...allocated, allocations, ...(loops && { loops }) },
+    caveats: isRandom ? [] : [{ kind: 'periodic-sampling', text }],
+  };
+}
+
+/** How much a counter grew during the segments, by straight lines between the ticks. */
+function growthIn(segments: Segment[], ticks: Tick[], figure: 'allocatedBytes' | 'pageFaults'): number | undefined {
+  if (ticks[0]?.[figure] === undefined) return undefined;
+  const valueAt = (timeNs: number) => {
+    const before = covering(ticks, timeNs) ?? ticks[0];
+    const after = ticks[ticks.indexOf(before as Tick) + 1];
+    const [from = 0, to = from] = [before?.[figure], after?.[figure]];
+    return before && after
+      ? from + ((to - from) * Math.max(0, timeNs - before.offset)) / (after.offset - before.offset)
+      : from;
+  };
+  return Math.max(0, Math.round(sum(segments.map(({ offset, endNs }) => valueAt(endNs) - valueAt(offset)))));
+}

@@ -1,0 +1,95 @@
+// When each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
+
+import { outermostLoops, successorsOf } from '../../analysis/code/flow.js';
+import { covering } from '../../model/code.js';
+import { at } from '../../model/collections.js';
+import { mainOf } from '../../symbols/entry-points.js';
+import type { Library } from '../../symbols/library.js';
+import type { Method } from '../../symbols/match.js';
+import type { Frame } from '../../symbols/process-symbols.js';
+import { isSame } from '../../symbols/select.js';
+import { stateMachineOf } from '../../symbols/spellings.js';
+
+export interface MainLoop {
+  /** IL offsets, both inside. */
+  first: number;
+  last: number;
+  file: string;
+  firstLine: number;
+  lastLine: number;
+}
+
+/** A stretch of time in one loop, or in none (-1). `offset` is its start. */
+export interface Segment {
+  offset: number;
+  endNs: number;
+  loop: number;
+}
+
+/** Between sightings in different places, each gets half of the gap but no more than this. The rest was spent waiting, who knows where. */
+const reachNs = 3e6;
+
+export class MainLoops {
+  readonly loops: MainLoop[];
+  private readonly main: Method | undefined;
+  private readonly times: number[] = [];
+  private readonly places: number[] = [];
+
+  constructor(library: Library, assembly: string) {
+    const [entry] = mainOf(library.open(assembly));
+    this.main = entry && { ...entry, token: stateMachineOf(entry.assembly, entry.token) ?? entry.token };
+    this.loops = this.main ? loopsOf(this.main, library) : [];
+  }
+
+  /** The loop that a stack is in: -1 elsewhere in Main, and undefined if the stack does not tell. */
+  loopOf(frames: readonly Frame[]): number | undefined {
+    const { il } = frames.find(({ body }) => this.main && body?.method && isSame(body.method, this.main)) ?? {};
+    return il === undefined ? undefined : this.loops.findIndex(({ first, last }) => il >= first && il <= last);
+  }
+
+  sight(loop: number | undefined, timeNs: number): void {
+    if (loop === undefined) return;
+    this.times.push(timeNs);
+    this.places.push(loop);
+  }
+
+  segments(): Segment[] {
+    const { times, places } = this;
+    const segments: Segment[] = [];
+    for (const i of Uint32Array.from(times.keys()).sort((a, b) => at(times, a) - at(times, b))) {
+      const [timeNs, loop, last] = [at(times, i), at(places, i), segments.at(-1)];
+      if (last?.loop === loop) {
+        last.endNs = timeNs;
+        continue;
+      }
+      const reach = last ? Math.min(reachNs, (timeNs - last.endNs) / 2) : 0;
+      if (last) last.endNs += reach;
+      segments.push({ offset: timeNs - reach, endNs: timeNs, loop });
+    }
+    return segments;
+  }
+}
+
+export function loopAt(segments: Segment[], timeNs: number): number {
+  const segment = covering(segments, timeNs);
+  return segment && timeNs <= segment.endNs ? segment.loop : -1;
+}
+
+/** The outermost ones, in the order of the source. Without a PDB they have no lines, and are of no use. */
+function loopsOf({ assembly, token }: Method, library: Library): MainLoop[] {
+  const operations = assembly.body(token)?.operations ?? [];
+  const steps = operations.map((each) => ({
+    ...each,
+    continues: !/^(ret|throw|rethrow|br|br\.s|leave.*|endf.*)$/.test(each.name),
+  }));
+  const statements = library.sources(assembly).statements(token);
+  const loops = outermostLoops(successorsOf(steps)).flatMap((members) => {
+    const offsets = members.map((i) => at(operations, i).offset).sort((a, b) => a - b);
+    const [first = 0, last = 0] = [offsets[0], offsets.at(-1)];
+    const places = statements.flatMap(({ offset, place }) => (place && offset >= first && offset <= last ? place : []));
+    const [top] = places.sort((a, b) => a.line - b.line);
+    const lastLine = places.reduce((line, place) => Math.max(line, place.endLine), 0);
+    return top ? [{ first, last, file: top.file, firstLine: top.line, lastLine }] : [];
+  });
+  return loops.sort((a, b) => a.firstLine - b.firstLine || a.first - b.first);
+}

@@ -1,0 +1,84 @@
+// The kernel's sampler, driven through a probe of its own.
+import { constants } from 'node:os';
+import { type Layout, type SamplerSettings, samplerAttributes, samplerLayout } from '../../formats/perf-records.js';
+import { type Mapping, onlineCpus, perfEventOpen, whenStopped } from '../../host/linux.js';
+import type { Command } from '../../host/processes.js';
+import type { Capability } from '../../model/errors.js';
+import { attachSampler, detachSampler, tryEvent } from '../../probe/commands.js';
+import { type Limits, ProbeProcess } from '../../probe/process.js';
+
+export interface Samples extends SamplerSettings {
+  file: string;
+  layout: Layout;
+  /** What the process had when sampling began. Later changes are among the records. */
+  mappings: Mapping[];
+  threads: Map<number, string>;
+}
+
+export interface Sampler {
+  withKernel: boolean;
+  /** The process must have been told to stop. */
+  attach(pid: number, file: string): Promise<Capability<Samples>>;
+  close(): Promise<void>;
+}
+
+/** Enough for a few small frames, and still about a megabyte a second. */
+const stackBytes = process.arch === 'x64' ? 1024 : 0;
+
+const errorName = (code: number) =>
+  Object.entries(constants.errno).find(([, value]) => value === code)?.[0] ?? `error ${code}`;
+
+function refusal(code: number): Capability<never> {
+  return {
+    ok: false,
+    reason: `The kernel refused to sample (${errorName(code)}).`,
+    remedy: 'Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.',
+  };
+}
+
+export async function openSampler(command: Command, periodNs: number, limits: Limits): Promise<Capability<Sampler>> {
+  const systemCall = perfEventOpen();
+  if (systemCall === undefined)
+    return {
+      ok: false,
+      reason: "Only Linux on x64 and arm64 has the kernel's sampler.",
+      remedy: 'Use WSL or a container.',
+    };
+  // It must outlive an interruption, to save what it has.
+  const probe = new ProbeProcess(command, { timeoutMs: limits.timeoutMs });
+  const eventOf = (withKernel: boolean) => ({
+    systemCall,
+    attributes: samplerAttributes({ periodNs, withKernel, stackBytes }),
+  });
+  const withKernel = (await tryEvent(probe, eventOf(true))) === 0;
+  const error = await tryEvent(probe, eventOf(withKernel));
+  if (error !== 0) {
+    await probe.kill();
+    return refusal(error);
+  }
+  const sampler: Sampler = {
+    withKernel,
+    async attach(pid, file) {
+      const { threads, mappings } = await whenStopped(pid);
+      const error = await attachSampler(probe, file, eventOf(withKernel), [...threads.keys()], onlineCpus());
+      const samples = {
+        file,
+        periodNs,
+        withKernel,
+        stackBytes,
+        layout: samplerLayout({ stackBytes }),
+        mappings,
+        threads,
+      };
+      return error === 0 ? { ok: true, value: samples } : refusal(error);
+    },
+    async close() {
+      try {
+        if (probe.isAlive) await detachSampler(probe);
+      } finally {
+        await probe.kill();
+      }
+    },
+  };
+  return { ok: true, value: sampler };
+}

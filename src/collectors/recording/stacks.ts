@@ -1,0 +1,123 @@
+// From a stack of addresses to the frames that a user should see.
+import { covering } from '../../model/code.js';
+import { type Body, type Frame, overhead, type ProcessSymbols } from '../../symbols/process-symbols.js';
+import { beforeSkid, gaps } from './unwind.js';
+
+export const rows = {
+  gc: overhead('GC'),
+  backgroundGc: overhead('background GC'),
+  jit: overhead('JIT'),
+  kernel: overhead('kernel'),
+  waiting: overhead('waiting'),
+  outside: overhead('native code or waiting'),
+  children: overhead('child processes'),
+  allocation: overhead('allocation'),
+  runtime: overhead('runtime'),
+  stub: overhead('runtime stub'),
+  unknown: overhead('unknown'),
+  missingCaller: overhead('caller not recorded'),
+  cut: overhead('stack cut off'),
+};
+
+const runtimeLibraries = /^(lib(coreclr|clrgc\w*|hostfxr|hostpolicy)\.so|dotnet)$/;
+const monoCollector = /^(sgen_(perform_collection|gc_collect)|major_|collect_nursery)/;
+
+/** How the first address came about: a timer that fired after it, the instruction itself, or a call that returns there. */
+export type Leaf = 'timer' | 'exact' | 'return';
+
+export class Stacks {
+  private readonly natives = new Map<string, Frame>();
+  /** Where unoptimized code handed over to an OSR body. It stays on the stack there, whatever runs later. */
+  private readonly patchpoints = new Set<number>();
+  private readonly allocators = new Set<number>();
+
+  constructor(readonly symbols: ProcessSymbols) {}
+
+  /** `addresses` are innermost first, and the frames outermost first. */
+  frames(addresses: readonly number[], timeNs: number, leaf: Leaf): Frame[] {
+    const frames: Frame[] = [];
+    let inner: Body | undefined;
+    for (const [i, address] of addresses.entries()) {
+      const at = i === 0 && leaf !== 'return' ? address : address - 1;
+      const body = address < 0 ? undefined : this.symbols.bodyAt(at, timeNs);
+      if (!body) {
+        const frame = address < 0 ? (address === gaps.caller ? rows.missingCaller : rows.cut) : this.native(at);
+        if (frame !== frames.at(-1) && !(frame === rows.unknown && i > 0)) frames.push(frame);
+      } else if (inner?.tier === 'osr' && inner.name === body.name && body.tier !== 'osr')
+        this.patchpoints.add(address);
+      else if (this.patchpoints.has(address)) frames.push({ name: body.name, kind: body.kind });
+      else {
+        const offset = i === 0 && leaf === 'timer' ? beforeSkid(body, at - body.code.start) : at - body.code.start;
+        if (i > 0 && !frames.some(isManaged) && this.callsAllocator(body, offset)) frames.splice(0, i, rows.allocation);
+        frames.push(...this.symbols.framesAt(body, offset).toReversed());
+      }
+      inner = body ?? (address < 0 ? inner : undefined);
+    }
+    return tidied(frames.reverse());
+  }
+
+  private native(address: number): Frame {
+    const { library, symbol } = this.symbols.natives.find(address) ?? {};
+    if (!library) return rows.unknown;
+    if (library === 'libclrjit.so' || symbol === 'mini_method_compile') return rows.jit;
+    if (runtimeLibraries.test(library)) return rows.runtime;
+    if (/doublemapper|^anon$/.test(library)) return rows.stub;
+    if (library.startsWith('mono') && monoCollector.test(symbol ?? '')) return rows.gc;
+    const name = library === '[vdso]' ? 'reading the clock (vdso)' : symbol ? `${symbol} (${library})` : `[${library}]`;
+    // Mono keeps precompiled managed code in ordinary libraries.
+    if (!this.natives.has(name))
+      this.natives.set(name, { name, kind: library.endsWith('.dll.so') ? 'framework' : 'native' });
+    return this.natives.get(name) ?? rows.unknown;
+  }
+
+  /** The runtime has no symbols. What a method that allocates calls in it, with a constant type in rdi, is its allocator. */
+  private callsAllocator({ decoded, instructions, method }: Body, offset: number): boolean {
+    const call = covering(decoded, offset);
+    if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;
+    if (this.allocators.has(call.target)) return true;
+    const i = decoded.indexOf(call);
+    const type =
+      decoded.slice(Math.max(0, i - 6), i).findLast(({ operands }) => /^[er]di,/.test(operands))?.constant ?? 0;
+    const operations = method?.assembly.body(method.token)?.operations ?? [];
+    const allocates = operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name)) || instructions[i]?.inlined;
+    if (type > 2 ** 32 && allocates) this.allocators.add(call.target);
+    return this.allocators.has(call.target);
+  }
+}
+
+/**
+ * The allocator's slow path keeps no frame pointer, so the method that called it is missing from a stack that ends deep
+ * in the runtime. Gives a function that puts in the last allocation which was seen beneath the same call.
+ */
+export function allocatorRepair(): (frames: Frame[]) => Frame[] {
+  const beneath = new Map<Frame | undefined, Frame[]>();
+  return (frames) => {
+    const known = frames.findLastIndex(isManaged) + 1;
+    const innermost = frames[known - 1];
+    if (frames[known] === rows.allocation) {
+      const own = frames.findLastIndex(({ body }, i) => i < known && body !== innermost?.body) + 1;
+      beneath.set(frames[own - 1], frames.slice(own, known + 1));
+    }
+    if (frames[known] !== rows.runtime || !innermost) return frames;
+    // An OSR body leaves a frame without a body, where the method that it replaced stood.
+    const callers = frames.slice(0, innermost.body ? known : known - 1);
+    const missing = beneath.get(callers.at(-1));
+    return missing && (innermost.body || innermost.name === missing[0]?.name) ? [...callers, ...missing] : frames;
+  };
+}
+
+export const isManaged = ({ kind }: Frame) => kind === 'user' || kind === 'framework' || kind === 'harness';
+
+/** What starts a thread is of no interest, and neither is what the JIT or the collector call. */
+function tidied(frames: Frame[]): Frame[] {
+  const first = frames.findIndex(isManaged);
+  const own = first < 0 ? frames.slice(Math.max(0, frames.indexOf(rows.runtime))) : frames.slice(first);
+  const whole = frames[0] === rows.cut && first > 0 ? [rows.cut, ...own] : own;
+  const service = whole.findLast((frame) => frame === rows.jit || frame === rows.gc || isManaged(frame));
+  return service && !isManaged(service) ? charged(whole, service) : whole;
+}
+
+/** The managed part of a stack, with one row in the place of all that it called. */
+export function charged(frames: Frame[], row: Frame): Frame[] {
+  return [...frames.slice(0, frames.findLastIndex(isManaged) + 1), row];
+}

@@ -1,0 +1,32 @@
+import { gzipSync } from 'node:zlib';
+import { writeText } from '../host/files.js';
+import { unique } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
+import type { Run } from '../model/run.js';
+
+/** For each format that is wanted, the file to write. */
+export interface ProfileFiles {
+  speedscope?: string | undefined;
+  pprof?: string | undefined;
+  folded?: string | undefined;
+}
+
+/** Writes a run's profiles: of CPU time if `profile` made it, and of allocated bytes if `gc` did. */
+export async function exportProfiles(run: Run, files: ProfileFiles): Promise<void> {
+  const cases = run.groups.flatMap((group) => group.cases);
+  const severalVariants = unique(cases.map(({ variant }) => variant)).length > 1;
+  const all = cases.flatMap(({ name, variant, profile, heap }) => {
+    const own = profile ?? heap?.allocations;
+    return own ? [{ name: severalVariants ? `${name} ${variant}` : name, profile: own }] : [];
+  });
+  if (all.length === 0)
+    throw new UserError('The run holds no profile.', { remedy: '"jitlens profile" and "jitlens gc" make one.' });
+  if (unique(all.map(({ profile }) => profile.unit)).length > 1 && (files.pprof || files.folded))
+    throw new UserError('These profiles have different units, which only speedscope can hold in one file.');
+  const { profileFormats } = await import('../render/export-profiles.js');
+  for (const format of ['speedscope', 'pprof', 'folded'] as const) {
+    const file = files[format];
+    const content = file === undefined ? '' : profileFormats[format](all);
+    if (file !== undefined) await writeText(file, typeof content === 'string' ? content : gzipSync(content));
+  }
+}

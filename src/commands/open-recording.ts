@@ -1,0 +1,41 @@
+// Files that other tools recorded.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Recording } from '../collectors/recording/record.js';
+import { readPerfData } from '../formats/perf-records.js';
+import { chunksOf } from '../host/files.js';
+import { UserError } from '../model/errors.js';
+
+const recipe =
+  'Record with: DOTNET_PerfMapEnabled=2 DOTNET_PerfMapStubGranularity=2 perf record -k 1 -g dotnet App.dll';
+
+/** Undefined for a target that has to be run. */
+export function recordingIn(path: string): Recording | undefined {
+  if (/\.nettrace$/i.test(path)) return { trace: path, pid: 0, caveats: [] };
+  if (!/\.data(\.old)?$/.test(path)) return undefined;
+  // The runtime maps its jitdump so that perf notes where it is.
+  const dumps = new Map<number, string>();
+  const samples = new Map<number, number>();
+  const { monotonic } = readPerfData(chunksOf(path), path, (record) => {
+    if (record.kind === 'map' && /jit-\d+\.dump$/.test(record.path)) dumps.set(record.pid, record.path);
+    if (record.kind === 'sample') samples.set(record.pid, (samples.get(record.pid) ?? 0) + 1);
+  });
+  const busiest = [...samples].sort(([, a], [, b]) => b - a).map(([pid]) => pid);
+  const placesOf = (pid: number) => [join(dirname(path), `jit-${pid}.dump`), dumps.get(pid) ?? `/tmp/jit-${pid}.dump`];
+  const pid = busiest.find((each) => placesOf(each).some(existsSync));
+  const jitdump = pid && placesOf(pid).find(existsSync);
+  if (!pid || !jitdump) {
+    const [named] = dumps.values();
+    const remedy = named ? `Put ${basename(named)} beside it.` : recipe;
+    throw new UserError(`${path} has no jitdump, without which .NET code has no names.`, { remedy });
+  }
+  const caveats = [
+    { kind: 'no-lines', text: 'A jitdump has no source lines, and does not say when the collector ran.' },
+  ];
+  if (!monotonic)
+    caveats.push({
+      kind: 'other-clock',
+      text: 'It was recorded without -k 1, so code at a reused address may have the wrong name.',
+    });
+  return { perfData: path, jitdump, pid, caveats };
+}

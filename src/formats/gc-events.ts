@@ -1,0 +1,111 @@
+// CoreCLR's events about the garbage collector and allocation, and those of its own sampler. See jit-events.ts on layouts.
+import { providers } from './jit-events.js';
+import type { TraceEvent } from './nettrace.js';
+
+export type GcEvent =
+  | { kind: 'suspend'; forGc: boolean }
+  | { kind: 'resume' }
+  | { kind: 'triggered' }
+  | { kind: 'start'; number: number; generation: number; reason: string; background: boolean }
+  | { kind: 'end'; number: number }
+  /** After a collection: generations 0 to 2, the large-object heap and the pinned one. Only what leaves generation 0 or 1 is promoted. */
+  | { kind: 'sizes'; heapBytes: number[]; promotedBytes: number }
+  /** One heap has marked all that one kind of root keeps alive. */
+  | { kind: 'marked'; heap: number; fromCards: boolean; bytes: number };
+
+const reasons = [
+  ...[
+    'allocation',
+    'GC.Collect',
+    'low memory',
+    'empty',
+    'large allocation',
+    'out of space',
+    'out of large-object space',
+  ],
+  ...[
+    'GC.Collect',
+    'internal',
+    'low memory',
+    'GC.Collect',
+    'low memory',
+    'memory load',
+    'low memory',
+    'tuning',
+    'tuning',
+  ],
+  ...['tuning', 'GC.Collect'],
+];
+const suspensions = { forGc: 1, forGcPreparation: 6 };
+const [backgroundType, cardRoots, largeKind] = [1, 3, 1];
+
+export function gcEventOf({ type, payload: data }: TraceEvent): GcEvent | undefined {
+  if (type.provider !== providers.runtime) return undefined;
+  switch (type.id) {
+    case 1: {
+      const [number, generation] = [data.u32(), Math.min(2, data.u32())];
+      return {
+        kind: 'start',
+        number,
+        generation,
+        reason: reasons[data.u32()] ?? 'other',
+        background: data.u32() === backgroundType,
+      };
+    }
+    case 2:
+      return { kind: 'end', number: data.u32() };
+    case 3:
+      return { kind: 'resume' };
+    case 4: {
+      const pairs = [0, 16, 32, 48, ...(type.version >= 2 ? [94] : [])].map((offset) => data.from(offset));
+      const heapBytes = pairs.map((pair) => pair.u64());
+      return { kind: 'sizes', heapBytes, promotedBytes: data.from(8).u64() + data.from(24).u64() };
+    }
+    case 9:
+      return { kind: 'suspend', forGc: Object.values(suspensions).includes(data.u32()) };
+    case 35:
+      return { kind: 'triggered' };
+    case 202:
+      return {
+        kind: 'marked',
+        heap: data.u32(),
+        fromCards: data.from(2).u32() === cardRoots,
+        bytes: data.from(6).u64(),
+      };
+    default:
+      return undefined;
+  }
+}
+
+export interface Allocation {
+  /** The runtime's handle of the type. Its name is read only when it is asked for. */
+  type: number;
+  typeName(): string;
+  /** The bytes that this sample stands for. */
+  bytes: number;
+  large: boolean;
+  /** Whether samples are drawn at random, and not after every 100 KB. */
+  random: boolean;
+}
+
+const meanSampleDistance = 102_400;
+
+export function allocationOf({ type, payload, pointerBytes }: TraceEvent): Allocation | undefined {
+  if (type.provider !== providers.runtime || !(type.id === 303 || (type.id === 10 && type.version >= 2)))
+    return undefined;
+  const random = type.id === 303;
+  const handle = payload.from(random ? 6 : 18);
+  const large = payload.from(random ? 0 : 4).u32() === largeKind;
+  // After the name come an address, the object's size and the offset of the sampled byte.
+  const size = random ? payload.from(payload.left - 16).u64() : 0;
+  const bytes = random ? size / -Math.expm1(-size / meanSampleDistance) || 0 : payload.from(10).u64();
+  const typeName = () => payload.from((random ? 6 : 18) + pointerBytes).utf16z();
+  return { type: pointerBytes === 8 ? handle.u64() : handle.u32(), typeName, bytes, large, random };
+}
+
+export const sampleProfiler = 'Microsoft-DotNETCore-SampleProfiler';
+
+/** For an event of the runtime's own sampler, whether the thread was running managed code. */
+export function threadSampleOf({ type, payload }: TraceEvent): { managed: boolean } | undefined {
+  return type.provider === sampleProfiler && type.id === 0 ? { managed: payload.u32() === 2 } : undefined;
+}

@@ -1,0 +1,202 @@
+// The records of perf_event_open(2), from our own sampler or in a perf.data file
+// (tools/perf/Documentation/perf.data-file-format.txt in Linux). Little-endian, 64-bit, and not compressed.
+import { UserError } from '../model/errors.js';
+import type { Cursor } from './cursor.js';
+import { type Pieces, withPieces } from './pieces.js';
+
+export interface Sample {
+  kind: 'sample';
+  pid: number;
+  thread: number;
+  timeNs: number;
+  inKernel: boolean;
+  period: number | undefined;
+  /** User-space addresses: where it was, and then the return addresses that the frame pointers led to. */
+  chain: number[];
+  /** The top of the stack, from `sp` upwards, and the frame pointer. */
+  top?: { sp: number; bp: number; bytes: Cursor };
+}
+
+export type PerfRecord =
+  | Sample
+  | { kind: 'map'; pid: number; start: number; size: number; fileOffset: number; path: string }
+  | { kind: 'name'; pid: number; thread: number; name: string }
+  /** A thread starts to run, stops until it gets a CPU again, or stops until something happens. */
+  | { kind: 'switch'; thread: number; timeNs: number; to: 'running' | 'preempted' | 'waiting' }
+  | { kind: 'lost'; count: number };
+
+/** The parts of an event's attributes that decide the shape of its records. */
+export interface Layout {
+  sampleType: number;
+  /** For each user register in a sample, its number. */
+  registers: number[];
+}
+
+const field = { ip: 1, tid: 2, time: 4, address: 8, read: 0x10, chain: 0x20, id: 0x40, cpu: 0x80, period: 0x100 };
+const laterField = {
+  stream: 0x200,
+  raw: 0x400,
+  branches: 0x800,
+  registers: 0x1000,
+  stack: 0x2000,
+  identifier: 0x10000,
+};
+const x64Registers = { bp: 6, sp: 7 };
+const flagBits = { inherit: 1, excludeKernel: 5, excludeHypervisor: 6, mmap: 8, comm: 9, task: 13, sampleIdAll: 18 };
+const laterFlagBits = { noKernelChain: 21, useClock: 25, switches: 26 };
+const [softwareEvent, monotonicClock] = [1, 1];
+
+export interface SamplerSettings {
+  periodNs: number;
+  withKernel: boolean;
+  /** 0 where the stack's layout is not known. */
+  stackBytes: number;
+}
+
+export function samplerLayout({ stackBytes }: Pick<SamplerSettings, 'stackBytes'>): Layout {
+  const top = stackBytes > 0 ? laterField.registers | laterField.stack : 0;
+  return { sampleType: field.ip | field.tid | field.time | field.chain | top, registers: top ? [6, 7] : [] };
+}
+
+/** A perf_event_attr that samples CPU time, in the threads and children to come too. */
+export function samplerAttributes(settings: SamplerSettings): Buffer {
+  const { excludeKernel, ...always } = { ...flagBits, ...laterFlagBits };
+  const mask = (bits: number[]) => BigInt(bits.reduce((sum, bit) => sum + 2 ** bit, 0));
+  const { sampleType, registers } = samplerLayout(settings);
+  const attributes = Buffer.alloc(112);
+  attributes.writeUInt32LE(softwareEvent, 0);
+  attributes.writeUInt32LE(attributes.length, 4);
+  attributes.writeBigUInt64LE(BigInt(Math.round(settings.periodNs)), 16);
+  attributes.writeUInt32LE(sampleType, 24);
+  attributes.writeBigUInt64LE(mask([...Object.values(always), ...(settings.withKernel ? [] : [excludeKernel])]), 40);
+  attributes.writeBigUInt64LE(mask(registers), 80);
+  attributes.writeUInt32LE(settings.stackBytes, 88);
+  attributes.writeUInt32LE(monotonicClock, 92);
+  return attributes;
+}
+
+/** What our own sampler wrote. */
+export function readSamplerFile(
+  chunks: Iterable<Buffer>,
+  layout: Layout,
+  onRecord: (record: PerfRecord) => void,
+): void {
+  withPieces(chunks, 'The file of samples', (pieces) =>
+    readRecords(pieces, Number.POSITIVE_INFINITY, layout, onRecord),
+  );
+}
+
+export interface PerfDataInfo {
+  /** Whether its times can be compared with those of a jitdump. */
+  monotonic: boolean;
+  /** Whether a sample's period is in nanoseconds. */
+  timed: boolean;
+  /** For samples that state none. */
+  period: number;
+}
+
+export function readPerfData(
+  chunks: Iterable<Buffer>,
+  file: string,
+  onRecord: (record: PerfRecord) => void,
+): PerfDataInfo {
+  return withPieces(chunks, file, (pieces) => {
+    const header = pieces.next(56);
+    if (header?.take(8).rest().toString('latin1') !== 'PERFILE2')
+      throw new UserError(`${file} is not a perf.data file.`);
+    if (header.u64() === 16)
+      throw new UserError(`${file} was written to a pipe.`, { remedy: 'Record with "perf record -o FILE".' });
+    const [entryBytes, attributesAt, , dataAt, dataBytes] = [
+      header.u64(),
+      header.u64(),
+      header.u64(),
+      header.u64(),
+      header.u64(),
+    ];
+    const before = dataAt < 2 ** 26 && dataAt >= pieces.offset ? pieces.next(dataAt - pieces.offset) : undefined;
+    if (!before || dataBytes === 0) throw header.damaged('perf did not finish it');
+    const attributes = before.from(attributesAt - 56, entryBytes);
+    const registerMask = attributes.from(80).u32();
+    const registers = Array.from({ length: 32 }, (_, bit) => bit).filter((bit) => (registerMask >>> bit) & 1);
+    const layout = { sampleType: attributes.from(24).u32(), registers };
+    if (layout.sampleType & (field.read | laterField.branches))
+      throw new UserError(`${file} holds counter values or branch stacks.`, {
+        remedy: 'Record with "perf record -k 1 -g".',
+      });
+    if (!readRecords(pieces, dataAt + dataBytes, layout, onRecord)) throw header.damaged('its data ends too soon');
+    return {
+      monotonic:
+        Boolean((attributes.from(40).u32() >> laterFlagBits.useClock) & 1) &&
+        attributes.from(92).u32() === monotonicClock,
+      timed: attributes.from(0).u32() === softwareEvent && attributes.from(8).u64() < 2,
+      period: attributes.from(16).u64(),
+    };
+  });
+}
+
+const compressed = [81, 83];
+
+/** False if the stream ended before `end`. */
+function readRecords(pieces: Pieces, end: number, layout: Layout, onRecord: (record: PerfRecord) => void): boolean {
+  while (pieces.offset < end) {
+    const header = pieces.next(8);
+    if (!header) return false;
+    const [type, misc, size] = [header.u32(), header.u16(), header.u16()];
+    if (size < 8) throw header.damaged('a record has no size');
+    if (compressed.includes(type))
+      throw new UserError(`${header.file} is compressed.`, { remedy: 'Record without -z.' });
+    const body = pieces.next(size - 8);
+    if (!body) return false;
+    const record = recordOf(type, misc, body, layout);
+    if (record) onRecord(record);
+  }
+  return true;
+}
+
+function recordOf(type: number, misc: number, data: Cursor, layout: Layout): PerfRecord | undefined {
+  switch (type) {
+    case 1:
+    case 10: {
+      const [pid, , start, size, fileOffset] = [data.u32(), data.u32(), data.u64(), data.u64(), data.u64()];
+      return { kind: 'map', pid, start, size, fileOffset, path: data.from(type === 10 ? 32 : 0).utf8z() };
+    }
+    case 2:
+      return { kind: 'lost', count: data.from(8).u64() };
+    case 3:
+      return { kind: 'name', pid: data.u32(), thread: data.u32(), name: data.utf8z() };
+    case 4:
+      return { kind: 'switch', thread: data.from(8).u32(), timeNs: data.from(16).u64(), to: 'waiting' };
+    case 9:
+      return sampleOf(data, (misc & 7) === 1, layout);
+    case 14: {
+      const to = !(misc & 0x2000) ? 'running' : misc & 0x4000 ? 'preempted' : 'waiting';
+      return { kind: 'switch', thread: data.from(4).u32(), timeNs: data.from(8).u64(), to };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function sampleOf(data: Cursor, inKernel: boolean, { sampleType, registers }: Layout): Sample {
+  const word = (bit: number) => (sampleType & bit ? data.u64() : undefined);
+  word(laterField.identifier);
+  const ip = word(field.ip) ?? 0;
+  const [pid = 0, thread = 0] = sampleType & field.tid ? [data.u32(), data.u32()] : [];
+  const timeNs = word(field.time) ?? 0;
+  for (const bit of [field.address, field.id, laterField.stream, field.cpu]) word(bit);
+  const period = word(field.period);
+  const chain: number[] = [];
+  for (let count = data.count(word(field.chain) ?? 0, 8); count > 0; count--) {
+    // The upper half of the address space holds the kernel, and the marks between the parts of a chain.
+    const address = data.u64();
+    if (address < 2 ** 63) chain.push(address);
+  }
+  if (chain.length === 0 && !inKernel) chain.push(ip);
+  const sample: Sample = { kind: 'sample', pid, thread, timeNs, inKernel, period, chain };
+  if (sampleType & laterField.raw) data.skip(data.u32());
+  const values = word(laterField.registers) ? registers.map(() => data.u64()) : [];
+  const [sp, bp] = [x64Registers.sp, x64Registers.bp].map((register) => values[registers.indexOf(register)]);
+  const stack = data.take(word(laterField.stack) ?? 0);
+  if (sp !== undefined && bp !== undefined && stack.left > 0) sample.top = { sp, bp, bytes: stack.take(data.u64()) };
+  return sample;
+}

@@ -1,0 +1,38 @@
+import { Cursor } from './cursor.js';
+
+export interface Pieces {
+  /** The bytes handed out so far. */
+  offset: number;
+  /** Undefined if the stream ends first. */
+  next(length: number): Cursor | undefined;
+}
+
+/** Hands out the bytes of a stream of chunks in pieces of any size, and closes the stream afterwards. */
+export function withPieces<T>(chunks: Iterable<Buffer>, file: string, use: (pieces: Pieces) => T): T {
+  const source = chunks[Symbol.iterator]();
+  let held: Buffer = Buffer.alloc(0);
+  let position = 0;
+  const pieces: Pieces = {
+    offset: 0,
+    next(length) {
+      if (held.length - position < length) {
+        const parts = [held.subarray(position)];
+        for (let total = held.length - position; total < length; ) {
+          const { done, value } = source.next();
+          if (done) return undefined;
+          parts.push(value);
+          total += value.length;
+        }
+        [held, position] = [Buffer.concat(parts), 0];
+      }
+      position += length;
+      pieces.offset += length;
+      return new Cursor(held, file, position - length, position);
+    },
+  };
+  try {
+    return use(pieces);
+  } finally {
+    source.return?.();
+  }
+}

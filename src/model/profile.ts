@@ -1,0 +1,62 @@
+// One shape for every cost: stacks of sites, with weights. It is part of the saved format; see run.ts.
+import { z } from 'zod';
+import { tiers } from './code.js';
+
+const index = z.int().nonnegative();
+const place = z.object({ file: z.string(), line: index });
+
+/** `overhead` is a row such as "[GC]", and `type` is what an allocation made. */
+const method = z.object({ name: z.string(), kind: z.enum(['user', 'framework', 'native', 'overhead', 'type']) });
+
+/** A place in a method. Inlined code has two sites with one body and offset: its caller's, and its own. */
+const site = z.object({ method: index, place: place.optional(), body: index.optional(), offset: index.optional() });
+
+const instruction = z.object({
+  offset: index,
+  mnemonic: z.string(),
+  operands: z.string(),
+  targets: z.array(index),
+  il: z.union([z.int(), z.enum(['prolog', 'epilog'])]).optional(),
+  inlined: z.object({ name: z.string(), place: place.optional() }).optional(),
+});
+
+const body = z.object({
+  method: index,
+  tier: z.enum([...tiers, 'precompiled']),
+  instructions: z.array(instruction),
+  il: z.array(z.object({ offset: index, name: z.string(), operand: z.string() })),
+  statements: z.array(z.object({ offset: index, place: place.extend({ endLine: index }).optional() })),
+});
+
+export const profileSchema = z
+  .object({
+    unit: z.enum(['nanoseconds', 'bytes', 'events']),
+    /** What took the samples. */
+    source: z.enum(['kernel', 'eventpipe', 'perf']),
+    samples: index,
+    methods: z.array(method),
+    sites: z.array(site),
+    /** A tree, in columns. A stack is a site on top of an earlier stack, or of none (-1), and has its own weight. */
+    stacks: z.object({
+      parent: z.array(z.int().min(-1)),
+      site: z.array(index),
+      weight: z.array(z.number().nonnegative()),
+    }),
+    /** The machine code of the methods that weigh most. */
+    bodies: z.array(body),
+    sources: z.array(place.extend({ text: z.string() })),
+  })
+  .refine(
+    ({ methods, sites, stacks, bodies }) =>
+      [...sites, ...bodies].every((each) => each.method < methods.length) &&
+      sites.every((each) => (each.body ?? -1) < bodies.length) &&
+      stacks.site.length === stacks.parent.length &&
+      stacks.weight.length === stacks.parent.length &&
+      stacks.parent.every((parent, i) => parent < i && (stacks.site[i] ?? 0) < sites.length),
+    { error: 'The profile refers to something that is not there' },
+  );
+
+export type Profile = z.infer<typeof profileSchema>;
+export type Site = z.infer<typeof site>;
+export type ProfiledBody = z.infer<typeof body>;
+export type MethodKind = z.infer<typeof method>['kind'];

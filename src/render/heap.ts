@@ -1,0 +1,165 @@
+import { rankLines } from '../analysis/profile.js';
+import { at, groupBy } from '../model/collections.js';
+import type { Collection, Heap } from '../model/heap.js';
+import type { CaseSummary } from '../model/summary.js';
+import { sum } from '../stats/moments.js';
+import { tableLines } from './columns.js';
+import { placeText } from './il.js';
+import { sourceTextOf } from './profile.js';
+import { grouped, shareText, significant, sizeText, timeText } from './words.js';
+
+const [mostRows, mostPauses, sparkWidth] = [8, 3, 60];
+
+export function heapHeading({ ns, operations, heaps }: Heap): string {
+  return `${operations === 1 ? '' : `${grouped(operations)} operations in `}${timeText(ns)}${heaps > 1 ? `, server GC with ${heaps} heaps` : ''}`;
+}
+
+export function heapBlocks(heap: Heap, { gc, loops = [], findings = [] }: CaseSummary): string[][] {
+  const { collections, allocated, operations } = heap;
+  const total = (figure: number | undefined) => (figure ?? 0) * operations;
+  const answer =
+    collections.length === 0
+      ? 'The garbage collector did not run.'
+      : `GC pauses take ${shareText(gc?.timeShare ?? 0)} of the time: ${timeText(total(gc?.pauseTime))} in ${grouped(collections.length)} ${collections.length === 1 ? 'collection' : 'collections'}.`;
+  const background = collections.filter((each) => each.backgroundNs !== undefined).length;
+  const facts: [string, string | false | undefined][] = [
+    [
+      'Allocated',
+      allocated
+        ? `${sizeText(allocated.bytes)}${allocated.counted ? '' : ' (sampled)'}${operations === 1 ? '' : `, ${significant(allocated.bytes / operations)} B per operation`}`
+        : 'not in the trace',
+    ],
+    ['Large objects', Boolean(allocated?.largeBytes) && `${sizeText(allocated?.largeBytes ?? 0)} (sampled)`],
+    ['Promoted', collections.length > 0 && sizeText(total(gc?.promotedBytes))],
+    [
+      'Held by older objects',
+      collections.length > 0 &&
+        `${sizeText(total(gc?.cardBytes))}, found in ${timeText(total(gc?.cardTime))} of scanning`,
+    ],
+    [
+      'Background GC',
+      background > 0 && `${background} ran beside the program, for ${timeText(total(gc?.backgroundTime))}`,
+    ],
+    ['Longest pauses', collections.length > 0 && longestPauses(collections)],
+    ['Heap after each GC', collections.length > 1 && sparkline(heap)],
+  ];
+  const known = facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
+  return [
+    [answer, ...findings.map(({ text }) => text)],
+    loops.some(({ time }) => time !== null) ? loopTable(loops) : [],
+    tableLines([
+      { header: '', cells: known.map(([name]) => name) },
+      { header: '', cells: known.map(([, text]) => text) },
+    ]).slice(1),
+    collectionTable(collections),
+    ...allocationTables(heap),
+  ];
+}
+
+function loopTable(loops: NonNullable<CaseSummary['loops']>): string[] {
+  const column = (header: string, cell: (loop: (typeof loops)[number]) => string, right = true) => {
+    return {
+      header,
+      cells: loops.map((loop) =>
+        loop.time === null && header !== 'Lines' ? (header === 'Time' ? 'not seen' : '') : cell(loop),
+      ),
+      right,
+    };
+  };
+  return tableLines([
+    column(
+      'Lines',
+      ({ firstLine, lastLine }) => (firstLine === lastLine ? `${firstLine}` : `${firstLine}-${lastLine}`),
+      false,
+    ),
+    column('Time', ({ time }) => `${grouped((time ?? 0) / 1e6)} ms`),
+    column('In GC', ({ gc }) => `${Math.round(gc.timeShare * 100)}%`),
+    column('Gen 0/1/2', ({ gc }) => gc.collections.join('/')),
+    column(
+      'Allocated',
+      ({ gc: { allocatedBytes, types: [type] = [] } }) =>
+        allocatedBytes
+          ? `${sizeText(allocatedBytes)} ${type && type.bytes > allocatedBytes / 2 ? type.name : ''}`
+          : 'none seen',
+      false,
+    ),
+    column('Promoted', ({ gc }) => sizeText(gc.promotedBytes ?? 0)),
+    column('Held by older', ({ gc }) => sizeText(gc.cardBytes ?? 0)),
+    column('Scanning', ({ gc }) => `${grouped((gc.cardTime ?? 0) / 1e6)} ms`),
+    ...(loops.some(({ pageFaults }) => pageFaults !== null)
+      ? [column('Page faults', ({ pageFaults }) => grouped(pageFaults ?? 0))]
+      : []),
+  ]);
+}
+
+function longestPauses(collections: Collection[]): string {
+  const longest = collections.toSorted((a, b) => b.pauseNs - a.pauseNs).slice(0, mostPauses);
+  return longest
+    .map(({ pauseNs, generation, atNs }) => `${timeText(pauseNs)} (gen ${generation}, at ${timeText(atNs)})`)
+    .join(', ');
+}
+
+/** Over time, from 0 to the largest size. */
+function sparkline({ collections, ns }: Heap): string {
+  const sizes = collections
+    .filter(({ heapBytes }) => heapBytes.length > 0)
+    .map(({ atNs, heapBytes }) => ({ atNs, bytes: sum(heapBytes) }));
+  const peak = sizes.reduce((most, { bytes }) => Math.max(most, bytes), 1);
+  const end = Math.max(ns, sizes.at(-1)?.atNs ?? 0);
+  const bars = Array.from({ length: sparkWidth }, (_, i) => {
+    const { bytes } = sizes.findLast(({ atNs }) => atNs <= ((i + 1) * end) / sparkWidth) ?? {};
+    return bytes === undefined ? ' ' : '▁▂▃▄▅▆▇█'.charAt(Math.min(7, Math.floor((8 * bytes) / peak)));
+  });
+  return `${bars.join('')}  up to ${sizeText(peak)}`;
+}
+
+function collectionTable(collections: Collection[]): string[] {
+  const kindOf = ({ generation, backgroundNs }: Collection) =>
+    `${generation}${backgroundNs === undefined ? '' : ', background'}`;
+  const kinds = [...groupBy(collections, (each) => `${kindOf(each)} ${each.reason}`)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, all]) => all);
+  return tableLines([
+    { header: 'Generation', cells: kinds.map(([first]) => kindOf(first)) },
+    { header: 'Reason', cells: kinds.map(([{ reason }]) => reason) },
+    { header: 'Count', cells: kinds.map(({ length }) => grouped(length)), right: true },
+    { header: 'Paused', cells: kinds.map((all) => timeText(sum(all.map(({ pauseNs }) => pauseNs)))), right: true },
+    {
+      header: 'Promoted',
+      cells: kinds.map((all) => sizeText(sum(all.map(({ promotedBytes }) => promotedBytes)))),
+      right: true,
+    },
+  ]);
+}
+
+function allocationTables({ allocated, allocations }: Heap): string[][] {
+  if (!allocated || allocations.samples === 0) return [];
+  const whole = sum(allocated.types.map(({ bytes }) => bytes));
+  const types = allocated.types.slice(0, mostRows).filter(({ bytes }) => bytes >= 0.005 * whole);
+  const lines = rankLines(allocations)
+    .slice(0, mostRows)
+    .filter(({ share }) => share >= 0.005);
+  const source = sourceTextOf(allocations);
+  const amounts = (shares: number[]) => [
+    { header: 'Share', cells: shares.map(shareText), right: true },
+    { header: 'About', cells: shares.map((share) => sizeText(share * whole)), right: true },
+  ];
+  const typesAt = ({ leaves }: (typeof lines)[number]) =>
+    [...leaves.keys()]
+      .slice(0, 2)
+      .map((leaf) => at(allocations.methods, leaf).name)
+      .join(', ');
+  return [
+    [`What was allocated, from ${grouped(allocations.samples)} samples:`],
+    tableLines([
+      ...amounts(types.map(({ bytes }) => bytes / whole)),
+      { header: 'Type', cells: types.map(({ name }) => name) },
+    ]),
+    tableLines([
+      ...amounts(lines.map(({ share }) => share)),
+      { header: 'Line', cells: lines.map(placeText) },
+      { header: 'Mostly', cells: lines.map(typesAt) },
+      { header: '', cells: lines.map((each) => source(each)?.trim().slice(0, 80) ?? '') },
+    ]),
+  ];
+}

@@ -1,0 +1,34 @@
+// The cases of `profile` and `gc`, one after another.
+import type { RowView } from '../analysis/view.js';
+import type { Session } from '../model/run.js';
+import { heapBlocks, heapHeading } from './heap.js';
+import { profileBlocks, profileHeading } from './profile.js';
+import type { Paint } from './terminal.js';
+import { oneLine, printable, shellWord } from './words.js';
+
+export const isObserved = ({ result }: RowView) => result.profile !== undefined || result.heap !== undefined;
+
+export function renderObserved({ result, summary }: RowView, annotate: string | undefined, paint: Paint): string {
+  const { profile, heap, runtime, variant, name } = result;
+  const details = [
+    runtime,
+    !/^(net[\d.]+|mono|)$/i.test(variant) && variant,
+    profile && profileHeading(profile),
+    heap && heapHeading(heap),
+  ];
+  const blocks = [...(profile ? profileBlocks(profile, annotate) : []), ...(heap ? heapBlocks(heap, summary) : [])];
+  const doubts = [summary.message ?? [], ...summary.caveats.map(({ text }) => text)].flat();
+  return [
+    `${paint('bold', oneLine(name))}    ${oneLine(details.filter(Boolean).join(', '))}`.trimEnd(),
+    ...(doubts.length > 0 ? [doubts.map((text) => `${paint('yellow', '!')} ${printable(text)}`).join('\n')] : []),
+    ...blocks.filter((lines) => lines.length > 0).map((lines) => lines.map((line) => oneLine(line)).join('\n')),
+  ].join('\n\n');
+}
+
+export function nextStepAfter(rows: RowView[], { target }: Session): string {
+  const again = (command: string) => `jitlens ${command} ${shellWord(target)}`;
+  const collects = ({ name, self }: { name: string; self: number }) => /^\[(GC|allocation)\]$/.test(name) && self > 0.1;
+  if (rows.some(({ summary }) => summary.methods?.some(collects))) return `Whose garbage?  ${again('gc')}`;
+  if (rows.some(({ result }) => result.heap)) return `And the rest of the time?  ${again('profile')}`;
+  return `Another method?  ${again('profile')} --annotate METHOD`;
+}

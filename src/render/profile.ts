@@ -1,0 +1,155 @@
+import {
+  type Annotation,
+  annotate,
+  type CallNode,
+  callTree,
+  isNamed,
+  rankLines,
+  rankMethods,
+  type Shares,
+  totalWeight,
+} from '../analysis/profile.js';
+import type { SourceText } from '../model/code.js';
+import type { Profile } from '../model/profile.js';
+import { codeLines, tierWords } from './asm.js';
+import { tableLines } from './columns.js';
+import { placeText } from './il.js';
+import { grouped, shareText, timeText } from './words.js';
+
+const [mostMethods, mostLines, mostTreeLines, contextLines] = [12, 6, 30, 4];
+
+/** Code this short is shown whole. Of longer code, only what is near a line with this share. */
+const [shortCode, notableShare] = [70, 0.005];
+
+const samplers = { kernel: "the kernel's sampler", eventpipe: 'EventPipe', perf: 'perf' };
+
+export function sourceTextOf({ sources }: Profile): SourceText {
+  const texts = new Map(sources.map(({ file, line, text }) => [`${line} ${file}`, text]));
+  return ({ file, line }) => texts.get(`${line} ${file}`);
+}
+
+export function profileHeading(profile: Profile): string {
+  const weight = profile.unit === 'nanoseconds' ? ` for ${timeText(totalWeight(profile))}` : '';
+  return `${grouped(profile.samples)} samples${weight}, by ${samplers[profile.source]}`;
+}
+
+/** Blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
+export function profileBlocks(profile: Profile, wanted: string | undefined): string[][] {
+  const methods = rankMethods(profile);
+  const [hottest] = methods;
+  if (!hottest) return [['It ended before the first sample.']];
+  const [source, lines] = [sourceTextOf(profile), rankLines(profile)];
+  const shown = methods.slice(0, mostMethods).filter(({ self }, i) => i === 0 || self >= notableShare);
+  const hotLines = lines.slice(0, mostLines).filter(({ share }) => share >= 0.01);
+  const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
+  const chosen =
+    wanted === undefined ? managed.slice(0, 1) : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
+  const [line] = hotLines;
+  return [
+    [
+      `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${line ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : ''}`,
+    ],
+    tableLines([
+      { header: 'Self', cells: shown.map(({ self }) => shareText(self)), right: true },
+      { header: 'Total', cells: shown.map(({ total }) => shareText(total)), right: true },
+      { header: 'Method', cells: shown.map(({ name }) => name) },
+    ]),
+    tableLines([
+      { header: 'Share', cells: hotLines.map(({ share }) => shareText(share)), right: true },
+      { header: 'Line', cells: hotLines.map(placeText) },
+      { header: '', cells: hotLines.map((each) => source(each)?.trim().slice(0, 100) ?? '') },
+    ]),
+    treeLines(callTree(profile)),
+    ...(wanted !== undefined && chosen.length === 0 ? [[`No sample fell in a method called ${wanted}.`]] : []),
+    ...chosen.flatMap((method) => annotationBlocks(annotate(profile, method), source)),
+  ];
+}
+
+/** As deep as fits: the least share that is shown rises until it does. */
+function treeLines(roots: CallNode[]): string[] {
+  const passesOn = ({ kind, total, children: [next] }: CallNode) =>
+    kind !== 'user' && next !== undefined && next.total > 0.95 * total;
+  const flatten = (nodes: CallNode[], least: number, depth: number): [number, string][] =>
+    nodes
+      .filter(({ total }) => total >= least)
+      .flatMap((node): [number, string][] => {
+        // Of a chain of framework methods that only call each other, the first stands for all.
+        let [last, skipped] = [node, 0];
+        for (let next = last.children[0]; next && passesOn(last) && passesOn(next); next = last.children[0])
+          [last, skipped] = [next, skipped + 1];
+        const name = `${'  '.repeat(Math.min(depth, 30))}${node.name}${skipped > 0 ? `, and ${skipped} more` : ''}`;
+        return [[node.total, name], ...flatten(last.children, least, depth + 1)];
+      });
+  const trees = [0.01, 0.02, 0.05, 0.1, 0.2].map((least) => flatten(roots, least, 0));
+  const all = trees.find((each) => each.length <= mostTreeLines) ?? trees.at(-1) ?? [];
+  const rows =
+    all.length > mostTreeLines
+      ? [...all.slice(0, 10), [0, '...'] as [number, string], ...all.slice(11 - mostTreeLines)]
+      : all;
+  return tableLines([
+    { header: 'Total', cells: rows.map(([total]) => (total > 0 ? shareText(total) : '')), right: true },
+    { header: 'Call tree', cells: rows.map(([, text]) => text) },
+  ]);
+}
+
+function annotationBlocks({ method, lines, bodies }: Annotation, source: SourceText): string[][] {
+  const [first] = lines;
+  const numbers = first
+    ? Array.from({ length: Math.min(2000, (lines.at(-1)?.line ?? 0) - first.line + 1) }, (_, i) => first.line + i)
+    : [];
+  const byLine = numbers.flatMap((line) => {
+    const shares = lines.find((each) => each.line === line);
+    const text = first && source({ file: shares?.file ?? first.file, line });
+    return text === undefined && !shares
+      ? []
+      : { text: `${String(line).padStart(5)}  ${text?.replaceAll('\t', '  ') ?? ''}`, shares };
+  });
+  const code = bodies
+    .filter(({ share }, i) => i === 0 || share >= Math.max(0.05, method.total / 5))
+    .map(({ body, host, instructions }) => {
+      const listed = codeLines({ instructions: body.il, statements: body.statements }, body.instructions, {
+        withIl: body.statements.length > 0,
+        source,
+      });
+      const tier = body.tier === 'precompiled' ? 'precompiled' : tierWords[body.tier];
+      const rows = listed.map(({ text, instruction }) => ({
+        text,
+        shares: instruction && instructions.get(instruction.offset),
+      }));
+      return [
+        `${host === method.name ? 'Its machine code' : `Its machine code, inlined in ${host}`}: ${tier}`,
+        ...withShares(rows),
+      ];
+    });
+  const title = `${method.name}: shares of all samples, not counts of executions`;
+  if (byLine.length + code.length === 0)
+    return [[`Neither the lines nor the machine code of ${method.name} are known.`]];
+  return [[title, ...(byLine.length > 0 ? withShares(byLine) : [])], ...code];
+}
+
+function withShares(rows: { text: string; shares: Shares | undefined }[]): string[] {
+  const weightOf = (row: (typeof rows)[number]) => (row.shares ? row.shares.self + row.shares.calls : 0);
+  const least = Math.min(notableShare, rows.reduce((most, row) => Math.max(most, weightOf(row)), 0) / 4);
+  const isHot = rows.map((row) => weightOf(row) > least);
+  const isNear = rows.map(
+    (_, i) => rows.length <= shortCode || isHot.slice(Math.max(0, i - 1), i + contextLines + 1).includes(true),
+  );
+  // The source line above a stretch is shown however much IL stands between.
+  let heading: (typeof rows)[number] | undefined;
+  const kept = rows.flatMap((row, i) => {
+    if (/^ +; \S/.test(row.text)) heading = isNear[i] ? undefined : row;
+    if (!isNear[i]) return isNear[i - 1] ? [{ text: '  ...', shares: undefined }] : [];
+    const above = heading ?? [];
+    heading = undefined;
+    return [above, row].flat();
+  });
+  const column = (header: string, figure: keyof Shares) => {
+    const cells = kept.map(({ shares }) => (shares?.[figure] ? shareText(shares[figure]) : ''));
+    return cells.some(Boolean) ? [{ header, cells, right: true }] : [];
+  };
+  return tableLines([
+    ...column('Self', 'self'),
+    ...column('In calls', 'calls'),
+    { header: '', cells: kept.map(({ text }) => text) },
+  ]);
+}

@@ -1,0 +1,57 @@
+// Which managed code is at an address. Memory is used again, so the time matters.
+import type { JittedCode } from '../formats/jitdump.js';
+import { groupBy } from '../model/collections.js';
+import type { LoadedBody } from './jit-log.js';
+
+/** One body or stub. The trace knows its method and its IL; the jitdump knows its bytes, and also precompiled code. */
+export interface Code {
+  start: number;
+  size: number;
+  timeNs: number;
+  spelt?: string;
+  bytes?: Buffer;
+  loaded?: LoadedBody;
+}
+
+/** Entries that start between a body's start and an address in it are stale ones, and few. */
+const mostOverlaps = 8;
+
+export class CodeMap {
+  private readonly entries: Code[];
+  private readonly known = new Map<number, Code[]>();
+
+  constructor(dumped: JittedCode[], loaded: LoadedBody[]) {
+    const waiting = groupBy(
+      loaded.toSorted((a, b) => a.loadedNs - b.loadedNs),
+      ({ start }) => start,
+    );
+    const joined = dumped.map(({ name, ...rest }): Code => {
+      const body = waiting.get(rest.start)?.shift();
+      return { ...rest, spelt: name, ...(body && { loaded: body }) };
+    });
+    // A rundown lists the bodies again at the end.
+    const rest = [...waiting.values()].flatMap((bodies) =>
+      bodies.filter((body, i) => i === 0 || body.method !== bodies[i - 1]?.method),
+    );
+    const undumped = rest.map((body) => ({ start: body.start, size: body.size, timeNs: body.loadedNs, loaded: body }));
+    this.entries = [...joined, ...undumped].sort((a, b) => a.start - b.start || a.timeNs - b.timeNs);
+  }
+
+  find(address: number, timeNs: number): Code | undefined {
+    let holders = this.known.get(address);
+    if (!holders) {
+      let [low, high] = [0, this.entries.length];
+      while (low < high) {
+        const middle = (low + high) >>> 1;
+        if ((this.entries[middle]?.start ?? 0) <= address) low = middle + 1;
+        else high = middle;
+      }
+      holders = this.entries
+        .slice(Math.max(0, low - mostOverlaps), low)
+        .filter(({ start, size }) => address < start + size);
+      holders.sort((a, b) => a.timeNs - b.timeNs);
+      this.known.set(address, holders);
+    }
+    return holders.length < 2 ? holders[0] : (holders.findLast((each) => each.timeNs <= timeNs) ?? holders[0]);
+  }
+}

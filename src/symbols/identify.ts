@@ -1,0 +1,82 @@
+// Which method a body is. All tiers and instantiations of a method get one name.
+import { mayBeSame } from '../model/method-key.js';
+import type { ProfiledBody } from '../model/profile.js';
+import type { Code } from './code-map.js';
+import type { JitLog } from './jit-log.js';
+import type { Library } from './library.js';
+import type { Method } from './match.js';
+import { keyOf } from './method-il.js';
+import { usualName } from './method-names.js';
+import { methodAt } from './places.js';
+import { splitOutside } from './query.js';
+import { keyOfEvent, nameOfEvent, withoutArguments } from './runtime-names.js';
+
+export interface Identity {
+  name: string;
+  method: Method | undefined;
+  tier: ProfiledBody['tier'];
+  role?: 'harness' | 'overhead';
+}
+
+const stubs: [RegExp, string][] = [
+  [/WriteBarrier|wbarrier/, 'write barrier'],
+  [/Dispatch|Resolve|Lookup|VTable|VirtualCall|imt_/i, 'virtual call stub'],
+  [/\(wrapper alloc\)/, 'allocation'],
+];
+
+const tiers: [RegExp, Identity['tier']][] = [
+  [/PreJIT|ReadyToRun/, 'precompiled'],
+  [/OSR/, 'osr'],
+  [/Instrumented/, 'instrumented'],
+  [/Tier1/, 'tier1'],
+  [/Quick|MinOpt/, 'tier0'],
+];
+
+export function identify({ loaded, spelt = '' }: Code, log: JitLog, library: Library): Identity {
+  const dumped = /\[([^\]]+)\] (?!.*\] .*::)(.+?)::(.+?)(\(.*\))(?:\[(\w+)\])?$/.exec(spelt);
+  const mono = /^(?:\(wrapper (?!alloc|write|runtime-invoke)[\w-]+\) )?([^\s(]+?):(\S+) (\(.*\))$/.exec(spelt);
+  const [, assemblyName = '', type = '', name = '', signature = '', suffix = ''] =
+    dumped ?? (mono ? ['', '', ...mono.slice(1)] : []);
+  const runtimeName = loaded?.name ?? { type, name, signature };
+  const tier = loaded?.tier ?? tiers.find(([pattern]) => pattern.test(suffix))?.[1] ?? 'optimized';
+  if (!runtimeName.name || /^stub</.test(spelt)) {
+    const kind = stubs.find(([pattern]) => pattern.test(spelt))?.[1] ?? 'runtime stub';
+    return { name: `[${kind}]`, method: undefined, tier, role: 'overhead' };
+  }
+  if (/^(Jitlens\.|StartupHook\b)/.test(runtimeName.type) || runtimeName.name === 'JitlensLoop')
+    return { name: runtimeName.name, method: undefined, tier, role: 'harness' };
+  if (runtimeName.name.startsWith('IL_STUB_'))
+    return {
+      name: `[stub for ${runtimeName.name.slice('IL_STUB_'.length)}]`,
+      method: undefined,
+      tier,
+      role: 'overhead',
+    };
+  const method = loaded
+    ? loaded.dynamic
+      ? undefined
+      : methodAt(library, log.moduleOf(loaded.module), loaded.token)
+    : findByName(library, assemblyName, runtimeName);
+  return { name: method ? usualName(method) : nameOfEvent(runtimeName), method, tier };
+}
+
+/** Precompiled code, and Mono's, comes with a name and no token. */
+function findByName(
+  library: Library,
+  assemblyName: string,
+  runtimeName: { type: string; name: string; signature: string },
+): Method | undefined {
+  const [outermost = '', ...nested] = splitOutside(withoutArguments(runtimeName.type), /[+/]/);
+  const dot = outermost.lastIndexOf('.');
+  const type = library.findType(assemblyName, outermost.slice(0, Math.max(0, dot)), [
+    outermost.slice(dot + 1),
+    ...nested,
+  ]);
+  if (!type) return undefined;
+  const { assembly } = type;
+  const key = { ...keyOfEvent(runtimeName), name: withoutArguments(runtimeName.name) };
+  const [token, other] = assembly
+    .methodsOf(type.token)
+    .filter((each) => assembly.methodName(each) === key.name && mayBeSame(keyOf(assembly.method(each)), key, true));
+  return token && !other ? { assembly, token } : undefined;
+}

@@ -1,0 +1,37 @@
+// How a body of x64 code keeps its stack frame, from its prolog and epilogs.
+import type { X64Instruction } from '../formats/x64.js';
+
+export interface FrameShape {
+  prologBytes: number;
+  /** The bytes between the stack pointer and the return address, once the prolog is over. */
+  depth: number;
+  /** If it sets rbp: from which instruction on, and how far above the stack pointer that then is. */
+  framePointer?: { from: number; aboveSp: number };
+}
+
+export function frameShapeOf(code: X64Instruction[]): FrameShape {
+  const shape: FrameShape = { prologBytes: 0, depth: 0 };
+  for (const { offset, bytes, mnemonic, operands, flow, stackChange } of code.slice(0, 40)) {
+    if (flow !== 'next' || stackChange > 0) break;
+    const sets = /^(mov|lea)$/.test(mnemonic) ? /^rbp, \[?rsp(?:\+(\w+))?\]?$/.exec(operands) : null;
+    if (sets) shape.framePointer = { from: offset + bytes, aboveSp: Number(sets[1] ?? 0) };
+    else if (shape.framePointer) shape.framePointer.aboveSp -= stackChange;
+    shape.depth -= stackChange;
+    if (sets || stackChange < 0) shape.prologBytes = offset + bytes;
+  }
+  return shape;
+}
+
+/** Where the return address is when instruction `i` is next: so many bytes above the stack pointer, or just above rbp. */
+export function returnSlotAt(code: X64Instruction[], shape: FrameShape, i: number): number | 'rbp' {
+  const offset = code[i]?.offset ?? 0;
+  if (offset < (shape.framePointer?.from ?? shape.prologBytes))
+    return code.slice(0, i).reduce((depth, { stackChange }) => depth - stackChange, 0);
+  let popped = 0;
+  for (const { mnemonic, operands, flow, stackChange } of code.slice(i, i + 12)) {
+    if (flow === 'return' || (flow === 'jump' && (popped > 0 || code[i - 1]?.mnemonic === 'pop'))) return popped;
+    if (operands === 'rbp' || (stackChange <= 0 && mnemonic !== 'vzeroupper')) break;
+    popped += stackChange;
+  }
+  return shape.framePointer ? 'rbp' : shape.depth;
+}
