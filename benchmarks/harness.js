@@ -35,3 +35,6 @@ export function newProject(folder) {
   timed('dotnet', ['add', folder, 'package', 'BenchmarkDotNet', '--version', '0.15.8']);
   return folder;
 }
+
+/** For Node's --import: prints the peak memory in KB as the last line. */
+export const reportPeak = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';

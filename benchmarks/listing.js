@@ -1,10 +1,9 @@
 // The time and memory that listing a large suite takes once it is built.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cli, newProject, printTable, scratchFolder, timed } from './harness.js';
+import { cli, newProject, printTable, reportPeak, scratchFolder, timed } from './harness.js';
 
 const casesPerClass = 100;
-const reportPeak = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
 
 function suiteOf(cases) {
   const methods = Array.from({ length: 10 }, (_, i) => `[Benchmark] public int Method${i}() => Size + ${i};`).join(

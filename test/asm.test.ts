@@ -86,7 +86,8 @@ test('a benchmark shows the code that ran, which its profile changed', async () 
 });
 
 test("a program's loop shows as OSR code, also when the program is interrupted", async () => {
-  const { methods, stderr } = await jsonOf(['asm', target, 'Main', '--program', '--', '10000000']);
+  const { methods, stderr, notes } = await jsonOf(['asm', target, 'Main', '--program', '--', '10000000']);
+  expect(notes).toEqual([]);
   expect(stderr).toMatch(/^sum \d+$/m);
   expect(methods).toMatchObject([{ tier: 'osr', ran: true }]);
   expect(outcomes(methods[0])[0]).toBe('Int64.Parse removed');

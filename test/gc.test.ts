@@ -40,15 +40,21 @@ describe.each([
     expect(summary.loops[0].pageFaults).toBeGreaterThan(10 * summary.loops[2].pageFaults);
   });
 
-  test('the first loop is slow because its objects survive', () => {
+  test('only the loops whose objects survive are said to be slow for that', () => {
+    const blamed = summary.findings
+      .filter(({ text }) => text.includes('its objects survive'))
+      .map(({ line }) => source[line - 1].trim());
+    expect(blamed.filter((text) => text !== 'slots[i] = new object();')).toEqual([]);
+    // The server collector may let the whole first loop pass without a collection.
+    if (collector === 'server') return;
     expect(summary.loops[0].gc.cardBytes).toBeGreaterThan(100e6);
     const about = (text) => summary.findings.find(({ line }) => line === lineOf(text));
     expect(about('slots[i] = new object()')).toMatchObject({
       kind: 'gc-survival',
       text: expect.stringContaining('older objects hold them'),
     });
-    if (collector === 'workstation')
-      expect(summary.loops[1].gc.promotedBytes).toBeLessThan(summary.loops[0].gc.promotedBytes / 2);
+
+    expect(summary.loops[1].gc.promotedBytes).toBeLessThan(summary.loops[0].gc.promotedBytes / 2);
   });
 });
 

@@ -188,10 +188,10 @@ test("a benchmark's profile has its own calls only, with inlined code on its own
     private readonly object[] slots = new object[1000];
     [GlobalSetup] public void Setup() => Thread.SpinWait(3_000_000);
     [IterationSetup(Target = nameof(Divide))] public void Before() { for (int i = 0; i < 20_000; i++) x = long.MaxValue / (x | 5); }
-    [Benchmark] public void Divide() { for (int i = 0; i < 100_000; i++) Step(); }
-    private void Step() {
-      if (x == 0) throw new InvalidOperationException();
-      x = long.MaxValue / (x | 3);
+    [Benchmark] public void Divide() { long y = x; for (int i = 0; i < 100_000; i++) Step(ref y); x = y; }
+    private static void Step(ref long y) {
+      y |= 3;
+      y = long.MaxValue / y;
     }
     [Benchmark] public void Store() { for (int i = 0; i < slots.Length; i++) slots[i] = new object(); }
     [Benchmark] public int Precompiled() => System.Text.Json.JsonSerializer.Serialize(new int[500]).Length;

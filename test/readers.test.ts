@@ -223,9 +223,11 @@ describe('damaged input gives a clear error or a result', () => {
 
     test('a trace', () => survives(damaged(trace), (copy) => compiled([copy]), 150));
 
-    test('a listing with a line missing is left out', () => {
+    test('a listing that has a stray line is left out', () => {
       const first = text.slice(0, text.indexOf('; Assembly listing', 10));
-      expect([first, first.replace(/\n {7}C3 +ret.*/, '')].map((each) => readJitListings(each).length)).toEqual([1, 0]);
+      expect([first, first.replace(/\n {7}[0-9A-F]+ .*/, '$&$&')].map((each) => readJitListings(each).length)).toEqual([
+        1, 0,
+      ]);
     });
   });
 });

@@ -1,5 +1,4 @@
 // What the collections of a run add up to, and what that says about its loops.
-import { at } from '../model/collections.js';
 import type { Allocated, Collection, Heap } from '../model/heap.js';
 import type { Finding, Gc } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
@@ -36,99 +35,93 @@ const percent = (share: number) => `${Math.round(share * 100)}%`;
 const milliseconds = (ns: number) => `${Math.round(ns / 1e6)} ms`;
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;
 
-/**
- * A survivor is copied twice, so the first two collections of a loop may still be moving the objects of the loop before.
- * They are, if they move far more than the loop's later collections do, and the earlier loop's objects did survive.
- */
-function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; from: number } | undefined {
-  const own = collectionsIn(heap, loop);
-  const earlier = heap.collections
-    .slice(0, heap.collections.indexOf(own[0] as Collection))
-    .findLast((each) => each.loop !== undefined);
-  const later = own.slice(2).filter(({ generation }) => generation < 2);
-  if (earlier?.loop === undefined || later.length === 0) return undefined;
-  const usual = Math.max(1e5, total(later, 'promotedBytes') / later.length);
-  const collections = own.slice(0, 2).filter(({ promotedBytes }) => promotedBytes > 10 * usual);
-  return collections.length > 0 && earlier.promotedBytes > 10 * usual ? { collections, from: earlier.loop } : undefined;
+interface Verdict extends Pick<Finding, 'kind' | 'text'> {
+  pauseNs: number;
 }
 
-/** Weightiest first. `lines` are those that allocate, heaviest first. */
-export function heapFindings(heap: Heap, lines: { file: string; line: number }[]): Finding[] {
-  const { loops = [] } = heap;
-  const parts =
-    loops.length > 0
-      ? loops.map((loop, i) => ({ ...loop, loop: i, collections: collectionsIn(heap, i) }))
-      : [{ ...heap, loop: -1 }];
-  const findings = parts.flatMap(({ loop, collections, ns, allocated }): (Finding & { weight: number })[] => {
-    const range = loops[loop];
-    const within = lines.find(
-      ({ file, line }) => !range || (file === range.file && line >= range.firstLine && line <= range.lastLine),
-    );
-    const place = within ?? (range && { file: range.file, line: range.firstLine });
-    const subject = place ? `${place.file.replace(/.*[\\/]/, '')}:${place.line}` : 'It';
-    const found = (kind: Finding['kind'], weight: number, text: string) =>
-      weight > notableShare * ns && weight > 1e6
-        ? [{ kind, text: `${subject} ${text}`, ...(place && { file: place.file, line: place.line }), weight }]
-        : [];
+/**
+ * A survivor is promoted twice, so a loop's first two collections may still be moving objects from before it, if there
+ * were so many. That is certain where its later collections move far less. Without later ones it cannot be told.
+ */
+function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; verdict: Verdict } | undefined {
+  const [range, from] = [
+    heap.loops?.[loop],
+    heap.loops?.slice(0, loop).findLast(({ allocated }) => allocated.bytes > 0),
+  ];
+  const own = collectionsIn(heap, loop).filter(({ backgroundNs }) => backgroundNs === undefined);
+  const later = own.slice(2);
+  const least = 10 * Math.max(1e5, total(later, 'promotedBytes') / Math.max(1, later.length));
+  const collections = own
+    .slice(0, 2)
+    .filter(({ promotedBytes }) => promotedBytes > least && promotedBytes < 1.1 * (range?.youngBytes ?? 0));
+  if (!from || collections.length === 0) return undefined;
+  const pauseNs = total(collections, 'pauseNs');
+  const earlier = `the survivors of the loop at line ${from.firstLine}`;
+  const moved = `${milliseconds(pauseNs)} of its ${milliseconds(total(collectionsIn(heap, loop), 'pauseNs'))} of pauses moved ${megabytes(total(collections, 'promotedBytes'))}`;
+  const text =
+    later.length > 0
+      ? `pays for ${earlier}: ${moved} of them.`
+      : `may be paying for ${earlier}: ${moved}, which could be those or its own.`;
+  return { collections, verdict: { kind: 'gc-survival', pauseNs, text } };
+}
 
-    const inherited = range && inheritedBy(heap, loop);
-    const own = collections.filter((each) => !inherited?.collections.includes(each));
-    const [pauseNs, promoted, billNs] = [
-      total(own, 'pauseNs'),
-      total(own, 'promotedBytes'),
-      total(inherited?.collections ?? [], 'pauseNs'),
-    ];
-    const source = inherited && at(loops, inherited.from);
-    const bill = source
-      ? found(
-          'gc-survival',
-          billNs,
-          `pays for the survivors of the loop at line ${source.firstLine}: ${milliseconds(billNs)} of its ${milliseconds(billNs + pauseNs)} of pauses moved ${megabytes(total(inherited.collections, 'promotedBytes'))} of them.`,
-        )
-      : [];
-    const pauses = `Pauses take ${percent(pauseNs / ns)} of its time.`;
-    const large = own.filter(({ reason }) => reason.includes('large'));
-    if (total(large, 'pauseNs') > pauseNs / 2)
-      return [
-        ...bill,
-        ...found(
-          'large-objects',
-          pauseNs,
-          `allocates large objects, and each few of those cost a full collection. ${pauses}`,
-        ),
-      ];
-    const young = own.filter(({ generation }) => generation < 2);
-    if (allocated && total(young, 'promotedBytes') > 0.25 * allocated.bytes) {
-      const held = total(own, 'cardBytes') > total(young, 'promotedBytes') / 3 ? 'older objects hold them, so ' : '';
-      return [
-        ...bill,
-        ...found(
-          'gc-survival',
-          pauseNs,
-          `is slow because its objects survive: ${held}each collection has to keep them, ${megabytes(promoted)} in all. ${pauses}`,
-        ),
-      ];
-    }
-    if (total(own, 'cardNs') > pauseNs / 3) {
-      const text = `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(total(own, 'cardNs'))} in all. ${pauses}`;
-      return [...bill, ...found('allocation', pauseNs, text)];
-    }
-    const forced =
-      total(
-        own.filter(({ reason }) => reason === 'GC.Collect'),
-        'pauseNs',
-      ) >
-      pauseNs / 2;
-    return [
-      ...bill,
-      ...(forced
-        ? []
-        : found(
-            'allocation',
-            pauseNs,
-            `allocates so much that collections are frequent, though little survives. ${pauses}`,
-          )),
-    ];
+function verdictOn(collections: Collection[], allocated: Allocated | undefined, ns: number): Verdict | undefined {
+  const [pauseNs, promoted] = [total(collections, 'pauseNs'), total(collections, 'promotedBytes')];
+  const verdict = (kind: Finding['kind'], text: string) => ({
+    kind,
+    pauseNs,
+    text: `${text} Pauses take ${percent(pauseNs / ns)} of its time.`,
   });
-  return findings.sort((a, b) => b.weight - a.weight).map(({ weight: _, ...finding }) => finding);
+  const isMostlyFor = (reason: RegExp) =>
+    total(
+      collections.filter((each) => reason.test(each.reason)),
+      'pauseNs',
+    ) >
+    pauseNs / 2;
+  if (isMostlyFor(/GC.Collect/)) return undefined;
+  if (isMostlyFor(/large/))
+    return verdict('large-objects', 'allocates large objects, and every few of those cost a full collection.');
+  if (allocated && promoted > 0.25 * allocated.bytes) {
+    const held = total(collections, 'cardBytes') > promoted / 3 ? 'older objects hold them, so ' : '';
+    return verdict(
+      'gc-survival',
+      `is slow because its objects survive: ${held}each collection has to keep them, ${megabytes(promoted)} in all.`,
+    );
+  }
+  const cardNs = total(collections, 'cardNs');
+  if (cardNs > pauseNs / 3)
+    return verdict(
+      'allocation',
+      `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(cardNs)} in all.`,
+    );
+  return verdict('allocation', 'allocates so much that collections are frequent, though little survives.');
+}
+
+/** For each loop, or else for the whole. Weightiest first. `lines` are those that allocate, heaviest first. */
+export function heapFindings(heap: Heap, lines: { file: string; line: number }[]): Finding[] {
+  const findings = (heap.loops ?? [undefined]).flatMap((loop, i) => {
+    const { ns, allocated } = loop ?? heap;
+    const inherited = inheritedBy(heap, i);
+    const own = (loop ? collectionsIn(heap, i) : heap.collections).filter(
+      (each) => !inherited?.collections.includes(each),
+    );
+    const within = lines.find(
+      ({ file, line }) => !loop || (file === loop.file && line >= loop.firstLine && line <= loop.lastLine),
+    );
+    const place = within ?? (loop && { file: loop.file, line: loop.firstLine });
+    return [inherited?.verdict, verdictOn(own, allocated, ns)].flatMap((verdict) =>
+      verdict && verdict.pauseNs > Math.max(1e6, notableShare * ns) ? { ...verdict, place } : [],
+    );
+  });
+  return findings
+    .sort((a, b) => b.pauseNs - a.pauseNs)
+    .map(({ kind, text, place }) => {
+      if (!place) return { kind, text: `It ${text}` };
+      return {
+        kind,
+        text: `${place.file.replace(/.*[\\/]/, '')}:${place.line} ${text}`,
+        file: place.file,
+        line: place.line,
+      };
+    });
 }

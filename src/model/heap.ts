@@ -40,6 +40,8 @@ const loop = z.object({
   toNs: amount,
   ns: amount,
   pageFaults: amount.optional(),
+  /** What was in generations 0 and 1 when it began, dead or alive. */
+  youngBytes: amount.optional(),
   allocated,
 });
 

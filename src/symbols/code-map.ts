@@ -29,11 +29,9 @@ export class CodeMap {
       const body = waiting.get(rest.start)?.shift();
       return { ...rest, spelt: name, ...(body && { loaded: body }) };
     });
-    // A rundown lists the bodies again at the end.
-    const rest = [...waiting.values()].flatMap((bodies) =>
-      bodies.filter((body, i) => i === 0 || body.method !== bodies[i - 1]?.method),
-    );
-    const undumped = rest.map((body) => ({ start: body.start, size: body.size, timeNs: body.loadedNs, loaded: body }));
+    const undumped = [...waiting.values()]
+      .flat()
+      .map((body) => ({ start: body.start, size: body.size, timeNs: body.loadedNs, loaded: body }));
     this.entries = [...joined, ...undumped].sort((a, b) => a.start - b.start || a.timeNs - b.timeNs);
   }
 

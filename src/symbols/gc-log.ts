@@ -80,7 +80,9 @@ export class GcLog {
         if (this.ended?.backgroundNs !== undefined) this.ended.backgroundNs = timeNs - this.ended.atNs;
         break;
       case 'sizes':
-        if (this.ended) Object.assign(this.ended, { heapBytes: event.heapBytes, promotedBytes: event.promotedBytes });
+        if (this.ended) this.ended.heapBytes = event.heapBytes;
+        // A background collection moves nothing. It repeats the figure of the last blocking one.
+        if (this.ended && this.ended.backgroundNs === undefined) this.ended.promotedBytes = event.promotedBytes;
         break;
       case 'resume':
         if (this.bystanders.delete(thread) || !this.pause) break;

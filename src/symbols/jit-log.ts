@@ -6,6 +6,7 @@ import {
   jitEventOf,
   type Mapping,
   type ModuleFile,
+  providers,
   type RuntimeName,
   readRichMappings,
 } from '../formats/jit-events.js';
@@ -61,13 +62,17 @@ const flagBits = { dynamic: 1, jitted: 8 };
 
 export class JitLog {
   readonly bodies: LoadedBody[] = [];
+  /** When the runtime began to list all its code, as it may at the end of a trace. */
+  rundownNs = Number.POSITIVE_INFINITY;
   private readonly modules = new Map<number, ModuleFile>();
   private readonly typeModules = new Map<number, number>();
   private readonly details = new Map<number, { token: number; type: number }>();
+  private readonly methodsByStart = new Map<number, number>();
   private readonly threads = new Map<number, ThreadState>();
 
   /** Tells whether the event was one of its own. */
   accept(traced: TraceEvent): boolean {
+    if (traced.type.provider === providers.rundown) this.rundownNs = Math.min(this.rundownNs, traced.timeNs);
     const event = jitEventOf(traced);
     if (!event) return false;
     const state = this.threads.get(traced.thread) ?? { compiling: [] };
@@ -92,7 +97,10 @@ export class JitLog {
         break;
       case 'loaded':
         state.last = bodyOf(event, traced, state);
-        this.bodies.push(state.last);
+        // A rundown lists again what was reported when it was compiled.
+        if (traced.type.provider !== providers.rundown || this.methodsByStart.get(event.start) !== event.method)
+          this.bodies.push(state.last);
+        this.methodsByStart.set(event.start, event.method);
         break;
       case 'map':
         if (event.beforeLoad) state.earlyMap = event;

@@ -47,16 +47,17 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
     span[1] = Math.max(span[1], timeNs);
   };
   const info =
-    trace &&
-    readNettrace(
-      chunksOf(trace),
-      trace,
-      (event) => {
-        seen(event.timeNs);
-        if (!log.accept(event)) gc.accept(event);
-      },
-      () => gc.settle(),
-    );
+    trace === undefined
+      ? undefined
+      : readNettrace(
+          chunksOf(trace),
+          trace,
+          (event) => {
+            seen(event.timeNs);
+            if (!log.accept(event)) gc.accept(event);
+          },
+          () => gc.settle(),
+        );
   gc.settle();
 
   const [mappings, threadNames] = [[...(samples?.mappings ?? [])], new Map(samples?.threads)];
@@ -74,9 +75,9 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
     kind: 'lost-events',
     text: `${count} ${what} were lost because a buffer was full, so the figures are too low.`,
   });
-  if (info && info.lostEvents > 0) caveats.push(lost(info.lostEvents, "of the runtime's events"));
+  if (info?.lostEvents) caveats.push(lost(info.lostEvents, "of the runtime's events"));
   if (lostSamples > 0) caveats.push(lost(lostSamples, "of the kernel's records"));
-  if (info && !info.complete)
+  if (info?.complete === false)
     caveats.push({
       kind: 'cut-off',
       text: "The trace has no end, so the runtime's events of about the last tenth of a second are missing.",
@@ -95,14 +96,14 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
   const symbols = new ProcessSymbols(new CodeMap(dumped, log.bodies), new NativeMap(mappings), log, library);
   const windows = recording.windows ?? (span[1] > span[0] ? [span] : []);
   return {
-    recording: { ...recording, pid: pid || (info ? info.pid : 0) },
+    recording: { ...recording, pid: pid || (info?.pid ?? 0) },
     stacks: new Stacks(symbols),
     gc,
     threadNames,
     switches,
     windows,
     perfInfo,
-    isWhole: Boolean(info && info.complete),
+    isWhole: info?.complete ?? false,
     caveats,
   };
 }
@@ -115,7 +116,7 @@ export function duringMain(evidence: Evidence, assembly: string, exitNs: number 
   const firstNs = own.reduce((first, { loadedNs, jitNs }) => Math.min(first, loadedNs - jitNs), endNs);
   return {
     ...evidence,
-    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, shutdownOf(evidence))]],
+    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, log.rundownNs, shutdownOf(evidence))]],
   };
 }
 

@@ -107,6 +107,14 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
   const loops = main?.loops.map(({ file, firstLine, lastLine }, i): Loop => {
     const own = segments.filter(({ loop }) => loop === i);
     const tally = perLoop[i] ?? new Tally();
+    const startNs = own[0]?.offset ?? originNs;
+    const before = gc.collections.findLast(({ atNs, backgroundNs }) => atNs < startNs && backgroundNs === undefined);
+    const [gen0 = 0, gen1 = 0] = before?.heapBytes ?? [];
+    const young = growthIn(
+      [{ offset: before?.atNs ?? originNs, endNs: startNs, loop: i }],
+      facts.ticks ?? [],
+      'allocatedBytes',
+    );
     const [bytes, pageFaults] = (['allocatedBytes', 'pageFaults'] as const).map((figure) =>
       growthIn(own, facts.ticks ?? [], figure),
     );
@@ -118,6 +126,7 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
         fromNs: (own[0]?.offset ?? originNs) - originNs,
         toNs: (own.at(-1)?.endNs ?? originNs) - originNs,
       },
+      ...(young !== undefined && { youngBytes: young + gen0 + gen1 }),
       ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
       ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
       // Where little was sampled, the count would be mostly the neighbours', across the blurred edges.

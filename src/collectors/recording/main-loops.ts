@@ -89,7 +89,20 @@ function loopsOf({ assembly, token }: Method, library: Library): MainLoop[] {
     const places = statements.flatMap(({ offset, place }) => (place && offset >= first && offset <= last ? place : []));
     const [top] = places.sort((a, b) => a.line - b.line);
     const lastLine = places.reduce((line, place) => Math.max(line, place.endLine), 0);
-    return top ? [{ first, last, file: top.file, firstLine: top.line, lastLine }] : [];
+    // The map often lacks a body's first statement, and then gives that of the loop's own start, as in "int i = 0".
+    const start = covering(statements, first - 1);
+    const opening = statements.findLast(({ offset, place }) => offset <= (start?.offset ?? -1) && place);
+    return top
+      ? [
+          {
+            first: opening?.place?.line === top.line ? opening.offset : first,
+            last,
+            file: top.file,
+            firstLine: top.line,
+            lastLine,
+          },
+        ]
+      : [];
   });
   return loops.sort((a, b) => a.firstLine - b.firstLine || a.first - b.first);
 }

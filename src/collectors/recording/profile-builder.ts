@@ -108,7 +108,11 @@ export class ProfileBuilder {
     }
     const instructions = body.instructions.map(({ offset, mnemonic, operands, targets, il, inlined }, i) => {
       const { flow, target } = at(body.decoded, i);
-      const direct = target === undefined ? undefined : symbols.bodyAt(target, body.code.timeNs)?.name;
+      const native = target === undefined ? undefined : symbols.natives.find(target);
+      const direct =
+        (target && symbols.bodyAt(target, body.code.timeNs)?.name) ||
+        native?.symbol ||
+        (native?.library.endsWith('.so') && `[${native.library}]`);
       const names = flow !== 'call' ? [] : [...(callees.get(offset) ?? (direct ? [direct] : []))];
       const named =
         names.length > 0 ? names.slice(0, 2).join(' or ') + (names.length > 2 ? ' or others' : '') : operands;
