@@ -122,7 +122,7 @@ export function traces() {
       'for (long i = long.Parse(args[0]); i > 0; i--) GC.KeepAlive(GC.AllocateUninitializedArray<byte>(80_000));',
     ),
   );
-  const rows = [1.5e6, 3e6, 6e6].map((arrays) => {
+  const rows = [2e6, 4e6, 8e6].map((arrays) => {
     const own = scratchFolder();
     timed('dotnet', [app, String(arrays)], {
       env: { ...process.env, ...recordingVariables(own, { allocations: true, ownSampler: false }) },

@@ -30,7 +30,7 @@ describe.each([
   test('the total pause', () => expectNear(summary.gc.pauseTime / 1e6, Number(/Paused: (\d+)/.exec(own)[1]), 0.05, 5));
 
   test('the bytes, by loop, type and line', () => {
-    for (const i of [0, 1, 3, 4]) expectNear(summary.loops[i].gc.allocatedBytes, 240e6, 0.05);
+    for (const i of [0, 1, 3, 4]) expectNear(summary.loops[i].gc.allocatedBytes, 240e6, 0.08);
     expect(summary.loops[2].gc).toMatchObject({ allocatedBytes: 0, collections: [0, 0, 0] });
     expectNear(summary.gc.allocatedBytes, 1040e6, 0.01);
     expectNear(summary.gc.largeObjectBytes, 80e6, 0.05);

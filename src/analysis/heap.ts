@@ -94,7 +94,10 @@ function verdictOn(collections: Collection[], allocated: Allocated | undefined, 
       'allocation',
       `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(cardNs)} in all.`,
     );
-  return verdict('allocation', 'allocates so much that collections are frequent, though little survives.');
+  const isChurn = allocated && collections.length >= 5 && promoted < 0.1 * allocated.bytes;
+  return isChurn
+    ? verdict('allocation', 'allocates so much that collections are frequent, though little survives.')
+    : undefined;
 }
 
 /** For each loop, or else for the whole. Weightiest first. `lines` are those that allocate, heaviest first. */

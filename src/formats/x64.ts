@@ -1,5 +1,8 @@
 // x64 machine code, decoded by iced-x86 and written as RyuJIT writes it. Loading this file takes some time.
-import iced from 'iced-x86';
+import { createRequire } from 'node:module';
+
+// An import would have Node scan the whole package for its exports first.
+const iced: typeof import('iced-x86') = createRequire(import.meta.url)('iced-x86');
 
 const { Decoder, DecoderOptions, FlowControl, Formatter, FormatterSyntax, MemorySizeOptions, OpKind } = iced;
 

@@ -45,10 +45,14 @@ export function recordingVariables(folder: string, { allocations, ownSampler }: 
   const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
   return {
     ...traceVariables(folder, [...codeKeywords, ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
-    // Only Linux has a jitdump, which names precompiled code. Its default for stubs breaks the file.
-    ...(process.platform === 'linux'
-      ? { DOTNET_PerfMapEnabled: '2', DOTNET_PerfMapStubGranularity: '2', DOTNET_PerfMapJitDumpPath: folder }
-      : { DOTNET_EventPipeRundown: '1' }),
+    // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a crash.
+    DOTNET_EventPipeRundown: '1',
+    // The default for stubs breaks the jitdump.
+    ...(process.platform === 'linux' && {
+      DOTNET_PerfMapEnabled: '2',
+      DOTNET_PerfMapStubGranularity: '2',
+      DOTNET_PerfMapJitDumpPath: folder,
+    }),
   };
 }
 

@@ -13,7 +13,7 @@ import { unwind } from './unwind.js';
 export type SampleVisitor = (frames: readonly Frame[], weight: number, timeNs: number) => void;
 
 /** Threads that exist only because the process is being watched. */
-export const isInstrument = (threadName: string | undefined) => /^(\.NET EventPipe|jitlens)/.test(threadName ?? '');
+export const isInstrument = (threadName: string | undefined) => threadName === 'jitlens';
 
 export function visitSamples(evidence: Evidence, visit: SampleVisitor): void {
   if (evidence.recording.samples || evidence.recording.perfData) visitKernelSamples(evidence, visit);

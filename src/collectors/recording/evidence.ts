@@ -24,8 +24,6 @@ export interface Evidence {
   switches: Extract<PerfRecord, { kind: 'switch' }>[];
   windows: [number, number][];
   perfInfo: PerfDataInfo | undefined;
-  /** Whether the runtime ended its trace in good order. */
-  isWhole: boolean;
   caveats: Caveat[];
 }
 
@@ -103,7 +101,6 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
     switches,
     windows,
     perfInfo,
-    isWhole: info?.complete ?? false,
     caveats,
   };
 }
@@ -116,34 +113,37 @@ export function duringMain(evidence: Evidence, assembly: string, exitNs: number 
   const firstNs = own.reduce((first, { loadedNs, jitNs }) => Math.min(first, loadedNs - jitNs), endNs);
   return {
     ...evidence,
-    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, log.rundownNs, shutdownOf(evidence))]],
+    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, shutdownOf(evidence, log.rundownNs))]],
   };
 }
 
 const traceFlushNs = 110e6;
 
-/** At its exit the main thread waits for the thread that writes the trace, which looks up ten times a second. */
-function shutdownOf({ switches, threadNames, recording, isWhole }: Evidence): number {
-  const lastOf = (test: (each: Evidence['switches'][number]) => boolean) =>
-    switches.reduce((last, each) => (test(each) ? Math.max(last, each.timeNs) : last), 0);
-  const writerEnded = lastOf(({ thread }) => threadNames.get(thread)?.startsWith('.NET EventPipe') ?? false);
-  const waitBegan = lastOf(
-    ({ thread, to, timeNs }) => thread === recording.pid && to === 'waiting' && timeNs < writerEnded - 2e6,
+/** Just before the rundown, the main thread waits for the thread that writes the trace, which looks up ten times a second. */
+function shutdownOf({ switches, recording }: Evidence, rundownNs: number): number {
+  const waits = switches.filter(
+    ({ thread, to, timeNs }) => thread === recording.pid && to === 'waiting' && timeNs < rundownNs,
   );
-  return isWhole && writerEnded - waitBegan < traceFlushNs && writerEnded > 0 ? waitBegan : Number.POSITIVE_INFINITY;
+  const lastNs = waits.reduce((last, { timeNs }) => Math.max(last, timeNs), 0);
+  return rundownNs - lastNs < traceFlushNs ? lastNs : rundownNs;
 }
 
-/** Whether a moment lies in one of the windows, which are in order. */
-export function isWithin(windows: [number, number][], timeNs: number): boolean {
+/** The first of the windows, which are in order and apart, that does not end before a moment. */
+function windowFrom(windows: [number, number][], timeNs: number): number {
   let [low, high] = [0, windows.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
     if ((windows[middle]?.[1] ?? 0) < timeNs) low = middle + 1;
     else high = middle;
   }
-  return timeNs >= (windows[low]?.[0] ?? Number.POSITIVE_INFINITY);
+  return low;
+}
+
+export function isWithin(windows: [number, number][], timeNs: number): boolean {
+  return timeNs >= (windows[windowFrom(windows, timeNs)]?.[0] ?? Number.POSITIVE_INFINITY);
 }
 
 export function overlap(windows: [number, number][], from: number, to: number): number {
-  return windows.reduce((total, [start, end]) => total + Math.max(0, Math.min(to, end) - Math.max(from, start)), 0);
+  const touched = windows.slice(windowFrom(windows, from), windowFrom(windows, to) + 1);
+  return touched.reduce((total, [start, end]) => total + Math.max(0, Math.min(to, end) - Math.max(from, start)), 0);
 }

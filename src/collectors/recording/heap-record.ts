@@ -42,6 +42,10 @@ class Tally {
     this.types.set(type, (this.types.get(type) ?? 0) + bytes);
   }
 
+  bearsOut(counted = 0): boolean {
+    return this.samples >= fewestToScale && Math.abs(counted / this.bytes - 1) < 3 / Math.sqrt(this.samples);
+  }
+
   scaleTo(counted: number | undefined): number {
     return counted === undefined || this.samples < fewestToScale ? 1 : counted / this.bytes;
   }
@@ -129,8 +133,8 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
       ...(young !== undefined && { youngBytes: young + gen0 + gen1 }),
       ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
       ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
-      // Where little was sampled, the count would be mostly the neighbours', across the blurred edges.
-      allocated: tally.result(tally.samples >= fewestToScale ? bytes : undefined),
+      // Across blurred edges the count can include a neighbour's bytes, so the samples must bear it out.
+      allocated: tally.result(tally.bearsOut(bytes) ? bytes : undefined),
     };
   });
   const { operations, countedBytes, ns = sum(windows.map(([from, to]) => to - from)) } = facts;

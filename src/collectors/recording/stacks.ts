@@ -76,8 +76,10 @@ export class Stacks {
     if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;
     if (this.allocators.has(call.target)) return true;
     const i = decoded.indexOf(call);
-    const type =
-      decoded.slice(Math.max(0, i - 6), i).findLast(({ operands }) => /^[er]di,/.test(operands))?.constant ?? 0;
+    const loadOf = (register: string) =>
+      decoded.slice(0, i).findLast(({ operands }) => operands.startsWith(`${register}, `));
+    // In a loop the constant is kept in another register.
+    const type = loadOf('rdi')?.constant ?? loadOf(loadOf('rdi')?.operands.slice('rdi, '.length) ?? '')?.constant ?? 0;
     const operations = method?.assembly.body(method.token)?.operations ?? [];
     const allocates = operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name)) || instructions[i]?.inlined;
     if (type > 2 ** 32 && allocates) this.allocators.add(call.target);
