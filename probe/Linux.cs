@@ -35,13 +35,15 @@ internal static unsafe class Linux
         return usage[VoluntarySwitchesWord];
     }
 
-    /// <summary>Minor and major ones, of the whole process.</summary>
+    /// <summary>Adds three figures of this thread or of the whole process, times a sign: minor faults, major faults and context switches.</summary>
     [MethodImpl(Vm.Untiered)]
-    public static long PageFaults()
+    public static void AddUsage(long* sums, int sign, bool wholeProcess)
     {
         long* usage = stackalloc long[18];
-        _ = getrusage(ProcessUsage, usage);
-        return usage[MinorFaultsWord] + usage[MinorFaultsWord + 1];
+        _ = getrusage(wholeProcess ? ProcessUsage : ThreadUsage, usage);
+        sums[0] += sign * usage[MinorFaultsWord];
+        sums[1] += sign * usage[MinorFaultsWord + 1];
+        sums[2] += sign * (usage[VoluntarySwitchesWord] + usage[VoluntarySwitchesWord + 1]);
     }
 
     /// <summary>The kernel's own ru_maxrss would include what the parent had when it forked.</summary>
@@ -125,6 +127,7 @@ internal static unsafe class Linux
     }
 
     [DllImport("libc")] public static extern int usleep(uint microseconds);
+    [DllImport("libc", SetLastError = true)] public static extern nint mmap(nint address, nint bytes, int protection, int flags, int descriptor, nint offset);
     [DllImport("libc")] private static extern int prctl(int option, nint argument);
     [DllImport("libc")] private static extern int fcntl(int descriptor, int command, nint argument);
     [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);
@@ -135,6 +138,6 @@ internal static unsafe class Linux
     [DllImport("libc")] private static extern byte* readdir(nint folder);
     [DllImport("libc")] private static extern int closedir(nint folder);
     [DllImport("libc")] private static extern int open(byte* path, int flags);
-    [DllImport("libc")] private static extern nint read(int descriptor, byte* bytes, nint count);
+    [DllImport("libc")] public static extern nint read(int descriptor, byte* bytes, nint count);
     [DllImport("libc")] private static extern int close(int descriptor);
 }

@@ -12,12 +12,12 @@ internal static unsafe class Meter
     private enum Figure
     {
         Calls, Wall, ThreadCpu, ProcessCpu, Waits, OwnBytes, AllBytes, Gen0, Gen1, Gen2, Paused, Compiles,
-        WorkItems, Contentions, Exceptions, Jit, Count,
+        WorkItems, Contentions, Exceptions, Jit, MinorFaults, MajorFaults, Switches, ThreadCycles, Count,
     }
 
     private enum Callee { Workload, Empty, Nothing }
 
-    private const int Threading = 1, Throwing = 2, Compiling = 4;
+    private const int Threading = 1, Throwing = 2, Compiling = 4, Usage = 8, Events = 16;
     private const long LongestCompileNs = 1_000_000_000;
     private static readonly double NsPerTick = 1e9 / Stopwatch.Frequency;
 
@@ -110,7 +110,10 @@ internal static unsafe class Meter
             sums[(int)Figure.ProcessCpu] -= Linux.ProcessCpuNs();
             sums[(int)Figure.ThreadCpu] -= Linux.ThreadCpuNs();
         }
+        bool counts = (extras & Events) != 0 && loop is not null;
+        if (counts) Counters.Switch(on: true);
         sums[(int)Figure.Wall] += loop is null ? Idle(calls) : Time(loop, calls);
+        if (counts) Counters.Switch(on: false);
         if (Linux.Available)
         {
             sums[(int)Figure.ThreadCpu] += Linux.ThreadCpuNs();
@@ -142,6 +145,12 @@ internal static unsafe class Meter
         }
         if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * Vm.Exceptions();
         if ((extras & Compiling) != 0) sums[(int)Figure.Jit] += sign * Vm.JitNs();
+        if ((extras & Usage) != 0 && Linux.Available) Linux.AddUsage(sums + (int)Figure.MinorFaults, sign, wholeProcess: false);
+        if ((extras & Usage) != 0 && Vm.IsWindows)
+        {
+            sums[(int)Figure.MinorFaults] += sign * Windows.PageFaults();
+            sums[(int)Figure.ThreadCycles] += sign * Windows.ThreadCycles();
+        }
     }
 
     [MethodImpl(Vm.Untiered)]

@@ -4,7 +4,11 @@ using System.Runtime.CompilerServices;
 namespace Jitlens;
 
 /// <summary>The commands that jitlens sends. src/probe/commands.ts writes their arguments and reads their replies.</summary>
-internal enum Command { Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach }
+internal enum Command
+{
+    Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach,
+    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters,
+}
 
 /// <summary>
 /// Runs inside the measured process and obeys one command at a time. It decides nothing and prints nothing.
@@ -44,6 +48,8 @@ internal static class Program
             case Command.ListFramework: Channel.Reply(Framework.List()); return;
             case Command.Compile: Channel.Reply(Methods.Compile()); return;
             case Command.Name: Channel.Reply(Methods.Name()); return;
+            case Command.ReadMemory: Channel.Reply(Stubs.Read()); return;
+            case Command.ReadCounters: Channel.Reply(Counters.Read()); return;
             case Command.Load: subject = new Subject(); break;
             case Command.Setup: subject!.Setup?.Run(1); break;
             case Command.Cleanup: subject?.Cleanup?.Run(1); break;
@@ -52,6 +58,10 @@ internal static class Program
             case Command.TryEvent: PerfEvents.Try(); break;
             case Command.Attach: Sampler.Attach(); break;
             case Command.Detach: Sampler.Detach(); break;
+            case Command.InstallStubs: Stubs.Install(); break;
+            case Command.CallStub: Stubs.Call(); break;
+            case Command.Between: Stubs.Between(subject!); break;
+            case Command.OpenCounters: Counters.Open(); break;
             case Command.Collect: Heap.Collect(); break;
             case Command.Litter: Heap.Litter(); break;
             case Command.Pad: Layout.Pad(); break;

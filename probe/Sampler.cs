@@ -33,7 +33,7 @@ internal static unsafe class Sampler
             foreach (long thread in threads)
             {
                 int descriptor = PerfEvents.Open(attributes, (int)thread, (int)cpu, group: -1);
-                nint ring = descriptor < 0 || first >= 0 ? 0 : mmap(0, Environment.SystemPageSize + RingBytes, ReadWrite, Shared, descriptor, 0);
+                nint ring = descriptor < 0 || first >= 0 ? 0 : Linux.mmap(0, Environment.SystemPageSize + RingBytes, ReadWrite, Shared, descriptor, 0);
                 if (descriptor < 0 || ring == -1 || (first >= 0 && PerfEvents.ioctl(descriptor, SetOutput, first) < 0))
                 {
                     Channel.Put(Marshal.GetLastWin32Error());
@@ -76,6 +76,4 @@ internal static unsafe class Sampler
         }
         file.Dispose();
     }
-
-    [DllImport("libc", SetLastError = true)] private static extern nint mmap(nint address, nint bytes, int protection, int flags, int descriptor, nint offset);
 }

@@ -10,10 +10,13 @@ using Jitlens;
 /// .NET calls this before the Main of a plain program, which jitlens runs as itself and not inside the probe's Main.
 /// src/runtimes/startup-hook.ts sets its variables and reads its report. It must neither throw nor print.
 /// </summary>
-internal static class StartupHook
+internal static unsafe class StartupHook
 {
     private static long mainStarted, mainResumed, compilingBefore, allocatedBefore;
     private static string? folder;
+
+    /// <summary>Minor faults, major faults, context switches and CPU time, since Main began.</summary>
+    private static readonly long[] Usage = new long[4];
 
     public static void Initialize()
     {
@@ -22,6 +25,8 @@ internal static class StartupHook
         if (Environment.GetEnvironmentVariable("JITLENS_HOOK_RESTORE") is not { } restore) return;
         bool flushes = Environment.GetEnvironmentVariable("DOTNET_JitStdOutFile") is not null && !Vm.IsWindows;
         bool ticks = Environment.GetEnvironmentVariable("JITLENS_HOOK_TICKS") is not null;
+        string[]? stubs = Environment.GetEnvironmentVariable("JITLENS_HOOK_STUBS")?.Split(' ');
+        AppContext.SetData("jitlens.regions", Environment.GetEnvironmentVariable("JITLENS_REGIONS"));
         // The runtime has read its settings. The program and its children get the environment that they would have had.
         foreach (string name in restore.Split(' '))
         {
@@ -33,19 +38,36 @@ internal static class StartupHook
         if (ticks) new Thread(KeepCounting) { IsBackground = true, Name = "jitlens" }.Start();
         compilingBefore = Vm.JitNs();
         allocatedBefore = GC.GetTotalAllocatedBytes(precise: true);
+        if (stubs is not null) UseStubs(stubs);
+        AddUsage(-1);
         mainResumed = Stopwatch.GetTimestamp();
+    }
+
+    private static void UseStubs(string[] fields)
+    {
+        nint code = Stubs.Map(fields[0], long.Parse(fields[1])), mark = code + int.Parse(fields[3]);
+        AppContext.SetData("jitlens.mark", (Action)(() => ((delegate*<void>)mark)()));
+        ((delegate*<void>)(code + int.Parse(fields[2])))();
+    }
+
+    private static void AddUsage(int sign)
+    {
+        if (!Linux.Available) return;
+        fixed (long* sums = Usage) Linux.AddUsage(sums, sign, wholeProcess: true);
+        Usage[3] += sign * Linux.ProcessCpuNs();
     }
 
     private static void Report(object? sender, EventArgs arguments)
     {
         long ended = Stopwatch.GetTimestamp();
+        AddUsage(1);
         long[] figures =
         [
             Environment.ProcessId, Stopwatch.Frequency, mainStarted, mainResumed, ended,
             Vm.JitNs() - compilingBefore,
             GC.GetTotalAllocatedBytes(precise: true) - allocatedBefore,
             Vm.Collections(0), Vm.Collections(1), Vm.Collections(2), Vm.PausedNs(),
-            Linux.Available ? Linux.PeakResidentBytes() : -1,
+            Linux.Available ? Linux.PeakResidentBytes() : -1, Usage[0], Usage[1], Usage[2], Usage[3],
         ];
         try { File.WriteAllBytes(Path.Combine(folder!, $"report-{figures[0]}"), MemoryMarshal.AsBytes<long>(figures).ToArray()); }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException) { /* jitlens has gone, with its folder. */ }
@@ -58,12 +80,15 @@ internal static class StartupHook
         try
         {
             using var file = File.OpenHandle(Path.Combine(folder!, $"ticks-{Environment.ProcessId}"), FileMode.Create, FileAccess.Write);
-            long[] tick = [0, Stopwatch.Frequency, 0, -1];
+            long[] tick = [0, Stopwatch.Frequency, 0, 0];
+            long* usage = stackalloc long[3];
             for (long offset = 0; ; offset += tick.Length * sizeof(long))
             {
                 tick[0] = Stopwatch.GetTimestamp();
                 tick[2] = GC.GetTotalAllocatedBytes(precise: false);
-                if (Linux.Available) tick[3] = Linux.PageFaults();
+                usage[0] = usage[1] = 0;
+                if (Linux.Available) Linux.AddUsage(usage, 1, wholeProcess: true);
+                tick[3] = Linux.Available ? usage[0] + usage[1] : -1;
                 RandomAccess.Write(file, MemoryMarshal.AsBytes<long>(tick), offset);
                 Thread.Sleep(2);
             }

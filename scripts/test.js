@@ -27,8 +27,9 @@ function fromConda(name, specification, check) {
 
 const net8 = fromConda('net8', 'dotnet-runtime=8.0', (prefix) => join(rootInPrefix(prefix), 'shared'));
 const mono = fromConda('mono', 'mono=6.12', (prefix) => join(prefix, 'bin', 'mono'));
-const perf =
-  onPath('perf') ?? join(fromConda('perf', 'linux-perf', (prefix) => join(prefix, 'bin', 'perf')) ?? '', 'bin', 'perf');
+const program = (name, specification) =>
+  onPath(name) ?? join(fromConda(name, specification, (prefix) => join(prefix, 'bin', name)) ?? '', 'bin', name);
+const [perf, valgrind] = [program('perf', 'linux-perf'), program('valgrind', 'valgrind')];
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const resultFile = join(scratch, 'result.json');
 const vitest = [
@@ -46,6 +47,7 @@ const { status } = spawnSync(process.execPath, [...vitest, ...args], {
     TMPDIR: scratch,
     JITLENS_CACHE: join(scratch, 'cache'),
     ...(existsSync(perf) && { JITLENS_TEST_PERF: perf }),
+    ...(existsSync(valgrind) && { JITLENS_VALGRIND: valgrind }),
     ...(mono && { JITLENS_MONO: join(mono, 'bin', 'mono') }),
     ...(net8 && { JITLENS_TEST_NET8: rootInPrefix(net8) }),
   },

@@ -1,15 +1,18 @@
 export { summarize } from './analysis/view.js';
 export { type AsmOptions, asm } from './commands/asm.js';
 export { bench } from './commands/bench.js';
+export { type CountOptions, count } from './commands/count.js';
 export { type DoctorOptions, doctor } from './commands/doctor.js';
 export { type ExportOptions, exportRun } from './commands/export.js';
 export { exportProfiles, type ProfileFiles } from './commands/export-profiles.js';
 export { type GcOptions, gc } from './commands/gc.js';
 export { type IlOptions, il } from './commands/il.js';
 export { type CaseList, listCases } from './commands/list.js';
+export { type CounterList, listCounters } from './commands/list-counters.js';
 export type { BenchOptions, Progress, SuiteOptions } from './commands/options.js';
 export { type ProfileOptions, profile } from './commands/profile.js';
 export { type ReportOptions, report } from './commands/report.js';
+export type { Counter } from './model/counts.js';
 export type { Diagnosis } from './model/diagnosis.js';
 export { UserError } from './model/errors.js';
 export type { CallOutcome, ListedMethod, Listing, Mark } from './model/listing.js';

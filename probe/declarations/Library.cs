@@ -40,6 +40,15 @@ namespace BenchmarkDotNet.Configs
     public enum BenchmarkLogicalGroupRule { ByMethod, ByJob, ByParams, ByCategory }
 }
 
+namespace BenchmarkDotNet.Diagnosers
+{
+    public enum HardwareCounter
+    {
+        NotSet, Timer, TotalIssues, BranchInstructions, CacheMisses, BranchMispredictions, TotalCycles, UnhaltedCoreCycles,
+        InstructionRetired, UnhaltedReferenceCycles, LlcReference, LlcMisses, BranchInstructionRetired, BranchMispredictsRetired,
+    }
+}
+
 namespace BenchmarkDotNet.Order
 {
     public enum SummaryOrderPolicy { Default, FastestToSlowest, SlowestToFastest, Method, Declared }

@@ -3,6 +3,7 @@
 #nullable enable
 #pragma warning disable CS9113 // Parameters that only shape BenchmarkDotNet's own output are accepted and not read.
 using BenchmarkDotNet.Configs;
+using BenchmarkDotNet.Diagnosers;
 using BenchmarkDotNet.Engines;
 using BenchmarkDotNet.Jobs;
 using BenchmarkDotNet.Order;
@@ -61,6 +62,7 @@ public class DisassemblyDiagnoserAttribute(int maxDepth = 1, bool printSource = 
     bool exportGithubMarkdown = true, bool exportHtml = false, bool exportCombinedDisassemblyReport = false, bool exportDiff = false)
     : DeclaredSettingAttribute("diagnoser", "DisassemblyDiagnoser");
 
+public class HardwareCountersAttribute(params HardwareCounter[] counters) : DeclaredSettingAttribute("counter", counters);
 public class HideColumnsAttribute(params string[] names) : DeclaredSettingAttribute("hide", names);
 public class GroupBenchmarksByAttribute(params BenchmarkLogicalGroupRule[] rules) : DeclaredSettingAttribute("group", rules);
 public class OrdererAttribute(SummaryOrderPolicy summaryOrderPolicy = SummaryOrderPolicy.Default, MethodOrderPolicy methodOrderPolicy = MethodOrderPolicy.Declared)

@@ -3,6 +3,7 @@ import type { CaseResult, Caveat } from '../model/run.js';
 import type { CaseSummary } from '../model/summary.js';
 import { median } from '../stats/moments.js';
 import { collectionsIn, gcOf, heapFindings } from './heap.js';
+import { lineHits } from './hits.js';
 import { rankLines, rankMethods } from './profile.js';
 
 const fewSamples = 100;
@@ -10,6 +11,8 @@ const fewSamples = 100;
 export function observedOf({
   profile,
   heap,
+  counts,
+  region,
   program,
   firstCalls,
   operationsPerInvoke,
@@ -37,6 +40,13 @@ export function observedOf({
       }));
     }
   }
+  if (counts)
+    Object.assign(
+      summary,
+      { counters: counts.counters },
+      counts.hits && { lines: lineHits(counts), calls: counts.calls },
+    );
+  if (region) summary.region = { name: region.name, entries: region.entries, time: region.ns };
   if (program?.counted) {
     const { peakBytes = null, startUpNs, jitNs } = program.counted;
     summary.program = { peakBytes, startUpShare: startUpNs / program.ns, jitShare: jitNs / program.ns };

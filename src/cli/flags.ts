@@ -4,7 +4,6 @@ import { withProfileFiles } from './observe-flags.js';
 import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
 const ownEngine = 'jitlens decides how long to warm up and to measure';
-const notAvailable = 'it is not available in jitlens';
 const useAsm = '"jitlens asm TARGET METHOD" shows the machine code';
 const noProject = 'jitlens generates no project and keeps no log';
 const onlyInstalled = 'jitlens runs on an installed .NET or Mono only';
@@ -31,12 +30,10 @@ export const idleFlags: Record<string, string> = {
   '--affinity <mask>': 'processes are not pinned',
   '--platform <name>': "processes run on this machine's own architecture",
   '--wakeLock <kind>': 'jitlens leaves power settings alone',
-  '-d, --disasm': useAsm,
   '--disasmDepth <n>': useAsm,
   '--disasmFilter <patterns...>': useAsm,
   '--disasmDiff': useAsm,
   '-p, --profiler <name>': '"jitlens profile TARGET" shows where the time goes',
-  '--counters <names...>': notAvailable,
   '--keepFiles': noProject,
   '--disableLogFile': noProject,
   '--logBuildOutput': noProject,
@@ -82,6 +79,8 @@ export function benchCommand() {
     .option('--maxWidth <n>', 'shorten parameter values at this width', wholeNumber)
     .option('-t, --threading', 'count work items and lock contentions')
     .option('--exceptions', 'count exceptions')
+    .option('--counters <names...>', 'add columns from "jitlens count", such as instructions+cacheMisses')
+    .option('-d, --disasm', 'add the size of the machine code')
     .option('--first-call', "also time each benchmark's first and second call, and the JIT's part in it")
     .optionsGroup('Which cases:')
     .option('-f, --filter <patterns...>', "whole names, with * and ?, such as '*Parse*'")
@@ -139,7 +138,7 @@ export function reportCommand() {
     .description('Show, merge or export saved runs.')
     .argument('<runs...>', 'files that --out wrote');
   return withProfileFiles(withOutputFlags(base))
-    .option('--annotate <method>', 'in a profile, show this method by line and instruction')
+    .option('--annotate <method>', 'in a profile or a count, show this method by line and instruction')
     .addHelpText('after', '\nExample:\n  jitlens report shard-*.json --exporters github');
 }
 

@@ -6,7 +6,7 @@ import { printable } from '../render/words.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { benchCommand, doctorCommand, reportCommand } from './flags.js';
 import { normalize, splitArguments, startsWithFlag } from './habits.js';
-import { gcCommand, profileCommand } from './observe-flags.js';
+import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
 
 const exitCodes = { badInput: 2, interrupted: 130 };
 
@@ -44,20 +44,18 @@ const doctor = doctorCommand().action(async (flags) => {
 });
 
 const profile = profileCommand().action(async (target, flags) => {
-  process.exitCode = await (await import('./observe.js')).runObserve(
-    'profile',
-    target,
-    { ...flags, args: programArguments },
-    signal,
-  );
+  const [{ runEachCase }, { profile }] = await Promise.all([
+    import('./each-case.js'),
+    import('../commands/profile.js'),
+  ]);
+  process.exitCode = await runEachCase(profile, target, { ...flags, args: programArguments }, signal);
 });
 const gc = gcCommand().action(async (target, flags) => {
-  process.exitCode = await (await import('./observe.js')).runObserve(
-    'gc',
-    target,
-    { ...flags, args: programArguments },
-    signal,
-  );
+  const [{ runEachCase }, { gc }] = await Promise.all([import('./each-case.js'), import('../commands/gc.js')]);
+  process.exitCode = await runEachCase(gc, target, { ...flags, args: programArguments }, signal);
+});
+const count = countCommand().action(async (target, flags) => {
+  process.exitCode = await (await import('./count.js')).runCount(target, { ...flags, args: programArguments }, signal);
 });
 const il = ilCommand().action(async (first, second, flags) => {
   await (await import('./il.js')).runIl(first, second, flags, signal);
@@ -70,7 +68,7 @@ const program = new Command('jitlens')
   .description('How fast is this .NET code, and did the change help?')
   .version(version)
   .exitOverride();
-for (const command of [bench, profile, gc, il, asm, report, doctor]) {
+for (const command of [bench, profile, gc, count, il, asm, report, doctor]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
 

@@ -1,4 +1,4 @@
-// The flags of `profile` and `gc`.
+// The flags of `profile`, `gc` and `count`.
 import { Command, type OptionValues } from '@commander-js/extra-typings';
 import { oneOf, seconds, variables, wholeNumber } from './parse.js';
 
@@ -11,16 +11,26 @@ export function withProfileFiles<Args extends unknown[], Options extends OptionV
     .option('--folded <file>', 'write them folded, for flame graphs');
 }
 
-function observeCommand(name: string, description: string, files: string) {
-  const base = new Command(name)
+function eachCaseCommand(name: string, description: string, targets: string) {
+  return new Command(name)
     .description(description)
     .usage('[options] [target] [-- program arguments]')
-    .argument('[target]', `a .cs file, a project or its folder, a built .dll, or ${files} (default: this folder)`)
+    .argument('[target]', `a .cs file, a project or its folder, ${targets} (default: this folder)`)
     .option('--json', 'print one JSON document')
-    .option('--out <run>', 'save the run, for "jitlens report"');
-  return withProfileFiles(base)
+    .option('--out <run>', 'save the run, for "jitlens report"')
     .option('-f, --filter <patterns...>', "which benchmarks: whole names, with * and ?, such as '*Parse*'")
     .option('--program', 'run Main even if there are benchmarks')
+    .option('-r, --runtimes <frameworks...>', 'such as net8.0 net10.0 mono')
+    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
+    .option('--timeout <time>', 'how long one setup or one call of a benchmark may take (default: 60s)', seconds)
+    .option('--allow-unoptimized', 'measure a Debug build')
+    .option('--dotnet <path>', 'the dotnet executable to use')
+    .option('--monoPath <path>', 'the mono executable to use')
+    .option('--packages <folder>', 'the folder that NuGet restores to');
+}
+
+function observeCommand(name: string, description: string, files: string) {
+  return withProfileFiles(eachCaseCommand(name, description, `a built .dll, or ${files}`))
     .option(
       '--duration <time>',
       'how long to run each benchmark (default: 2s), or when to interrupt a program',
@@ -31,14 +41,22 @@ function observeCommand(name: string, description: string, files: string) {
       'kernel or eventpipe (default: the kernel where it is allowed)',
       oneOf('kernel', 'eventpipe'),
     )
-    .option('--frequency <n>', "the kernel's samples a second (default: 997)", wholeNumber)
-    .option('-r, --runtimes <frameworks...>', 'such as net8.0 net10.0 mono')
-    .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
-    .option('--timeout <time>', 'how long one setup or one call of a benchmark may take (default: 60s)', seconds)
-    .option('--allow-unoptimized', 'measure a Debug build')
-    .option('--dotnet <path>', 'the dotnet executable to use')
-    .option('--monoPath <path>', 'the mono executable to use')
-    .option('--packages <folder>', 'the folder that NuGet restores to');
+    .option('--frequency <n>', "the kernel's samples a second (default: 997)", wholeNumber);
+}
+
+export function countCommand() {
+  return eachCaseCommand(
+    'count',
+    'How many instructions, branches, cache misses, page faults; how often did each line run?',
+    'or a built .dll',
+  )
+    .option('--counters <names...>', 'only these, such as instructions+cacheMisses; a raw event as r01c2')
+    .option('--source <engine>', 'use only hardware, stepped or callgrind', oneOf('hardware', 'stepped', 'callgrind'))
+    .option('--annotate <method>', "show this method's machine code with its hits")
+    .option('--duration <time>', 'interrupt a program after this long', seconds)
+    .option('--list-counters', 'show what this machine can count, and stop')
+    .option('--region-source', 'print the C# file that marks regions, and stop')
+    .addHelpText('after', '\nExample:\n  jitlens count Matrix.cs --counters instructions+l1Misses');
 }
 
 export function profileCommand() {
@@ -59,4 +77,4 @@ export function gcCommand() {
   ).addHelpText('after', '\nExample:\n  jitlens gc App.cs --envVars DOTNET_gcServer:1');
 }
 
-export type ObserveFlags = ReturnType<ReturnType<typeof profileCommand>['opts']>;
+export type CountFlags = ReturnType<ReturnType<typeof countCommand>['opts']>;

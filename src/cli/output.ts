@@ -5,6 +5,7 @@ import { exportProfiles } from '../commands/export-profiles.js';
 import { checkWritableFile, checkWritableFolder } from '../host/files.js';
 import { at } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
+import { isObserved } from '../model/observed.js';
 import type { Run } from '../model/run.js';
 import { exporterNamed } from '../render/exporters.js';
 import { nextStep, renderTables } from '../render/terminal.js';
@@ -38,12 +39,11 @@ export async function present(run: Run, flags: ReportFlags, fresh: boolean): Pro
     process.stdout.write(renderTables(views, run.sessions, run.notes, paint, flags.annotate));
     if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
   }
-  const isTimed = run.groups.some((group) => group.cases.some((each) => each.launches.length > 0));
   const isRecorded = run.groups.some((group) => group.cases.some((each) => each.profile ?? each.heap));
   if ((flags.speedscope ?? flags.pprof ?? flags.folded) && (isRecorded || !fresh)) await exportProfiles(run, flags);
   // Showing a saved run writes nothing, whatever exporters its classes name.
   if (
-    (fresh && (isTimed || !isRecorded)) ||
+    (fresh && !run.groups.some((group) => group.cases.some(isObserved))) ||
     flags.exporters ||
     flags.artifacts !== undefined ||
     flags.join ||

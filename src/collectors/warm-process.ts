@@ -6,11 +6,11 @@ import { seededRandom } from '../stats/random.js';
 import type { Member } from './timing/member.js';
 import { Trial } from './timing/trial.js';
 
-const warmUpBudgetNs = 10e9;
+const warmUpBudgetNs = 20e9;
 
 /** `instrument` may be called twice, since a slow case starts again with other tiering. A fault in the user's code throws a ProbeFailure. */
 export async function withWarmProcess<T>(
-  { case: measured, venue, result }: Member,
+  { case: measured, venue, result, pace }: Member,
   instrument: (command: Command) => Command,
   limits: Limits,
   use: (trial: Trial) => Promise<T>,
@@ -19,6 +19,7 @@ export async function withWarmProcess<T>(
     case: { ...measured, job: { ...measured.job, strategy: 'Throughput' } },
     venue: { ...venue, launcher: (settings) => instrument(venue.launcher(settings)) },
     result,
+    ...(pace && { pace }),
   };
   const care = { quick: false, precision: undefined, budgetMs: undefined, isolate: true };
   const trial = new Trial(member, { ...limits, ...care, random: seededRandom(randomInt(2 ** 32)), onWave() {} });

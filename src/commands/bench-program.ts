@@ -75,11 +75,11 @@ async function countedRun(
     pid = spawned;
   };
   const plain = { ...(await runtime.program(build, args)), env: environment, onSpawn };
-  const command = (await runtime.hook?.(plain, { folder, kept: Object.keys(environment), ticks: false })) ?? plain;
+  const command = (await runtime.hook?.(plain, { folder, kept: Object.keys(environment) })) ?? plain;
   const end = await runProgram(command, { ...launch, ...input });
   const report = readReport(folder, pid);
   if (report) {
-    const { hookNs, mainNs, endNs, ...counts } = report;
+    const { hookNs, mainNs, endNs, usage: _, ...counts } = report;
     // What the hook itself took, before Main and after it, is left out.
     result.program = {
       ns: endNs - end.startNs - (mainNs - hookNs),

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { measureGroup } from '../collectors/timing/group.js';
-import { addCaveat, type Member } from '../collectors/timing/member.js';
+import type { Member } from '../collectors/timing/member.js';
 import { digest } from '../host/cache.js';
 import { checkWritableFile } from '../host/files.js';
 import { type Journal, openJournal } from '../host/journal.js';
@@ -10,9 +10,9 @@ import { loadRun, saveRun } from '../host/saved-run.js';
 import type { CaseGroup } from '../model/case.js';
 import { at } from '../model/collections.js';
 import type { Group, Run } from '../model/run.js';
-import { type Limits, ProbeFailure } from '../probe/process.js';
 import { seededRandom } from '../stats/random.js';
 import { shardOf } from '../suite/arrange.js';
+import { addExtras } from './bench-extras.js';
 import { timePrograms } from './bench-program.js';
 import { blankGroup, markUnfinished, runOf } from './blank-run.js';
 import { limitsOf, loadSuite, type Suite } from './load-suite.js';
@@ -32,6 +32,8 @@ export async function bench(options: BenchOptions): Promise<Run> {
   const opened = await openTarget(options);
   const programs = await loadPrograms(opened, options);
   if (!programs) return benchSuite(await loadSuite(options, opened), started, options);
+  if (options.counters || options.firstCall)
+    programs.notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
   await timePrograms(programs, options);
   if (!programs.group.complete) markUnfinished(programs.group, true);
   const run = runOf([programs.group], programs.notes, { ...options, started, sdk: opened.toolchain.sdk.version });
@@ -56,7 +58,7 @@ async function benchSuite(suite: Suite, started: number, options: BenchOptions):
     suite.builds,
     options.shard,
     care,
-    cases.map(({ job, counts }) => [job, counts]),
+    cases.map(({ job, counts, counters }) => [job, counts, ...counters]),
   );
 
   const journal = await openJournal(key);
@@ -99,7 +101,7 @@ async function measureAll(
     });
     try {
       await measureGroup(members, { ...settings, onWave: () => progress.during(group) });
-      if (options.firstCall) await addFirstCalls(members, settings);
+      await addExtras(members, options.firstCall ?? false, limitsOf(options));
     } catch (error) {
       if (options.signal?.aborted) return;
       throw error;
@@ -108,18 +110,6 @@ async function measureAll(
     progress.after(group);
     await journal.add(group);
     if (options.stopOnFirstError && group.cases.some((each) => each.status === 'failed')) return;
-  }
-}
-
-async function addFirstCalls(members: Member[], limits: Limits): Promise<void> {
-  const { firstCalls } = await import('../collectors/first-call.js');
-  for (const member of members.filter(({ result }) => result.status === 'ok')) {
-    try {
-      member.result.firstCalls = await firstCalls(member, limits);
-    } catch (error) {
-      if (!(error instanceof ProbeFailure)) throw error;
-      addCaveat(member, 'not-counted', `The first call could not be timed. ${error.message}`);
-    }
   }
 }
 

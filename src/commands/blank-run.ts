@@ -3,6 +3,7 @@ import { describeMachine } from '../host/machine.js';
 import { version } from '../host/package.js';
 import type { Case, CaseGroup } from '../model/case.js';
 import { at, unique } from '../model/collections.js';
+import { isObserved } from '../model/observed.js';
 import type { CaseResult, Group, Run, Session } from '../model/run.js';
 import type { Suite } from './load-suite.js';
 
@@ -26,7 +27,7 @@ export function blankGroup({ position, cases }: CaseGroup, suite: Suite): Group 
 }
 
 export function markUnfinished(group: Group, interrupted: boolean): void {
-  for (const result of group.cases.filter((each) => each.status === 'ok' && !each.profile && !each.heap)) {
+  for (const result of group.cases.filter((each) => each.status === 'ok' && !isObserved(each))) {
     const message = `Not measured: the run ${interrupted ? 'was interrupted' : 'stopped at its first error'}.`;
     if (result.launches.length === 0) Object.assign(result, { status: 'skipped', message });
     else

@@ -1,3 +1,5 @@
+import { findValgrind } from '../collectors/counting/callgrind.js';
+import { canTrace, traceRoute } from '../collectors/counting/stepping.js';
 import { openSampler } from '../collectors/recording/sampler.js';
 import { cacheFolder } from '../host/cache.js';
 import { candidates, findInstallations, findSdk, inspect, majorOf } from '../host/dotnet.js';
@@ -11,6 +13,7 @@ import { listFramework } from '../probe/commands.js';
 import { ProbeFailure } from '../probe/process.js';
 import { findRuntime } from '../runtimes/find.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
+import { tryHardware } from './list-counters.js';
 
 export interface DoctorOptions {
   /** Download a .NET SDK into the cache, unless the machine has one. Nothing else in jitlens ever does. */
@@ -47,7 +50,8 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
       const runtime = await findRuntime(name, { installations, sdk: sdk.value, signal });
       const working = runtime.ok ? await attempt(() => tryOut(runtime.value, signal)) : runtime;
       checks.push(check(name, working, String));
-      if (working.ok && runtime.ok && !ready) checks.push(await samplerCheck(runtime.value));
+      if (working.ok && runtime.ok && !ready)
+        checks.push(await samplerCheck(runtime.value), await hardwareCheck(runtime.value));
       ready ||= working.ok;
     }
   }
@@ -72,6 +76,14 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
     ),
   );
 
+  checks.push(
+    check(
+      'Stepping',
+      canTrace ? { ok: true, value: 'exact counts of short operations' } : { ok: false, ...traceRoute },
+      String,
+    ),
+    check('Callgrind', findValgrind(), String),
+  );
   const places = await Promise.all(
     candidates(dotnet).map(async (candidate) => {
       const { sdks = [], runtimes = [] } = (await inspect(candidate)) ?? {};
@@ -92,6 +104,18 @@ async function samplerCheck(runtime: Runtime): Promise<Check> {
     sampler,
     ({ withKernel }) => `the kernel's, ${withKernel ? 'kernel time included' : 'with kernel time inferred'}`,
   );
+}
+
+async function hardwareCheck(runtime: Runtime): Promise<Check> {
+  const { instructions = { unavailable: '' } } = await tryHardware(runtime);
+  if ('value' in instructions)
+    return { name: 'Hardware counters', ok: true, detail: 'see "jitlens count --list-counters"' };
+  return {
+    name: 'Hardware counters',
+    ok: false,
+    detail: instructions.unavailable,
+    remedy: '"count" steps and simulates instead.',
+  };
 }
 
 /** Compiles the probe and has it answer one command. */

@@ -16,7 +16,7 @@ export function gc(options: GcOptions): Promise<Run> {
       lacks.includes('events')
         ? `${description} does not report its collections. "jitlens bench" counts them.`
         : undefined,
-    analyse({ evidence, focus, slices, operationsPerInvoke, program }) {
+    analyse({ evidence, focus, slices, operationsPerInvoke, program, region }) {
       if (slices) {
         const total = (figure: keyof (typeof slices)[number]) => sum(slices.map((slice) => slice[figure]));
         const facts = {
@@ -36,6 +36,7 @@ export function gc(options: GcOptions): Promise<Run> {
           ticks,
         });
       }
+      if (region) return heapRecord(evidence, focus, { operations: 1, threadBytes: region.totals.allocatedBytes });
       const seen = heapRecord(evidence, focus, { operations: 1 });
       if (seen.heap.collections.length > 0 || seen.heap.allocated) return seen;
       throw new UserError(`${options.target} holds no events of the garbage collector.`, {

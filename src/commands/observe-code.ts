@@ -114,7 +114,6 @@ export async function runMain(
     (await runtime.hook?.(watched, {
       folder: request.scratch,
       kept: Object.keys(options.envVars ?? {}),
-      ticks: false,
     })) ?? watched;
   const { status, stopped } = await runProgram(hooked, options);
   const notes =

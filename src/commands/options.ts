@@ -1,4 +1,5 @@
 import type { Strategy } from '../model/case.js';
+import { splitCounters } from '../model/counter-names.js';
 import type { Characteristics, Setting } from '../model/discovery.js';
 import { UserError } from '../model/errors.js';
 import { frameworkOf } from '../suite/jobs.js';
@@ -53,6 +54,10 @@ export interface SuiteOptions extends Selection {
   memoryRandomization?: boolean | undefined;
   threading?: boolean | undefined;
   exceptions?: boolean | undefined;
+  /** Figures from `count` to add, such as "instructions" or "BranchMispredictions+CacheMisses". */
+  counters?: string[] | undefined;
+  /** Add the size of the machine code. */
+  disasm?: boolean | undefined;
   /** Columns to leave out of tables. */
   hide?: string[] | undefined;
   /** The width at which a parameter's text is shortened. */
@@ -143,6 +148,8 @@ export function settingsOf(options: SuiteOptions): Setting[] {
     setting('job', '', { IsMutator: true, ...Object.fromEntries(tuning) }),
     setting('options', '', { MaxParameterColumnWidth: options.maxWidth }),
     ...(options.hide ?? []).map((name) => setting('hide', name)),
+    ...splitCounters(options.counters ?? []).map((name) => setting('counter', name)),
+    ...(options.disasm ? [setting('diagnoser', 'DisassemblyDiagnoser')] : []),
     ...(options.threading ? [setting('diagnoser', 'ThreadingDiagnoser')] : []),
     ...(options.exceptions ? [setting('diagnoser', 'ExceptionDiagnoser')] : []),
   ];

@@ -18,12 +18,12 @@ export function profile(options: ProfileOptions): Promise<Run> {
     allocations: false,
     obstacle: ({ lacks, description }) =>
       sampler === 'eventpipe' && lacks.includes('events') ? `${description} has no EventPipe.` : undefined,
-    analyse({ evidence, focus, slices, program }) {
+    analyse({ evidence, focus, slices, program, region }) {
       const idleNs = slices
         ? sum(evidence.windows.map(([from, to]) => to - from)) - sum(slices.map(({ wallNs }) => wallNs))
         : 0;
       const seen = cpuProfile(evidence, focus, idleNs, (name) => annotate !== undefined && isNamed(name, annotate));
-      if (seen.profile.samples > 0 || slices || program) return seen;
+      if (seen.profile.samples > 0 || slices || program || region) return seen;
       throw new UserError(`${target} holds no samples of CPU time.`, {
         remedy: 'Record with "dotnet-trace collect" and no --providers.',
       });

@@ -1,6 +1,7 @@
 // A target without benchmarks is one case: its whole program.
 import type { ProgramEnd } from '../collectors/program.js';
 import type { ProgramLaunch } from '../collectors/recording/record.js';
+import type { Region } from '../collectors/regions.js';
 import { at, unique } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import type { CaseResult, Group } from '../model/run.js';
@@ -16,8 +17,8 @@ export interface Programs {
   notes: string[];
 }
 
-export function programGroup(name: string, variants: (string | undefined)[]): Group {
-  const cases = variants.map((variant = '', position): CaseResult => {
+export function programGroup(name: string, variants: string[]): Group {
+  const cases = variants.map((variant, position): CaseResult => {
     const label = {
       name,
       variant,
@@ -95,4 +96,16 @@ export function endOf({ status, stopped, startNs, endNs }: ProgramEnd, result: C
 export async function isProgram(options: SuiteOptions): Promise<boolean> {
   const programs = openTarget(options).then((opened) => loadPrograms(opened, { ...options, allowUnoptimized: true }));
   return (await programs.catch(() => undefined)) !== undefined;
+}
+
+/** A region is a case of its own, after its program. */
+export function regionResult(program: CaseResult, { name, entries, windows, isCutOff }: Region): CaseResult {
+  const { variant, runtime, position } = program;
+  const ns = windows.reduce((total, [from, to]) => total + to - from, 0);
+  const text = 'The program entered its regions more than 200,000 times, and only those first entries count.';
+  return {
+    ...at(programGroup(`${program.name}: ${name}`, [variant]).cases, 0),
+    ...{ position, region: { name, entries, ns }, caveats: isCutOff ? [{ kind: 'cut-off', text }] : [] },
+    ...(runtime && { runtime }),
+  };
 }

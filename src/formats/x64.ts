@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 
 // An import would have Node scan the whole package for its exports first.
-const iced: typeof import('iced-x86') = createRequire(import.meta.url)('iced-x86');
+export const iced: typeof import('iced-x86') = createRequire(import.meta.url)('iced-x86');
 
 const { Decoder, DecoderOptions, FlowControl, Formatter, FormatterSyntax, MemorySizeOptions, OpKind } = iced;
 
@@ -79,4 +79,42 @@ export function decodeX64(code: Buffer, address: number): X64Instruction[] {
   decoded.free();
   decoder.free();
   return instructions;
+}
+
+export interface Effects {
+  bytes: number;
+  /** Whether it is a jump, a call or a return; and whether it is a conditional jump. */
+  branches: boolean;
+  conditional: boolean;
+  loads: number;
+  stores: number;
+  /** A string instruction with a rep prefix, which a tracer sees once for each round. */
+  repeats: boolean;
+  isSystemCall: boolean;
+}
+
+const { OpAccess, InstructionInfoFactory } = iced;
+const reading = [OpAccess.Read, OpAccess.CondRead, OpAccess.ReadWrite, OpAccess.ReadCondWrite];
+const writing = [OpAccess.Write, OpAccess.CondWrite, OpAccess.ReadWrite, OpAccess.ReadCondWrite];
+const infoFactory = new InstructionInfoFactory();
+
+/** Of the instruction that the bytes start with. The stack counts as memory. */
+export function effectsOf(code: Buffer): Effects {
+  const decoder = new Decoder(64, code, DecoderOptions.None);
+  const decoded = decoder.decode();
+  const info = infoFactory.info(decoded);
+  const memory: InstanceType<typeof iced.UsedMemory>[] = info.usedMemory();
+  const flow = flows.get(decoded.flowControl);
+  const isSystemCall = decoded.mnemonic === iced.Mnemonic.Syscall;
+  const effects = {
+    bytes: decoded.length,
+    branches: flow !== undefined && flow !== 'stop' && !isSystemCall,
+    conditional: flow === 'branch',
+    loads: memory.filter(({ access }) => reading.includes(access)).length,
+    stores: memory.filter(({ access }) => writing.includes(access)).length,
+    repeats: decoded.isStringInstruction && (decoded.hasRepPrefix || decoded.hasRepnePrefix),
+    isSystemCall,
+  };
+  for (const each of [...memory, info, decoded, decoder]) each.free();
+  return effects;
 }

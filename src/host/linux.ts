@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 
 /** What a process has written: to files on disk, and to anything at all. Zeros where the system does not tell. */
@@ -41,9 +42,43 @@ export async function whenStopped(pid: number): Promise<{ threads: Map<number, s
   const threads = () => readdirSync(`/proc/${pid}/task`).map(Number);
   const hasStopped = (thread: number) => /\) [TtZ] [^)]*$/.test(read('task', thread, 'stat'));
   for (let tries = 0; tries < 2000 && !threads().every(hasStopped); tries++) await setTimeout(1);
-  const mappings = [...read('maps').matchAll(/^(\w+)-(\w+) ..x. (\w+) \S+ \d+ *(.*)$/gm)].map(([, ...fields]) => {
-    const [start = 0, end = 0, fileOffset = 0] = fields.map((field) => Number.parseInt(field, 16));
-    return { start, size: end - start, fileOffset, path: fields[3] || '//anon' };
-  });
-  return { threads: new Map(threads().map((thread) => [thread, read('task', thread, 'comm').trim()])), mappings };
+  return {
+    threads: new Map(threads().map((thread) => [thread, read('task', thread, 'comm').trim()])),
+    mappings: codeMappings(pid),
+  };
+}
+
+function allMappings(pid: number): (Mapping & { isCode: boolean })[] {
+  return [...readFileSync(`/proc/${pid}/maps`, 'utf8').matchAll(/^(\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)$/gm)].map(
+    ([, ...fields]) => {
+      const [start = 0, end = 0, , fileOffset = 0] = fields.map((field) => Number.parseInt(field, 16));
+      return {
+        start,
+        size: end - start,
+        fileOffset,
+        path: fields[4] || '//anon',
+        isCode: fields[2]?.includes('x') ?? false,
+      };
+    },
+  );
+}
+
+export function codeMappings(pid: number): Mapping[] {
+  return allMappings(pid).filter(({ isCode }) => isCode);
+}
+
+/** For each file, the address of its first byte. */
+export function loadAddresses(pid: number): Map<string, number> {
+  const firsts = allMappings(pid).filter(({ fileOffset }) => fileOffset === 0);
+  return new Map(firsts.toReversed().map(({ path, start }) => [path, start]));
+}
+
+/** On a CPU with two kinds of core, the numbers of their counting units. Otherwise none. */
+export function hybridCores(): number[] {
+  const files = ['cpu_core', 'cpu_atom'].map((unit) => `/sys/bus/event_source/devices/${unit}/type`);
+  return files.filter(existsSync).map((file) => Number(readFileSync(file, 'utf8')));
+}
+
+export function errorName(code: number): string {
+  return Object.entries(constants.errno).find(([, value]) => value === code)?.[0] ?? `error ${code}`;
 }

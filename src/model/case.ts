@@ -64,6 +64,8 @@ export interface Case {
   /** The framework that it runs on: the job's, else the target's. */
   framework: string;
   counts: { threading: boolean; exceptions: boolean };
+  /** Figures from `count`, to add to its timing. */
+  counters: string[];
   /** Set when it is known beforehand that the case cannot run. */
   obstacle: { status: 'failed' | 'skipped'; message: string } | undefined;
   caveats: Caveat[];

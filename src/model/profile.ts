@@ -31,8 +31,8 @@ const body = z.object({
 export const profileSchema = z
   .object({
     unit: z.enum(['nanoseconds', 'bytes', 'events']),
-    /** What took the samples. */
-    source: z.enum(['kernel', 'eventpipe', 'perf']),
+    /** What took the samples. The last two count, and have none. */
+    source: z.enum(['kernel', 'eventpipe', 'perf', 'stepped', 'callgrind']),
     samples: index,
     methods: z.array(method),
     sites: z.array(site),

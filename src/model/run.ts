@@ -1,6 +1,7 @@
 // A Run is what was observed, process by process. It is also the saved format, so a field may be added
 // as optional, and anything else needs a new version with a migration. Times are nanoseconds.
 import { z } from 'zod';
+import { countsSchema } from './counts.js';
 import { heapSchema } from './heap.js';
 import { profileSchema } from './profile.js';
 
@@ -70,6 +71,9 @@ const result = label.extend({
   launches: z.array(launch),
   profile: profileSchema.optional(),
   heap: heapSchema.optional(),
+  counts: countsSchema.optional(),
+  /** For a part of a program that it marked itself: how often it was entered, and how long any thread was in it. */
+  region: z.object({ name: z.string(), entries: index, ns: amount }).optional(),
   /** For a whole program: one more run, with a hook that counted. Its launches repeat the counts, or have zeros without them. */
   program: z
     .object({

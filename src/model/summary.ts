@@ -1,5 +1,6 @@
 // What `--json` prints. Times are nanoseconds, sizes bytes, shares 0 to 1 and intervals 95%.
 // Figures are per operation. One that was not measured is null or absent.
+import type { Counters, Misses } from './counts.js';
 import type { Caveat } from './run.js';
 
 export type Verdict = 'faster' | 'slower' | 'same' | 'unclear';
@@ -31,8 +32,13 @@ export interface CaseSummary {
   samples?: number;
   /** Shares of the time, hottest first. */
   methods?: { name: string; self: number; total: number }[];
-  /** Shares of the time from `profile`, and of the bytes from `gc`. A line includes what it calls that has no source. */
-  lines?: { file: string; line: number; share?: number }[];
+  /** Shares of the time from `profile`, and of the bytes from `gc`. Such a line includes what it calls that has no source. `count` gives the rest. */
+  lines?: ({ file: string; line: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
+  counters?: Counters;
+  /** From `count`: how often each method's own code was entered. */
+  calls?: { name: string; count: number }[];
+  /** For a part of a program that it marked itself. */
+  region?: { name: string; entries: number; time: number };
   /** Those of Main, in source order. A loop that no sample fell in has no time. */
   loops?: {
     file: string;

@@ -22,6 +22,12 @@ const codes = {
   tryEvent: 14,
   attach: 15,
   detach: 16,
+  installStubs: 17,
+  callStub: 18,
+  between: 19,
+  readMemory: 20,
+  openCounters: 21,
+  readCounters: 22,
 };
 
 async function askFor(probe: ProbeProcess, activity: string, fields: Field[]): Promise<unknown> {
@@ -144,6 +150,10 @@ export interface SliceOrder {
   unrolled: boolean;
   counts?: { threading: boolean; exceptions: boolean };
   timesJit?: boolean;
+  /** Whether to count page faults and context switches. */
+  usage?: boolean;
+  /** Whether the counters that are open should count the calls. */
+  countsEvents?: boolean;
   leadInCalls?: number;
   calls: number;
   /** The iteration hooks run around each timing. */
@@ -171,6 +181,10 @@ const figures = [
   'lockContentions',
   'exceptions',
   'jitNs',
+  'minorFaults',
+  'majorFaults',
+  'switches',
+  'threadCycles',
 ] as const;
 
 /** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
@@ -183,7 +197,8 @@ export function busyNs({ wallNs, threadCpuNs, waits }: Slice): number {
 
 export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
   const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
-  const extras = (counts?.threading ? 1 : 0) | (counts?.exceptions ? 2 : 0) | (order.timesJit ? 4 : 0);
+  const wanted = [counts?.threading, counts?.exceptions, order.timesJit, order.usage, order.countsEvents];
+  const extras = wanted.reduce((bits, on, i) => bits | (Number(on ?? false) << i), 0);
   const what = ['workload', 'empty', 'nothing'].indexOf(callee);
   const fields = [
     codes.slice,
@@ -282,4 +297,51 @@ export async function attachSampler(
 
 export async function detachSampler(probe: ProbeProcess): Promise<void> {
   await ask(probe, 'saving the samples', [codes.detach]);
+}
+
+/** Opens a group of events for a thread, or for the probe's own if that is 0. Gives an error number, or 0, for each. */
+export async function openCounters(probe: ProbeProcess, thread: number, group: PerfEvent[]): Promise<number[]> {
+  const reply = await probe.ask('opening counters', [
+    codes.openCounters,
+    thread,
+    group.length,
+    ...group.flatMap(eventFields),
+  ]);
+  return 'numbers' in reply ? reply.numbers : [];
+}
+
+/** For each event that is open: its count, the time that it was on, and the time that it had a counter. */
+export async function readCounters(probe: ProbeProcess): Promise<number[][]> {
+  return (await askFor(probe, 'reading counters', [codes.readCounters])) as number[][];
+}
+
+/** Gives the address of the code. `trapHandler` is an offset in it, or -1. */
+export async function installStubs(
+  probe: ProbeProcess,
+  code: Buffer,
+  dataBytes: number,
+  trapHandler: number,
+): Promise<number> {
+  return (
+    await ask(
+      probe,
+      'preparing to count',
+      [codes.installStubs, code.toString('base64'), dataBytes, trapHandler],
+      ['address'],
+    )
+  ).address;
+}
+
+export async function callStub(probe: ProbeProcess, offset: number): Promise<void> {
+  await ask(probe, 'counting', [codes.callStub, offset]);
+}
+
+/** Calls the benchmark between two stubs, with its iteration hooks outside them. Gives the address that it is called at. */
+export async function callBetween(probe: ProbeProcess, on: number, off: number, calls: number): Promise<number> {
+  return (await ask(probe, 'counting', [codes.between, on, off, calls], ['entry'])).entry;
+}
+
+export async function readMemory(probe: ProbeProcess, addresses: number[], length: number): Promise<Buffer[]> {
+  const parts = await askFor(probe, 'reading code', [codes.readMemory, addresses.length, ...addresses, length]);
+  return (parts as string[]).map((part) => Buffer.from(part, 'base64'));
 }

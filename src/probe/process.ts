@@ -74,7 +74,7 @@ export class ProbeProcess {
     const count = async () => {
       // What it printed before its last reply is read within a turn of the event loop.
       await setImmediate();
-      const { toDisk, inAll } = bytesWritten(this.child.pid ?? 0);
+      const { toDisk, inAll } = bytesWritten(this.pid);
       const toUs = this.child.stdio.reduce((total, pipe) => total + ((pipe as Socket | null)?.bytesRead ?? 0), 0);
       return { toDisk, elsewhere: inAll - toUs };
     };
@@ -83,6 +83,10 @@ export class ProbeProcess {
     const after = await count();
     // A file in memory, as under tmpfs, shows only in the second figure.
     return after.toDisk > before.toDisk || after.elsewhere - before.elsewhere > runtimeWriteBytes;
+  }
+
+  get pid(): number {
+    return this.child.pid ?? 0;
   }
 
   get isAlive(): boolean {

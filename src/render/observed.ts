@@ -1,22 +1,34 @@
 // The cases of `profile` and `gc`, one after another.
 import type { RowView } from '../analysis/view.js';
 import type { Session } from '../model/run.js';
+import { countBlocks } from './counts.js';
 import { heapBlocks, heapHeading } from './heap.js';
 import { profileBlocks, profileHeading } from './profile.js';
 import type { Paint } from './terminal.js';
-import { oneLine, printable, shellWord } from './words.js';
+import { grouped, oneLine, printable, shellWord, timeText } from './words.js';
 
-export const isObserved = ({ result }: RowView) => result.profile !== undefined || result.heap !== undefined;
-
-export function renderObserved({ result, summary }: RowView, annotate: string | undefined, paint: Paint): string {
-  const { profile, heap, runtime, variant, name } = result;
+/** A case that `isAlone` gets more room. */
+export function renderObserved(
+  { result, summary }: RowView,
+  annotate: string | undefined,
+  isAlone: boolean,
+  paint: Paint,
+): string {
+  const { profile, heap, counts, region, runtime, variant, name } = result;
   const details = [
     runtime,
     !/^(net[\d.]+|mono|)$/i.test(variant) && variant,
     profile && profileHeading(profile),
     heap && heapHeading(heap),
+    counts && (result.method === 'Main' ? 'in all' : 'per operation'),
+    region &&
+      `entered ${region.entries === 1 ? 'once' : `${grouped(region.entries)} times`} for ${timeText(region.ns)}`,
   ];
-  const blocks = [...(profile ? profileBlocks(profile, annotate) : []), ...(heap ? heapBlocks(heap, summary) : [])];
+  const blocks = [
+    ...(profile ? profileBlocks(profile, annotate) : []),
+    ...(heap ? heapBlocks(heap, summary) : []),
+    ...(counts ? countBlocks(counts, isAlone, annotate) : []),
+  ];
   const doubts = [summary.message ?? [], ...summary.caveats.map(({ text }) => text)].flat();
   return [
     `${paint('bold', oneLine(name))}    ${oneLine(details.filter(Boolean).join(', '))}`.trimEnd(),
@@ -29,6 +41,7 @@ export function nextStepAfter(rows: RowView[], { target }: Session): string {
   const again = (command: string) => `jitlens ${command} ${shellWord(target)}`;
   const collects = ({ name, self }: { name: string; self: number }) => /^\[(GC|allocation)\]$/.test(name) && self > 0.1;
   if (rows.some(({ summary }) => summary.methods?.some(collects))) return `Whose garbage?  ${again('gc')}`;
+  if (rows.some(({ result }) => result.counts)) return `By instruction?  ${again('count')} --annotate METHOD`;
   if (rows.some(({ result }) => result.heap)) return `And the rest of the time?  ${again('profile')}`;
   return `Another method?  ${again('profile')} --annotate METHOD`;
 }

@@ -21,7 +21,13 @@ const [mostMethods, mostLines, mostTreeLines, contextLines] = [12, 6, 30, 4];
 /** Code this short is shown whole. Of longer code, only what is near a line with this share. */
 const [shortCode, notableShare] = [70, 0.005];
 
-const samplers = { kernel: "the kernel's sampler", eventpipe: 'EventPipe', perf: 'perf' };
+const samplers = {
+  kernel: "the kernel's sampler",
+  eventpipe: 'EventPipe',
+  perf: 'perf',
+  stepped: 'stepping',
+  callgrind: 'callgrind',
+};
 
 export function sourceTextOf({ sources }: Profile): SourceText {
   const texts = new Map(sources.map(({ file, line, text }) => [`${line} ${file}`, text]));

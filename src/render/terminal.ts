@@ -1,11 +1,14 @@
 import type { RowView, TableView } from '../analysis/view.js';
 import { at, unique } from '../model/collections.js';
+import { titleOfCounter } from '../model/counter-names.js';
 import type { Diagnosis } from '../model/diagnosis.js';
+import { isObserved } from '../model/observed.js';
 import type { Session } from '../model/run.js';
 import { sum } from '../stats/moments.js';
 import { type Column, padded } from './columns.js';
+import { counterText } from './counts.js';
 import { firstCallBlocks } from './first-call.js';
-import { isObserved, nextStepAfter, renderObserved } from './observed.js';
+import { nextStepAfter, renderObserved } from './observed.js';
 import {
   bytesText,
   decimalsFor,
@@ -32,8 +35,8 @@ export function renderTables(
 ): string {
   const seconds = secondsText(sum(sessions.map((session) => session.seconds)));
   const blocks = views.flatMap((view) =>
-    view.rows.some(isObserved)
-      ? view.rows.map((row) => `${renderObserved(row, annotate, paint)}\n`)
+    view.rows.some(({ result }) => isObserved(result))
+      ? view.rows.map((row) => `${renderObserved(row, annotate, views.length + view.rows.length === 2, paint)}\n`)
       : [renderTable(view, views.length === 1 ? seconds : undefined, paint), ...firstCallBlocks(view.rows)],
   );
   if (views.length === 0) blocks.push('This shard has no cases.');
@@ -45,7 +48,7 @@ export function renderTables(
 /** The command that a user most likely wants next. */
 export function nextStep(views: TableView[], session: Session, savedAs: string | undefined): string {
   const rows = views.flatMap((view) => view.rows);
-  if (rows.some(isObserved)) return nextStepAfter(rows, session);
+  if (rows.some(({ result }) => isObserved(result))) return nextStepAfter(rows, session);
   const program = rows.find((row) => row.result.program);
   if (program) return `Where does the time go?  jitlens profile ${shellWord(session.target)}`;
   const again = `jitlens bench ${shellWord(session.target)}`;
@@ -187,6 +190,20 @@ function costColumns({ table, rows }: TableView): Column[] {
     ...column('Completed Work Items', 'Work items', ({ threading }) => rate(threading?.completedWorkItems)),
     ...column('Lock Contentions', 'Lock contentions', ({ threading }) => rate(threading?.lockContentions)),
     ...column('Exceptions', 'Exceptions', ({ exceptions }) => rate(exceptions)),
+    ...unique(rows.flatMap(({ summary }) => Object.keys(summary.counters ?? {}))).flatMap((name) => {
+      const all = rows.flatMap(({ summary }) => summary.counters?.[name] ?? []);
+      const sources = unique(
+        all.flatMap((counter) => ('source' in counter && counter.source !== 'jit' ? counter.source : [])),
+      );
+      return column(
+        titleOfCounter(name),
+        titleOfCounter(name) + (sources.length > 0 ? ` (${sources.join(', ')})` : ''),
+        ({ counters }) => {
+          const counter = counters?.[name];
+          return counter && ('value' in counter ? counterText(name, counter.value) : 'unknown');
+        },
+      );
+    }),
   ];
 }
 

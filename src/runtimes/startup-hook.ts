@@ -16,6 +16,8 @@ export interface ProgramReport {
   collections: [number, number, number];
   pausedNs: number;
   peakBytes: number | undefined;
+  /** On Linux. */
+  usage: { minorFaults: number; majorFaults: number; contextSwitches: number; cpuTime: number } | undefined;
 }
 
 /** The process's counters at one moment, which is `offset`. */
@@ -29,16 +31,21 @@ export interface HookSettings {
   folder: string;
   /** The variables that the program should see. It sees none of the others that the command adds. */
   kept: string[];
-  ticks: boolean;
+  ticks?: boolean;
+  /** Machine code, of which the hook calls one stub before Main, and a region another at its start and end. */
+  stubs?: { code: Buffer; dataBytes: number; start: number; mark: number };
 }
 
-export function withHook(command: Command, probe: string, { folder, kept, ticks }: HookSettings): Command {
+export function withHook(command: Command, probe: string, { folder, kept, ticks, stubs }: HookSettings): Command {
   const hooks = [probe, command.env?.DOTNET_STARTUP_HOOKS ?? process.env.DOTNET_STARTUP_HOOKS].filter(Boolean);
   const env = {
     ...command.env,
     DOTNET_STARTUP_HOOKS: hooks.join(delimiter),
     JITLENS_HOOK_FOLDER: folder,
     ...(ticks && { JITLENS_HOOK_TICKS: '1' }),
+    ...(stubs && {
+      JITLENS_HOOK_STUBS: [stubs.code.toString('base64'), stubs.dataBytes, stubs.start, stubs.mark].join(' '),
+    }),
   };
   const added = [...Object.keys(env).filter((name) => !kept.includes(name)), 'JITLENS_HOOK_RESTORE'];
   const old = added.flatMap((name) =>
@@ -50,10 +57,12 @@ export function withHook(command: Command, probe: string, { folder, kept, ticks 
 /** Undefined if the program did not end in good order. */
 export function readReport(folder: string, pid: number | undefined): ProgramReport | undefined {
   const figures = numbersIn(join(folder, `report-${pid}`));
-  if (figures.length !== 12) return undefined;
+  if (figures.length !== 16) return undefined;
   const [, frequency = 1, hook = 0, main = 0, end = 0, jitNs = 0, allocatedBytes = 0] = figures;
   const [gen0 = 0, gen1 = 0, gen2 = 0, pausedNs = 0, peak = -1] = figures.slice(7);
   const [hookNs = 0, mainNs = 0, endNs = 0] = [hook, main, end].map((ticks) => ticks * (1e9 / frequency));
+  const [minorFaults = 0, majorFaults = 0, contextSwitches = 0, cpuTime = 0] = figures.slice(12);
+  const usage = peak < 0 ? undefined : { minorFaults, majorFaults, contextSwitches, cpuTime };
   const collections: ProgramReport['collections'] = [gen0 - gen1, gen1 - gen2, gen2];
   return {
     hookNs,
@@ -64,6 +73,7 @@ export function readReport(folder: string, pid: number | undefined): ProgramRepo
     collections,
     pausedNs,
     peakBytes: peak < 0 ? undefined : peak,
+    usage,
   };
 }
 

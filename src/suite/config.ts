@@ -1,5 +1,6 @@
 // Merges the settings of the command line, the assembly, a class and a method, in that order.
 import { unique } from '../model/collections.js';
+import { counterNamed } from '../model/counter-names.js';
 import type { Characteristics, Setting } from '../model/discovery.js';
 import type { Table } from '../model/run.js';
 import { type ResolvedJob, resolveJobs } from './jobs.js';
@@ -16,12 +17,14 @@ export interface Config {
   exporters: string[];
   parameterWidth: number;
   counts: { threading: boolean; exceptions: boolean };
+  /** Figures from `count`, to add to the table. */
+  counters: string[];
   allowsUnoptimized: boolean;
   /** What is set and not applied. */
   notes: string[];
 }
 
-const measured = ['MemoryDiagnoser', 'ThreadingDiagnoser', 'ExceptionDiagnoser'];
+const measured = ['MemoryDiagnoser', 'ThreadingDiagnoser', 'ExceptionDiagnoser', 'DisassemblyDiagnoser'];
 
 /** Validators that run the benchmarks. The others check declarations, as jitlens does. */
 const runningValidators = ['ReturnValueValidator', 'ExecutionValidator'];
@@ -42,7 +45,9 @@ export function mergeConfig(attributes: Setting[], overrides: Setting[]): Config
 
   const unapplied = [
     ...names('diagnoser').filter((name) => !measured.includes(name)),
-    ...names('counter').map((name) => `the hardware counter ${name}`),
+    ...names('counter')
+      .filter((name) => !counterNamed(name))
+      .map((name) => `the hardware counter ${name}`),
     ...names('validator').filter((name) => runningValidators.includes(name)),
     ...(orderer && orderer.name !== 'DefaultOrderer' ? [`the orderer ${orderer.name}`] : []),
     ...unique(option('CategoryDiscoverer')).map((name) => `the category discoverer ${name}`),
@@ -64,6 +69,10 @@ export function mergeConfig(attributes: Setting[], overrides: Setting[]): Config
       threading: names('diagnoser').includes('ThreadingDiagnoser'),
       exceptions: names('diagnoser').includes('ExceptionDiagnoser'),
     },
+    counters: unique([
+      ...names('counter').flatMap((name) => counterNamed(name) ?? []),
+      ...(names('diagnoser').includes('DisassemblyDiagnoser') ? ['codeSize'] : []),
+    ]),
     allowsUnoptimized: flags.includes('DisableOptimizationsValidator'),
     notes: [...jobs.flatMap((job) => job.notes), ...unapplied.map((what) => `Not applied: ${what}.`)],
   };

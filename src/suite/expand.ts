@@ -170,6 +170,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
             job,
             framework,
             counts: config.counts,
+            counters: config.counters,
             obstacle: obstacleOf(fault, resolved),
             caveats: caveatsOf(method),
           },

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { cached, cacheFolder, cacheRoot, digest } from '../host/cache.js';
 import { compile } from '../host/csc.js';
 import { writeText } from '../host/files.js';
-import { version } from '../host/package.js';
+import { packaged, version } from '../host/package.js';
 import { UserError } from '../model/errors.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
@@ -60,6 +60,13 @@ export function remember(source: Source, runtime: Runtime, attempt: Attempt): Pr
   return writeText(attemptFile(source, runtime), JSON.stringify(attempt));
 }
 
+/** The file that marks regions, if the source uses it and has no such type of its own. */
+function regionSource({ ascii }: Source): string[] {
+  const uses =
+    /\bRegion\s*\.\s*Start\b|\busing\s+Jitlens\b/.test(ascii) && !/\b(class|struct|record|enum)\s+Region\b/.test(ascii);
+  return uses ? [packaged('region', 'Region.cs')] : [];
+}
+
 /** The file's name without the characters that csc reads as syntax. */
 function safeStem(path: string): string {
   return basename(path)
@@ -78,10 +85,13 @@ export async function compileDirectly(
 ): Promise<Build> {
   const inputs = runtime.compilerInputs();
   const output = `${assemblyName(source.path)}.dll`;
-  const usings = [...implicitUsings, ...attempt.usings]
+  const usings = [...implicitUsings, ...attempt.usings, ...regionSource(source).map(() => 'Jitlens')]
     .map((namespace) => `global using global::${namespace};\n`)
     .join('');
-  const shims = inputs.sources.map((file) => ({ name: basename(file), text: readFileSync(file, 'utf8') }));
+  const shims = [...inputs.sources, ...regionSource(source)].map((file) => ({
+    name: basename(file),
+    text: readFileSync(file, 'utf8'),
+  }));
   const ours = [...declarationSources(), ...shims, { name: 'Usings.cs', text: usings }];
   const key = digest(source.path, source.bytes, attempt, ours, inputs, context.sdk.version, version);
   const folder = await cached('files', key, async (folder) => {
@@ -120,6 +130,7 @@ export async function compileDirectly(
   });
   const supplied = [
     ...Object.keys(declaredNames()),
+    'Jitlens',
     'Microsoft.CodeAnalysis',
     'System.Runtime.CompilerServices',
     'System.Diagnostics.CodeAnalysis',
@@ -144,7 +155,10 @@ export async function compileWithSdk(
   const namesPackage = /^[ \t]*#:package\s+BenchmarkDotNet(\.Annotations)?(@|\s|$)/im.test(source.ascii);
   const items = [
     ...(namesPackage ? [] : [`<PackageReference Include="${realPackage.name}" Version="${realPackage.version}" />`]),
-    ...runtime.compilerInputs().sources.map((file) => `<Compile Include="${escaped(file)}" />`),
+    ...regionSource(source).map(() => '<Using Include="Jitlens" />'),
+    ...[...runtime.compilerInputs().sources, ...regionSource(source)].map(
+      (file) => `<Compile Include="${escaped(file)}" />`,
+    ),
     ...attempt.usings.map((namespace) => `<Using Include="${namespace}" />`),
   ].join('');
   const outputType = attempt.executable ? 'Exe' : 'Library';

@@ -58,7 +58,7 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
         );
   gc.settle();
 
-  const [mappings, threadNames] = [[...(samples?.mappings ?? [])], new Map(samples?.threads)];
+  const [mappings, threadNames] = [[...(samples?.mappings ?? recording.mappings ?? [])], new Map(samples?.threads)];
   const switches: Evidence['switches'] = [];
   let lostSamples = 0;
   const perfInfo = readPerfRecords(recording, (record) => {

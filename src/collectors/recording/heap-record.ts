@@ -22,6 +22,8 @@ export interface HeapFacts {
   ns?: number;
   /** The bytes that the process itself counted. */
   countedBytes?: number | undefined;
+  /** The bytes that one thread counted. They stand for all unless the samples show more. */
+  threadBytes?: number | undefined;
   main?: MainLoops;
   ticks?: Tick[];
 }
@@ -137,7 +139,13 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
       allocated: tally.result(tally.bearsOut(bytes) ? bytes : undefined),
     };
   });
-  const { operations, countedBytes, ns = sum(windows.map(([from, to]) => to - from)) } = facts;
+  const { threadBytes } = facts;
+  const isAll = whole.samples < fewestToScale || whole.bearsOut(threadBytes);
+  const {
+    operations,
+    countedBytes = isAll ? threadBytes : undefined,
+    ns = sum(windows.map(([from, to]) => to - from)),
+  } = facts;
   const allocations = builder.finish(
     { unit: 'bytes', source: 'eventpipe' },
     stacks.symbols,

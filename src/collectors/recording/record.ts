@@ -1,14 +1,22 @@
 // Runs a benchmark or a program once with the instruments on, and says where they left their files.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Mapping } from '../../host/linux.js';
 import type { Command } from '../../host/processes.js';
 import { requireCapability } from '../../model/errors.js';
 import type { Caveat } from '../../model/run.js';
 import type { Slice } from '../../probe/commands.js';
 import type { Limits } from '../../probe/process.js';
 import { type Build, type Instruments, plainLaunch, type Runtime, type Traces } from '../../runtimes/runtime.js';
-import { type ProgramReport, readReport, readTicks, type Tick } from '../../runtimes/startup-hook.js';
+import {
+  type HookSettings,
+  type ProgramReport,
+  readReport,
+  readTicks,
+  type Tick,
+} from '../../runtimes/startup-hook.js';
 import { nowNs, type ProgramEnd, type ProgramSettings, runProgram } from '../program.js';
+import { type Region, readRegions, regionsFile } from '../regions.js';
 import type { Member } from '../timing/member.js';
 import { withWarmProcess } from '../warm-process.js';
 import { openSampler, type Sampler, type Samples } from './sampler.js';
@@ -26,13 +34,15 @@ export interface Recording extends Traces {
   /** The stretches of time that count. Absent where all of a file does. */
   windows?: [number, number][];
   samples?: Samples;
+  /** The process's native code, where there are no samples to tell. */
+  mappings?: Mapping[];
   /** A file that `perf record` wrote. */
   perfData?: string;
   caveats: Caveat[];
 }
 
 /** The sampler and the runtime's instruments around one launch. */
-async function withInstruments<T>(
+export async function withInstruments<T>(
   runtime: Runtime,
   settings: RecordSettings,
   use: (tools: { instrument(command: Command): Command; attach(): Promise<void>; folder(): string }) => Promise<T>,
@@ -112,6 +122,17 @@ export interface ProgramRecording {
   end: ProgramEnd;
   report: ProgramReport | undefined;
   ticks: Tick[];
+  regions: Region[];
+}
+
+/** With the runtime's hook if it has one, and with a place for the program's regions. */
+export async function hooked(
+  command: Command,
+  { runtime, environment }: ProgramLaunch,
+  settings: Omit<HookSettings, 'kept'>,
+): Promise<Command> {
+  const marked = { ...command, env: { ...command.env, JITLENS_REGIONS: regionsFile(settings.folder) } };
+  return (await runtime.hook?.(marked, { ...settings, kept: Object.keys(environment) })) ?? marked;
 }
 
 export async function recordProgram(launch: ProgramLaunch, settings: RecordSettings): Promise<ProgramRecording> {
@@ -121,8 +142,7 @@ export async function recordProgram(launch: ProgramLaunch, settings: RecordSetti
     settings,
     async ({ instrument, attach, folder }) => {
       const watched = instrument({ ...(await runtime.program(build, args)), env: environment });
-      const hook = { folder: folder(), kept: Object.keys(environment), ticks: settings.allocations };
-      const command = (await runtime.hook?.(watched, hook)) ?? watched;
+      const command = await hooked(watched, launch, { folder: folder(), ticks: settings.allocations });
       return { end: await runProgram(command, launch, attach), folder: folder() };
     },
   );
@@ -132,5 +152,6 @@ export async function recordProgram(launch: ProgramLaunch, settings: RecordSetti
     end,
     report: readReport(folder, pid),
     ticks: readTicks(folder, pid),
+    regions: readRegions(folder),
   };
 }

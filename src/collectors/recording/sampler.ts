@@ -1,7 +1,6 @@
 // The kernel's sampler, driven through a probe of its own.
-import { constants } from 'node:os';
 import { type Layout, type SamplerSettings, samplerAttributes, samplerLayout } from '../../formats/perf-records.js';
-import { type Mapping, onlineCpus, perfEventOpen, whenStopped } from '../../host/linux.js';
+import { errorName, type Mapping, onlineCpus, perfEventOpen, whenStopped } from '../../host/linux.js';
 import type { Command } from '../../host/processes.js';
 import type { Capability } from '../../model/errors.js';
 import { attachSampler, detachSampler, tryEvent } from '../../probe/commands.js';
@@ -24,9 +23,6 @@ export interface Sampler {
 
 /** Enough for a few small frames, and still about a megabyte a second. */
 const stackBytes = process.arch === 'x64' ? 1024 : 0;
-
-const errorName = (code: number) =>
-  Object.entries(constants.errno).find(([, value]) => value === code)?.[0] ?? `error ${code}`;
 
 function refusal(code: number): Capability<never> {
   return {

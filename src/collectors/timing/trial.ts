@@ -29,6 +29,9 @@ export class Trial {
   /** The core on which its slices start. */
   core: number | undefined;
 
+  /** Further things to count in each slice. */
+  extras: Pick<probe.SliceOrder, 'usage' | 'countsEvents'> = {};
+
   constructor(
     readonly member: Member,
     private readonly settings: TimingSettings,
@@ -132,7 +135,12 @@ export class Trial {
   }
 
   private calling() {
-    return { unrolled: this.member.pace?.unrolled ?? false, counts: countsOf(this.member), core: this.core };
+    return {
+      unrolled: this.member.pace?.unrolled ?? false,
+      counts: countsOf(this.member),
+      core: this.core,
+      ...this.extras,
+    };
   }
 
   /** Calls the benchmark for about so long, after an untimed lead-in. The process must be thawed. */
@@ -154,6 +162,11 @@ export class Trial {
     if (timingsIn(leadIn) > 0)
       await probe.slice(this.process, { ...this.calling(), calls, timings: timingsIn(leadIn) });
     return probe.slice(this.process, { ...this.calling(), calls, timings: Math.max(1, timingsIn(sliceNs)) });
+  }
+
+  /** Calls an empty method in the same way. */
+  runEmpty(calls: number): Promise<probe.Slice> {
+    return probe.slice(this.process, { callee: 'empty', ...this.calling(), calls });
   }
 
   /** Lets this process alone run for a while. */

@@ -1,20 +1,19 @@
-import { gc } from '../commands/gc.js';
-import { profile } from '../commands/profile.js';
-import type { ObserveFlags } from './observe-flags.js';
+import type { EachCaseOptions } from '../commands/each-case.js';
+import type { Run } from '../model/run.js';
+import type { ReportFlags } from './flags.js';
 import { checkExports, exitCodeOf, present } from './output.js';
 import { progressPrinter } from './progress.js';
 
-const commands = { profile, gc };
-
-export async function runObserve(
-  command: keyof typeof commands,
+/** Runs `profile`, `gc` or `count`, and prints what it gives. */
+export async function runEachCase<Flags extends ReportFlags & { duration?: number; timeout?: number }>(
+  command: (options: Flags & EachCaseOptions) => Promise<Run>,
   target: string | undefined,
-  flags: ObserveFlags & { args: string[] },
+  flags: Flags,
   signal: AbortSignal,
 ): Promise<number> {
   await checkExports(flags);
   const progress = progressPrinter(process.stderr);
-  const run = await commands[command]({
+  const run = await command({
     ...flags,
     target: target ?? '.',
     durationSeconds: flags.duration,

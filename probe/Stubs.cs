@@ -1,0 +1,77 @@
+using System;
+using System.IO;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Jitlens;
+
+/// <summary>Runs the machine code that src/collectors/counting/stubs.ts assembles. Linux on x64 only.</summary>
+internal static unsafe class Stubs
+{
+    private const int CodeBytes = 65536, ReadWrite = 3, ReadExecute = 5, PrivateAnonymous = 0x22, Trap = 5;
+    private const long WithContextOnOwnStack = 0x18000004;
+    private static byte* code;
+
+    /// <summary>The code comes first, and then so many bytes for its data.</summary>
+    public static nint Map(string base64, long dataBytes)
+    {
+        byte[] bytes = Convert.FromBase64String(base64);
+        nint start = Linux.mmap(0, (nint)(CodeBytes + dataBytes), ReadWrite, PrivateAnonymous, -1, 0);
+        if (start != -1) Marshal.Copy(bytes, 0, start, bytes.Length);
+        if (start == -1 || mprotect(start, CodeBytes, ReadExecute) != 0) throw new DeclarationException("This system does not let a process make code of its own.");
+        return start;
+    }
+
+    /// <summary>Reads: the code, the size of its data, and the offset of a handler for SIGTRAP or -1. Replies with its address.</summary>
+    public static void Install()
+    {
+        code = (byte*)Map(Channel.Text(), Channel.Number());
+        long handler = Channel.Number();
+        long* action = stackalloc long[19];
+        action[0] = (long)code + handler;
+        // All other signals wait while it runs.
+        for (int i = 1; i <= 16; i++) action[i] = -1;
+        action[17] = WithContextOnOwnStack;
+        if (handler >= 0) _ = sigaction(Trap, action, null);
+        Channel.Put((long)code);
+    }
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Call() => ((delegate*<void>)(code + Channel.Number()))();
+
+    /// <summary>Reads the offsets of two stubs, and how often to call the benchmark between them. Replies with the benchmark's entry point.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Between(Subject subject)
+    {
+        delegate*<void> on = (delegate*<void>)(code + Channel.Number()), off = (delegate*<void>)(code + Channel.Number());
+        long calls = Channel.Number();
+        Loop loop = subject.Workload;
+        loop.Prepare(unroll: false);
+        subject.BeforeIteration?.Run(1);
+        try
+        {
+            on();
+            loop.Run(calls);
+        }
+        finally
+        {
+            off();
+        }
+        subject.AfterIteration?.Run(1);
+        Channel.Put(loop.Entry);
+    }
+
+    /// <summary>Reads addresses and a length. Replies with the memory at each, in Base64; less of it where a mapping ends.</summary>
+    public static string[] Read()
+    {
+        long[] addresses = Channel.Numbers();
+        var bytes = new byte[Channel.Number()];
+        using var memory = new FileStream("/proc/self/mem", FileMode.Open, FileAccess.Read, FileShare.ReadWrite, 1);
+        int descriptor = (int)memory.SafeFileHandle.DangerousGetHandle();
+        return Array.ConvertAll(addresses, address => Convert.ToBase64String(bytes, 0, (int)Math.Max(0, pread(descriptor, bytes, bytes.Length, address))));
+    }
+
+    [DllImport("libc")] private static extern int mprotect(nint address, nint bytes, int protection);
+    [DllImport("libc")] private static extern int sigaction(int signal, long* action, long* old);
+    [DllImport("libc")] private static extern long pread(int descriptor, [Out] byte[] bytes, long count, long offset);
+}

@@ -1,0 +1,167 @@
+// Marks a part of a program for jitlens, and gives the program that part's counters. Copy this file into your project.
+//
+//     using (var region = Jitlens.Region.Start("parse"))
+//     {
+//         Parse(text);
+//         Console.WriteLine(region.Read().PageFaults);
+//     }
+//
+// It works without jitlens too. Entering and leaving each take a few microseconds. MIT licence.
+#nullable enable
+using System;
+using System.Diagnostics;
+using System.IO;
+using System.Runtime.InteropServices;
+using System.Text;
+using System.Threading;
+
+namespace Jitlens
+{
+    /// <summary>What the calling thread did. A value is null where the machine cannot count it, or after an await has changed the thread.</summary>
+    internal sealed class RegionCounters
+    {
+        internal readonly long?[] Values = new long?[10];
+
+        public TimeSpan Elapsed { get; internal set; }
+        public long? Instructions => Values[0];
+        public long? Cycles => Values[1];
+        public long? Branches => Values[2];
+        public long? BranchMisses => Values[3];
+        public long? CacheMisses => Values[4];
+        public long? PageFaults => Values[5];
+        public long? MajorFaults => Values[6];
+        public long? ContextSwitches => Values[7];
+        public long? CpuNanoseconds => Values[8];
+        public long? AllocatedBytes => Values[9];
+    }
+
+    internal sealed class Region : IDisposable
+    {
+        private const int MostEntries = 200_000, MostMarks = 400, Hardware = 5;
+
+        /// <summary>The kernel's numbers for the first five values.</summary>
+        private static readonly long[] Events = { 1, 0, 4, 5, 3 };
+
+        private static readonly bool IsLinux = RuntimeInformation.IsOSPlatform(OSPlatform.Linux) && IntPtr.Size == 8;
+        private static readonly Action? Mark = AppDomain.CurrentDomain.GetData("jitlens.mark") as Action;
+        private static readonly FileStream? Log = OpenLog();
+        private static int entries, marks;
+
+        [ThreadStatic] private static ThreadCounters? counters;
+
+        private readonly string name;
+        private readonly int thread = Environment.CurrentManagedThreadId, firstMark;
+        private readonly long[] before = new long[3 * Hardware + 5], after = new long[3 * Hardware + 5];
+        private readonly long startTicks;
+        private RegionCounters? result;
+
+        private Region(string name)
+        {
+            this.name = name;
+            counters ??= new ThreadCounters();
+            counters.Read(before);
+            startTicks = Stopwatch.GetTimestamp();
+            firstMark = NextMark();
+        }
+
+        public static Region Start(string name) => new Region(name);
+
+        /// <summary>Until now, or until the region's end if it has ended.</summary>
+        public RegionCounters Read() => result ?? Since(Stopwatch.GetTimestamp());
+
+        public void Dispose()
+        {
+            if (result != null) return;
+            int lastMark = NextMark();
+            long endTicks = Stopwatch.GetTimestamp();
+            result = Since(endTicks);
+            if (Log == null || Interlocked.Increment(ref entries) > MostEntries) return;
+            object?[] head = { Convert.ToBase64String(Encoding.UTF8.GetBytes(name)), Stopwatch.Frequency, startTicks, endTicks, firstMark, lastMark };
+            byte[] line = Encoding.ASCII.GetBytes(string.Join(",", head) + "," + string.Join(",", result.Values) + "\n");
+            try { lock (Log) Log.Write(line, 0, line.Length); }
+            catch (IOException) { /* The program matters more than the report. */ }
+        }
+
+        private RegionCounters Since(long endTicks)
+        {
+            bool sameThread = thread == Environment.CurrentManagedThreadId;
+            if (sameThread) counters!.Read(after);
+            var read = new RegionCounters { Elapsed = TimeSpan.FromTicks((long)((endTicks - startTicks) * 1e7 / Stopwatch.Frequency)) };
+            if (!sameThread) return read;
+            for (int i = 0; i < Hardware; i++)
+            {
+                // The kernel lets events take turns if the CPU has too few counters.
+                double count = after[3 * i] - before[3 * i], enabled = after[3 * i + 1] - before[3 * i + 1], running = after[3 * i + 2] - before[3 * i + 2];
+                if (running > 0) read.Values[i] = (long)(count * enabled / running);
+            }
+            for (int i = IsLinux ? 0 : 4; i < 5; i++) read.Values[Hardware + i] = after[3 * Hardware + i] - before[3 * Hardware + i];
+            return read;
+        }
+
+        /// <summary>Under callgrind, jitlens has the counts saved at each mark. 0 is no mark.</summary>
+        private static int NextMark()
+        {
+            if (Mark == null || marks >= MostMarks) return 0;
+            lock (Mark)
+            {
+                Mark();
+                return ++marks;
+            }
+        }
+
+        private static FileStream? OpenLog()
+        {
+            string? path = AppDomain.CurrentDomain.GetData("jitlens.regions") as string ?? Environment.GetEnvironmentVariable("JITLENS_REGIONS");
+            try { return path == null ? null : new FileStream(path, FileMode.CreateNew, FileAccess.Write, FileShare.Read, 1); }
+            catch (IOException) { return null; /* This is a child of the program that jitlens started. */ }
+        }
+
+        private sealed class ThreadCounters
+        {
+            private readonly int[] descriptors = { -1, -1, -1, -1, -1 };
+            private readonly long[] buffer = new long[18];
+
+            public ThreadCounters()
+            {
+                Architecture cpu = RuntimeInformation.ProcessArchitecture;
+                long perfEventOpen = !IsLinux ? 0 : cpu == Architecture.X64 ? 298 : cpu == Architecture.Arm64 ? 241 : 0;
+                for (int i = 0; i < Hardware && perfEventOpen != 0; i++)
+                {
+                    // A perf_event_attr of 64 bytes: a hardware event, read with its times, counted in user space only.
+                    long[] attributes = { 64L << 32, Events[i], 0, 0, 3, 0x60, 0, 0 };
+                    descriptors[i] = (int)syscall(perfEventOpen, attributes, 0, -1, -1, 8);
+                }
+            }
+
+            ~ThreadCounters()
+            {
+                foreach (int descriptor in descriptors)
+                {
+                    if (descriptor >= 0) _ = close(descriptor);
+                }
+            }
+
+            public void Read(long[] values)
+            {
+                values[3 * Hardware + 4] = GC.GetAllocatedBytesForCurrentThread();
+                if (!IsLinux) return;
+                for (int i = 0; i < Hardware; i++)
+                {
+                    if (descriptors[i] >= 0 && read(descriptors[i], buffer, 24) == 24) Array.Copy(buffer, 0, values, 3 * i, 3);
+                }
+                _ = clock_gettime(3, buffer);
+                values[3 * Hardware + 3] = buffer[0] * 1_000_000_000 + buffer[1];
+                _ = getrusage(1, buffer);
+                values[3 * Hardware] = buffer[8] + buffer[9];
+                values[3 * Hardware + 1] = buffer[9];
+                values[3 * Hardware + 2] = buffer[16] + buffer[17];
+            }
+
+            [DllImport("libc")] private static extern long syscall(long number, long[] attributes, long thread, long cpu, long group, long flags);
+            [DllImport("libc")] private static extern long read(int descriptor, [Out] long[] buffer, long bytes);
+            [DllImport("libc")] private static extern int close(int descriptor);
+            [DllImport("libc")] private static extern int clock_gettime(int clock, [Out] long[] time);
+            [DllImport("libc")] private static extern int getrusage(int who, [Out] long[] usage);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+// Counts in valgrind's simulated CPU, which also models the caches and the branch predictor.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type CallgrindCost, readCallgrind } from '../../formats/callgrind.js';
+import { onPath } from '../../host/dotnet.js';
+import { loadAddresses } from '../../host/linux.js';
+import type { Command } from '../../host/processes.js';
+import type { Capability } from '../../model/errors.js';
+import { callBetween, callStub, installStubs } from '../../probe/commands.js';
+import type { ProbeProcess } from '../../probe/process.js';
+import { readEffects, type Tally, type Trace } from './executed.js';
+import { canTrace, traceRoute } from './stepping.js';
+import { dataBytes, stubs } from './stubs.js';
+
+export const geometry =
+  '32 KB 8-way L1 and 8 MB 16-way last-level caches with 64-byte lines, no prefetching, and a simple branch predictor';
+
+/** With both simulators, about. */
+export const slowdown = 100;
+
+/** Below this address the JIT gives up optimizing, in silence, and still calls its code Tier-1. */
+export const lowestCodeAddress = 2 ** 32;
+
+export function findValgrind(): Capability<string> {
+  if (!canTrace) return { ok: false, ...traceRoute };
+  const file = process.env.JITLENS_VALGRIND ?? onPath('valgrind');
+  if (file && existsSync(file)) return { ok: true, value: file };
+  return {
+    ok: false,
+    reason: 'valgrind is not installed.',
+    remedy: 'Run "apt install valgrind" or "micromamba install -c conda-forge valgrind".',
+  };
+}
+
+/** With `collecting`, all threads count once instrumentation is on. Otherwise one does, between two toggles. */
+export function underCallgrind(
+  command: Command,
+  valgrind: string,
+  folder: string,
+  start: { instrumented: boolean; collecting: boolean },
+): Command {
+  const yes = (on: boolean) => (on ? 'yes' : 'no');
+  const args = [
+    ...['--tool=callgrind', '--quiet', '--vgdb=no', `--aspace-minaddr=0x${lowestCodeAddress.toString(16)}`],
+    ...[`--instr-atstart=${yes(start.instrumented)}`, `--collect-atstart=${yes(start.collecting)}`],
+    ...['--cache-sim=yes', '--branch-sim=yes', '--I1=32768,8,64', '--D1=32768,8,64', '--LL=8388608,16,64'],
+    ...['--dump-instr=yes', '--dump-line=no', '--compress-pos=no', '--compress-strings=no', '--skip-plt=no'],
+    `--callgrind-out-file=${join(folder.replaceAll('%', '%%'), 'callgrind-%p')}`,
+  ];
+  // With W^X, valgrind runs stale code where memory is used again. The collector's usual range is more than it can reserve.
+  const env = { ...command.env, DOTNET_EnableWriteXorExecute: '0', DOTNET_GCRegionRange: '400000000', DOTNET_EventPipeRundown: '0' };
+  return { ...command, file: valgrind, args: [...args, command.file, ...command.args], env };
+}
+
+/** Dumps count from 1. Without a number it is the one at the process's end. */
+export function readDump(folder: string, pid: number, number?: number): CallgrindCost[] | undefined {
+  const file = join(folder, `callgrind-${pid}${number ? `.${number}` : ''}`);
+  const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  return text ? readCallgrind(text, "Callgrind's output") : undefined;
+}
+
+/** `bases` are where the files were loaded. */
+export function tallyOf(costs: CallgrindCost[], bases: Map<string, number>): Tally {
+  const tally: Tally = new Map();
+  for (const { object, address: relative, events } of costs) {
+    const { Ir = 0, D1mr = 0, D1mw = 0, DLmr = 0, DLmw = 0, Bcm = 0, Bim = 0 } = events;
+    const address = relative + (object === undefined ? 0 : (bases.get(object) ?? 0));
+    const { runs = 0, l1Misses = 0, cacheMisses = 0, branchMisses = 0 } = tally.get(address) ?? {};
+    const misses = {
+      l1Misses: l1Misses + D1mr + D1mw,
+      cacheMisses: cacheMisses + DLmr + DLmw,
+      branchMisses: branchMisses + Bcm + Bim,
+    };
+    tally.set(address, { runs: runs + Ir, ...misses });
+  }
+  return tally;
+}
+
+export async function simulate(probe: ProbeProcess, folder: string, calls: number, operations: number): Promise<Trace> {
+  const { code, offsetOf } = stubs();
+  await installStubs(probe, code, dataBytes, -1);
+  // The JIT is several times slower once instrumentation is on, so the harness runs before that.
+  await callBetween(probe, offsetOf('zero'), offsetOf('zero'), 0);
+  await callStub(probe, offsetOf('instrument'));
+  const between = (count: number) => callBetween(probe, offsetOf('toggle'), offsetOf('toggle'), count);
+  // This fills the simulated caches and predictor.
+  const entry = await between(calls);
+  const tallies: Tally[] = [];
+  for (const count of [calls, calls, 0]) {
+    await callStub(probe, offsetOf('zero'));
+    await between(count);
+    await callStub(probe, offsetOf('dump'));
+    tallies.push(tallyOf(readDump(folder, probe.pid, tallies.length + 1) ?? [], loadAddresses(probe.pid)));
+  }
+  await callStub(probe, offsetOf('stopInstrumenting'));
+  const idle = tallies.pop() ?? new Map();
+  return { repeats: tallies, operations, idle, entry, effects: await readEffects(probe, tallies) };
+}

@@ -1,0 +1,217 @@
+// Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under callgrind.
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CallgrindCost } from '../../formats/callgrind.js';
+import { whenStopped } from '../../host/linux.js';
+import type { Counters, Counts } from '../../model/counts.js';
+import type { Capability } from '../../model/errors.js';
+import type { Caveat } from '../../model/run.js';
+import { type Limits, ProbeProcess } from '../../probe/process.js';
+import { plainLaunch } from '../../runtimes/runtime.js';
+import { readReport } from '../../runtimes/startup-hook.js';
+import { sum } from '../../stats/moments.js';
+import { type ProgramEnd, runProgram } from '../program.js';
+import { examine } from '../recording/evidence.js';
+import { hooked, type ProgramLaunch } from '../recording/record.js';
+import type { Stacks } from '../recording/stacks.js';
+import { type Region, readRegions } from '../regions.js';
+import { findValgrind, geometry, readDump, slowdown, tallyOf, underCallgrind } from './callgrind.js';
+import { hitsOf, missNames } from './executed.js';
+import {
+  bestOf,
+  type CountSettings,
+  kernelCounters,
+  kernelNames,
+  neededFor,
+  tracedNames,
+  unavailable,
+  valueIn,
+} from './figures.js';
+import { eventNames, type Opened, openEvents } from './hardware.js';
+import { dataBytes, stubs } from './stubs.js';
+
+type Settings = CountSettings & Limits & { scratch: string; folders: string[] };
+
+export interface ProgramCounts {
+  end: ProgramEnd;
+  counts: Counts;
+  regions: { region: Region; counts: Counts }[];
+  caveats: Caveat[];
+}
+
+interface Simulation {
+  /** What ran up to each mark, and from the last to the end. */
+  dumps: CallgrindCost[][];
+  regions: Region[];
+  stacks: Stacks;
+}
+
+const simulatedNames = [...tracedNames, ...missNames];
+
+export async function countProgram(launch: ProgramLaunch, given: Settings): Promise<ProgramCounts> {
+  const settings = { ...given, names: given.names.filter((name) => name !== 'codeSize') };
+  const { source, names, scratch } = settings;
+  const typed: Buffer[] = [];
+  const { end, hardware, kernel, regions } = await runNatively(
+    { ...launch, onInput: (chunk) => typed.push(chunk) },
+    settings,
+  );
+  const input = join(scratch, 'input');
+  writeFileSync(input, Buffer.concat(typed));
+
+  const lacksCounters =
+    valueIn(hardware.instructions) === undefined && names.some((name) => simulatedNames.includes(name));
+  const busyNs = valueIn(kernel.cpuTime) ?? end.endNs - end.startNs;
+  const run =
+    source === 'callgrind' || (!source && lacksCounters)
+      ? await runInCallgrind({ ...launch, input }, end, busyNs, settings)
+      : undefined;
+  const noStepping =
+    source === 'stepped' ? unavailable(tracedNames, { reason: 'A whole program is too long to step through.' }) : {};
+  const countsOf = (native: Counters[], costs: Capability<CallgrindCost[]> | undefined): Counts => {
+    const simulated = run?.ok && costs?.ok ? fromCosts(costs.value, run.value.stacks, settings) : undefined;
+    const why = run?.ok === false ? run : costs?.ok === false ? costs : undefined;
+    const offer = simulated?.counters ?? (why ? unavailable(simulatedNames, why) : noStepping);
+    return {
+      ...simulated,
+      counters: bestOf(source === 'callgrind' ? [offer, ...native] : [...native, offer], settings),
+    };
+  };
+  const text = `Callgrind ran the program a second time, and counted its managed code on all threads: not the JIT, the collector or native code. Tiering goes otherwise at that speed. Simulated misses are those of a model: ${geometry}.`;
+  return {
+    end,
+    counts: countsOf([hardware, kernel], run?.ok ? { ok: true, value: run.value.dumps.flat() } : undefined),
+    regions: regions.map((region) => ({
+      region,
+      counts: countsOf([ownCounters(region, hardware, source)], run?.ok ? costsIn(region.name, run.value) : undefined),
+    })),
+    caveats: run?.ok ? [{ kind: 'simulated', text }] : [],
+  };
+}
+
+async function runNatively(launch: ProgramLaunch, { names, source, scratch, timeoutMs }: Settings) {
+  const { runtime, build, args, environment } = launch;
+  const counter = new ProbeProcess((await runtime.launcher())(plainLaunch), { timeoutMs });
+  let [pid, events]: [number, Opened | undefined] = [0, undefined];
+  try {
+    const onSpawn = (spawned: number) => {
+      pid = spawned;
+    };
+    const command = await hooked({ ...(await runtime.program(build, args)), env: environment, onSpawn }, launch, {
+      folder: scratch,
+    });
+    const open = async () => {
+      const threads = process.platform === 'linux' ? [...(await whenStopped(pid)).threads.keys()] : [];
+      events = await openEvents(counter, (source ?? 'hardware') === 'hardware' ? neededFor(names) : [], threads);
+    };
+    const end = await runProgram(command, launch, open);
+    const usage = readReport(scratch, pid)?.usage;
+    const reason = runtime.hook
+      ? 'It is known only on Linux, for a program that ends in good order.'
+      : `${runtime.description} has no start-up hook.`;
+    const kernel = usage
+      ? kernelCounters({ ...usage, pageFaults: usage.minorFaults + usage.majorFaults }, 1)
+      : unavailable(kernelNames, { reason });
+    return {
+      end,
+      hardware: (await (events as Opened | undefined)?.read()) ?? {},
+      kernel,
+      regions: readRegions(scratch),
+    };
+  } finally {
+    await counter.kill();
+  }
+}
+
+/** What the region counted for itself. `whole` has the reasons for what the machine lacks. */
+function ownCounters({ totals }: Region, whole: Counters, source: CountSettings['source']): Counters {
+  const { pageFaults, majorFaults = 0 } = totals;
+  const all = {
+    ...totals,
+    minorFaults: pageFaults === undefined ? undefined : pageFaults - majorFaults,
+  } as Region['totals'];
+  const names = [...kernelNames, ...((source ?? 'hardware') === 'hardware' ? eventNames : [])];
+  const lacking = { unavailable: 'A region does not have this counter, or its thread changed in an await.' };
+  return Object.fromEntries(
+    names.map((name) => {
+      const value = all[name];
+      if (value !== undefined)
+        return [name, { value, exact: false, source: kernelNames.includes(name) ? 'kernel' : 'hardware' }];
+      return [name, whole[name] && valueIn(whole[name]) === undefined ? whole[name] : lacking];
+    }),
+  );
+}
+
+async function runInCallgrind(
+  launch: ProgramLaunch,
+  first: ProgramEnd,
+  busyNs: number,
+  settings: Settings,
+): Promise<Capability<Simulation>> {
+  const valgrind = findValgrind();
+  if (!valgrind.ok) return valgrind;
+  const failure = (reason: string, remedy = '') => ({ ok: false, reason, remedy }) as const;
+  if (first.stopped || first.status !== 0)
+    return failure('Callgrind needs a second run, and the first did not end well.');
+  const seconds = Math.ceil((busyNs * slowdown) / 1e9);
+  if (seconds * 1000 > settings.timeoutMs && settings.source !== 'callgrind')
+    return failure(`It would take about ${seconds} s under callgrind.`, 'Give --source callgrind to wait for that.');
+  const { runtime, build, args, environment } = launch;
+  const folder = mkdtempSync(join(settings.scratch, 'callgrind-'));
+  const { code, offsetOf } = stubs();
+  let pid = 0;
+  const onSpawn = (spawned: number) => {
+    pid = spawned;
+  };
+  const plain = runtime.instrument({ ...(await runtime.program(build, args)), env: environment, onSpawn }, folder, {
+    allocations: false,
+    ownSampler: false,
+  });
+  const wrapped = underCallgrind(plain, valgrind.value, folder, { instrumented: !runtime.hook, collecting: true });
+  const command = await hooked(wrapped, launch, {
+    folder,
+    stubs: { code, dataBytes, start: offsetOf('instrument'), mark: offsetOf('dump') },
+  });
+  const end = await runProgram(command, { ...launch, durationSeconds: undefined, stdio: 'ignore' });
+  const traces = await runtime.traces(folder, pid);
+  const last = end.status === 0 ? readDump(folder, pid) : undefined;
+  if (!last) return failure(`Under callgrind the program ended with ${end.status}.`);
+  const dumps: CallgrindCost[][] = [];
+  for (let dump = readDump(folder, pid, 1); dump; dump = readDump(folder, pid, dumps.length + 1)) dumps.push(dump);
+  const { stacks } = examine({ ...traces, pid, caveats: [] }, settings.folders);
+  return { ok: true, value: { dumps: [...dumps, last], regions: readRegions(folder), stacks } };
+}
+
+function costsIn(name: string, { dumps, regions }: Simulation): Capability<CallgrindCost[]> {
+  const marks = regions.find((region) => region.name === name)?.marks;
+  if (!marks?.every(([first, last]) => first > 0 && last > 0))
+    return {
+      ok: false,
+      reason: 'Callgrind counts the first 200 entries into regions, on .NET 8 or later.',
+      remedy: 'Put the region around the loop.',
+    };
+  return { ok: true, value: dumps.filter((_, i) => marks.some(([first, last]) => i >= first && i < last)).flat() };
+}
+
+/** The process is gone, so its instructions cannot be decoded, and the figures are callgrind's own. */
+function fromCosts(all: CallgrindCost[], stacks: Stacks, { hits }: CountSettings): Counts {
+  const isOwn = ({ object, address }: CallgrindCost) => {
+    const kind = object === undefined ? stacks.symbols.bodyAt(address, Number.POSITIVE_INFINITY)?.kind : undefined;
+    return kind !== undefined && kind !== 'harness';
+  };
+  const costs = all.filter(isOwn);
+  const total = (source: 'callgrind' | 'simulated', ...names: string[]) => {
+    return { value: sum(costs.map(({ events }) => sum(names.map((name) => events[name] ?? 0)))), exact: false, source };
+  };
+  const counters = {
+    ...{ instructions: total('callgrind', 'Ir'), conditionalBranches: total('callgrind', 'Bc') },
+    ...{
+      loads: total('callgrind', 'Dr'),
+      stores: total('callgrind', 'Dw'),
+      branchMisses: total('simulated', 'Bcm', 'Bim'),
+    },
+    ...{ l1Misses: total('simulated', 'D1mr', 'D1mw'), cacheMisses: total('simulated', 'DLmr', 'DLmw') },
+    branches: { unavailable: 'For a program, callgrind counts the conditional ones only.' },
+  };
+  return { counters, ...(hits && hitsOf(tallyOf(costs, new Map()), 1, 'callgrind', stacks, hits)) };
+}

@@ -1,0 +1,63 @@
+// Several engines can give a figure. This picks among them.
+import type { Counter, Counters } from '../../model/counts.js';
+
+export type Source = 'hardware' | 'stepped' | 'callgrind';
+
+export interface CountSettings {
+  /** The figures that are wanted. */
+  names: string[];
+  /** The only engine to use, apart from the kernel. */
+  source?: Source | undefined;
+  /** Whether hit counts are wanted; and by its name, whether a method's code must be kept. */
+  hits?: ((name: string) => boolean) | undefined;
+}
+
+export const tracedNames = ['instructions', 'branches', 'conditionalBranches', 'loads', 'stores'];
+export const kernelNames = ['pageFaults', 'minorFaults', 'majorFaults', 'contextSwitches', 'cpuTime'];
+
+export const valueIn = (counter: Counter | undefined) => (counter && 'value' in counter ? counter.value : undefined);
+
+export function unavailable(
+  names: readonly string[],
+  { reason, remedy = '' }: { reason: string; remedy?: string },
+): Counters {
+  return Object.fromEntries(names.map((name) => [name, { unavailable: `${reason} ${remedy}`.trim() }]));
+}
+
+export function kernelCounters(figures: Record<string, number>, operations: number): Counters {
+  return Object.fromEntries(
+    Object.entries(figures).map(([name, total]) => [
+      name,
+      { value: total / operations, exact: false, source: 'kernel' },
+    ]),
+  );
+}
+
+/** For each name the first value among the offers, or else all their reasons. */
+export function bestOf(offers: Counters[], { names, source }: CountSettings): Counters {
+  const all = offers.map(withRatio);
+  const best = (name: string): Counter => {
+    const own = all.flatMap((offer) => offer[name] ?? []);
+    const reasons = new Set(own.flatMap((counter) => ('unavailable' in counter ? counter.unavailable : [])));
+    const otherwise = source ? `--source ${source} does not give this.` : 'Nothing here gives this.';
+    return own.find((counter) => 'value' in counter) ?? { unavailable: [...reasons].join(' ') || otherwise };
+  };
+  return Object.fromEntries(names.map((name) => [name, best(name)]));
+}
+
+/** Both parts must come from the same moments. */
+function withRatio(offer: Counters): Counters {
+  const { instructions, cycles } = offer;
+  if (!cycles || !instructions) return offer;
+  const [work, time] = [valueIn(instructions), valueIn(cycles)];
+  const missing = 'unavailable' in cycles ? cycles : instructions;
+  return {
+    ...offer,
+    ipc: work !== undefined && time ? { value: work / time, exact: false, source: 'hardware' } : missing,
+  };
+}
+
+/** With those that others are worked out from. */
+export const neededFor = (names: string[]) => [
+  ...new Set(names.includes('ipc') ? [...names, 'instructions', 'cycles'] : names),
+];

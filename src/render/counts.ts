@@ -1,0 +1,127 @@
+import { type Costs, costsOf, lineHits, methodHits, stepsOf } from '../analysis/hits.js';
+import { isNamed } from '../analysis/profile.js';
+import { groupBy } from '../model/collections.js';
+import { titleOfCounter } from '../model/counter-names.js';
+import type { Counter, Counts } from '../model/counts.js';
+import { codeLines, tierWords } from './asm.js';
+import { type Column, tableLines } from './columns.js';
+import { placeText } from './il.js';
+import { sourceTextOf } from './profile.js';
+import { grouped, significant, timeText } from './words.js';
+
+const [mostMethods, mostLines, mostInstructions] = [10, 25, 120];
+
+/** A mean keeps three digits, or all of its whole part. */
+const countText = (value: number) =>
+  value >= 100 ? grouped(value) : value > 0 && value < 0.001 ? '<0.001' : significant(value);
+
+export function counterText(name: string, value: number): string {
+  return /^(cpuTime|taskClock)$/.test(name)
+    ? timeText(value)
+    : name === 'codeSize'
+      ? `${grouped(value)} B`
+      : countText(value);
+}
+
+function sourceText({ source, exact, note }: Exclude<Counter, { unavailable: string }>): string {
+  return [source === 'jit' ? 'the JIT' : source, exact && source !== 'jit' && 'exact', note].filter(Boolean).join(', ');
+}
+
+/** `withCode` adds the machine code of the heaviest method, and `wanted` names another. */
+export function countBlocks(counts: Counts, withCode: boolean, wanted: string | undefined): string[][] {
+  const all = Object.entries(counts.counters);
+  const known = all.flatMap(([name, counter]) => ('value' in counter ? { name, ...counter } : []));
+  const lacking = groupBy(
+    all.flatMap(([name, counter]) => ('unavailable' in counter ? { name, ...counter } : [])),
+    ({ unavailable }) => unavailable,
+  );
+  const methods = methodHits(counts);
+  const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
+  const chosen =
+    wanted === undefined
+      ? managed.slice(0, Number(withCode))
+      : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
+  const shown = methods.slice(0, mostMethods);
+  return [
+    tableLines([
+      { header: '', cells: known.map(({ name }) => titleOfCounter(name)) },
+      { header: '', cells: known.map(({ name, value }) => counterText(name, value)), right: true },
+      { header: '', cells: known.map(sourceText) },
+    ]).slice(1),
+    [...lacking].map(([reason, names]) => `  Not available: ${names.map(({ name }) => name).join(', ')}. ${reason}`),
+    tableLines([
+      { header: 'Calls', cells: shown.map(({ calls }) => (calls === undefined ? '' : countText(calls))), right: true },
+      ...costColumns(shown, true),
+      { header: 'Method', cells: shown.map(({ name }) => name) },
+    ]),
+    lineTable(counts),
+    ...(wanted !== undefined && chosen.length === 0
+      ? [[`No instruction was counted in a method called ${wanted}.`]]
+      : []),
+    ...chosen.map(({ index }) => codeTable(counts, index)),
+  ];
+}
+
+function costColumns(rows: (Costs | undefined)[], withInstructions: boolean): Column[] {
+  const figures = [
+    ...(withInstructions ? (['instructions'] as const) : []),
+    'l1Misses',
+    'cacheMisses',
+    'branchMisses',
+  ] as const;
+  return figures.flatMap((figure) => {
+    const cells = rows.map((row) => ((row?.[figure] ?? 0) >= 0.01 ? countText(row?.[figure] ?? 0) : ''));
+    return cells.some(Boolean) ? [{ header: titleOfCounter(figure), cells, right: true }] : [];
+  });
+}
+
+function lineTable(counts: Counts): string[] {
+  const all = lineHits(counts);
+  const heaviest = new Set(all.toSorted((a, b) => b.instructions - a.instructions).slice(0, mostLines));
+  const lines = all.filter((line) => heaviest.has(line));
+  const source = counts.hits && sourceTextOf(counts.hits);
+  return tableLines([
+    { header: 'Hits', cells: lines.map(({ hits }) => countText(hits)), right: true },
+    ...costColumns(lines, true),
+    { header: 'Line', cells: lines.map(placeText) },
+    { header: '', cells: lines.map((line) => source?.(line)?.trim().slice(0, 100) ?? '') },
+  ]);
+}
+
+/** Of the body that holds most of a method's instructions. What never ran is left out of long code. */
+function codeTable(counts: Counts, method: number): string[] {
+  const steps = stepsOf(counts);
+  const bodies = [
+    ...groupBy(
+      steps.filter(({ leaf }) => leaf.method === method),
+      ({ leaf }) => leaf.body,
+    ),
+  ];
+  const [index] = bodies.sort(([, a], [, b]) => costsOf(b).instructions - costsOf(a).instructions)[0] ?? [];
+  const body = counts.hits?.bodies[index ?? -1];
+  if (!body || !counts.hits) return [];
+  const byOffset = groupBy(
+    steps.filter(({ leaf }) => leaf.body === index),
+    ({ leaf }) => leaf.offset,
+  );
+  const isShort = body.instructions.length <= mostInstructions;
+  const code = body.instructions.filter(({ offset }) => isShort || byOffset.has(offset));
+  const listed = codeLines({ instructions: body.il, statements: body.statements }, code, {
+    withIl: false,
+    source: sourceTextOf(counts.hits),
+  });
+  const costs = listed.map(({ instruction }) => instruction && costsOf(byOffset.get(instruction.offset) ?? []));
+  const tier = body.tier === 'precompiled' ? 'precompiled' : tierWords[body.tier];
+  return [
+    `${counts.hits.methods[body.method]?.name}: ${tier}${isShort ? '' : ', only the instructions that ran'}`,
+    ...tableLines([
+      {
+        header: 'Hits',
+        cells: costs.map((each) => (each?.instructions ? countText(each.instructions) : '')),
+        right: true,
+      },
+      ...costColumns(costs, false),
+      { header: '', cells: listed.map(({ text }) => text) },
+    ]),
+  ];
+}
