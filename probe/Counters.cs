@@ -7,7 +7,7 @@ namespace Jitlens;
 /// <summary>Counts perf events, for this thread or for another process.</summary>
 internal static unsafe class Counters
 {
-    private const int Enable = 0x2400, Disable = 0x2401, WholeGroup = 1;
+    private const int Enable = 0x2400, Disable = 0x2401;
     private static readonly List<int> All = [];
     private static int[] leaders = [];
 
@@ -21,14 +21,16 @@ internal static unsafe class Counters
             Channel.Put(descriptor < 0 ? Marshal.GetLastWin32Error() : 0);
             if (descriptor < 0) continue;
             All.Add(descriptor);
+            // Only the leader is switched. A member that is switched on after it would wait for the next context switch.
             if (leader < 0) leaders = [.. leaders, leader = descriptor];
+            else _ = PerfEvents.ioctl(descriptor, Enable, 0);
         }
     }
 
     [MethodImpl(Vm.Untiered)]
     public static void Switch(bool on)
     {
-        foreach (int leader in leaders) _ = PerfEvents.ioctl(leader, on ? Enable : Disable, WholeGroup);
+        foreach (int leader in leaders) _ = PerfEvents.ioctl(leader, on ? Enable : Disable, 0);
     }
 
     /// <summary>Replies, for each event that was opened: its count, the time it was on, and the time it had a counter.</summary>

@@ -47,6 +47,8 @@ internal static unsafe class StartupHook
     {
         nint code = Stubs.Map(fields[0], long.Parse(fields[1])), mark = code + int.Parse(fields[3]);
         AppContext.SetData("jitlens.mark", (Action)(() => ((delegate*<void>)mark)()));
+        // This comes before the runtime closes its event sources, which is work that the program would not have done without us.
+        System.Runtime.Loader.AssemblyLoadContext.Default.Unloading += _ => ((delegate*<void>)(code + int.Parse(fields[4])))();
         ((delegate*<void>)(code + int.Parse(fields[2])))();
     }
 

@@ -1,5 +1,5 @@
 // Views of hit counts. An instruction's hits are how often it ran.
-import type { SourceLine } from '../model/code.js';
+import { covering, type SourceLine } from '../model/code.js';
 import { at, groupBy } from '../model/collections.js';
 import type { Counts, Misses } from '../model/counts.js';
 import type { MethodKind, Site } from '../model/profile.js';
@@ -40,24 +40,38 @@ export function costsOf(steps: Step[]): Costs {
 }
 
 /**
- * In the order of the source. A line's hits are those of its most frequent instruction, added up over the bodies that
+ * In the order of the source. A line's hits are those of its most frequent statement, added up over the bodies that
  * hold it. Its costs include what was inlined into it without source.
  */
 export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number })[] {
-  const placed = stepsOf(counts).flatMap((step) => {
+  const bodyOf = ({ leaf }: Step) => counts.hits?.bodies[leaf.body ?? -1];
+  const originOf = (step: Step) => covering(bodyOf(step)?.instructions ?? [], step.leaf.offset ?? 0)?.il;
+  const statementOf = (step: Step) => `${step.leaf.body} ${originOf(step)}`;
+  const all = stepsOf(counts);
+  const callers = new Set(all.filter(({ sites }) => sites.length > 1).map(statementOf));
+  const placed = all.flatMap((step) => {
     const site = step.sites.findLast(({ place }) => place);
-    return site?.place ? { ...step, place: site.place, isOwn: site === step.leaf } : [];
+    return site?.place ? { ...step, place: site.place, isInlined: site !== step.sites[0] } : [];
   });
+  // A prolog that clears the frame, and inlined code, have loops of their own, which the runtime's map charges to the statement.
+  const hitsOf = (steps: [(typeof placed)[number], ...typeof placed]) => {
+    const [first] = steps.sort((a, b) => (a.leaf.offset ?? 0) - (b.leaf.offset ?? 0));
+    const mayLoop =
+      callers.has(statementOf(first)) ||
+      originOf(first) === 'prolog' ||
+      /^(tier0|instrumented)$/.test(bodyOf(first)?.tier ?? '');
+    return mayLoop && !first.isInlined ? first.instructions : most(steps.map(({ instructions }) => instructions));
+  };
   const lines = [...groupBy(placed, ({ place }) => `${place.line} ${place.file}`).values()].map((steps) => {
-    const perBody = [...groupBy(steps, ({ leaf }) => leaf.body).values()].map((all) => {
-      // What was inlined may have loops of its own.
-      const own = all.some(({ isOwn }) => isOwn) ? all.filter(({ isOwn }) => isOwn) : all.slice(0, 1);
-      return own.reduce((most, { instructions }) => Math.max(most, instructions), 0);
-    });
+    const perBody = [...groupBy(steps, ({ leaf }) => leaf.body).values()].map((own) =>
+      most([...groupBy(own, statementOf).values()].map(hitsOf)),
+    );
     return { ...steps[0].place, hits: sum(perBody), ...costsOf(steps) };
   });
   return lines.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
 }
+
+const most = (values: number[]) => values.reduce((largest, value) => Math.max(largest, value), 0);
 
 /** Those with the most instructions first. Inlined code counts for its own method. */
 export function methodHits(

@@ -32,8 +32,8 @@ export interface HookSettings {
   /** The variables that the program should see. It sees none of the others that the command adds. */
   kept: string[];
   ticks?: boolean;
-  /** Machine code, of which the hook calls one stub before Main, and a region another at its start and end. */
-  stubs?: { code: Buffer; dataBytes: number; start: number; mark: number };
+  /** Machine code, of which the hook calls `start` before Main and `stop` after it. A region calls `mark` at both its ends. */
+  stubs?: { code: Buffer; dataBytes: number; start: number; mark: number; stop: number };
 }
 
 export function withHook(command: Command, probe: string, { folder, kept, ticks, stubs }: HookSettings): Command {
@@ -44,7 +44,9 @@ export function withHook(command: Command, probe: string, { folder, kept, ticks,
     JITLENS_HOOK_FOLDER: folder,
     ...(ticks && { JITLENS_HOOK_TICKS: '1' }),
     ...(stubs && {
-      JITLENS_HOOK_STUBS: [stubs.code.toString('base64'), stubs.dataBytes, stubs.start, stubs.mark].join(' '),
+      JITLENS_HOOK_STUBS: [stubs.code.toString('base64'), stubs.dataBytes, stubs.start, stubs.mark, stubs.stop].join(
+        ' ',
+      ),
     }),
   };
   const added = [...Object.keys(env).filter((name) => !kept.includes(name)), 'JITLENS_HOOK_RESTORE'];

@@ -48,7 +48,12 @@ export function underCallgrind(
     `--callgrind-out-file=${join(folder.replaceAll('%', '%%'), 'callgrind-%p')}`,
   ];
   // With W^X, valgrind runs stale code where memory is used again. The collector's usual range is more than it can reserve.
-  const env = { ...command.env, DOTNET_EnableWriteXorExecute: '0', DOTNET_GCRegionRange: '400000000', DOTNET_EventPipeRundown: '0' };
+  const env = {
+    ...command.env,
+    DOTNET_EnableWriteXorExecute: '0',
+    DOTNET_GCRegionRange: '400000000',
+    DOTNET_EventPipeRundown: '0',
+  };
   return { ...command, file: valgrind, args: [...args, command.file, ...command.args], env };
 }
 
@@ -56,7 +61,11 @@ export function underCallgrind(
 export function readDump(folder: string, pid: number, number?: number): CallgrindCost[] | undefined {
   const file = join(folder, `callgrind-${pid}${number ? `.${number}` : ''}`);
   const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
-  return text ? readCallgrind(text, "Callgrind's output") : undefined;
+  if (!text) return undefined;
+  // Code that the runtime enters by a return, as with OSR or after a catch, is listed under the runtime's file, at its true address.
+  return readCallgrind(text, "Callgrind's output").map((cost) =>
+    cost.address < lowestCodeAddress ? cost : { ...cost, object: undefined },
+  );
 }
 
 /** `bases` are where the files were loaded. */

@@ -75,7 +75,7 @@ export async function countBenchmark(
     });
   if (
     slice.processCpuNs - slice.threadCpuNs > 0.1 * slice.wallNs ||
-    slice.waits > 2 ||
+    (slice.waits > 2 && slice.threadCpuNs < 0.8 * slice.wallNs) ||
     slice.allBytes > slice.ownBytes + 100_000
   )
     caveats.push({

@@ -170,7 +170,13 @@ async function runInCallgrind(
   const wrapped = underCallgrind(plain, valgrind.value, folder, { instrumented: !runtime.hook, collecting: true });
   const command = await hooked(wrapped, launch, {
     folder,
-    stubs: { code, dataBytes, start: offsetOf('instrument'), mark: offsetOf('dump') },
+    stubs: {
+      code,
+      dataBytes,
+      start: offsetOf('instrument'),
+      mark: offsetOf('dump'),
+      stop: offsetOf('stopInstrumenting'),
+    },
   });
   const end = await runProgram(command, { ...launch, durationSeconds: undefined, stdio: 'ignore' });
   const traces = await runtime.traces(folder, pid);
