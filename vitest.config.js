@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** These look at times or shares of time, so each has the machine to itself. The others run two at a time. */
-const timed = ['engine', 'failures', 'profile', 'gc', 'mono', 'count'].map((name) => `test/${name}.test.ts`);
+const timed = ['engine', 'failures', 'profile', 'gc', 'mono', 'compare'].map((name) => `test/${name}.test.ts`);
 const limits = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({

@@ -1,8 +1,11 @@
+export { gate, type Limits as GateLimits } from './analysis/gate.js';
 export { summarize } from './analysis/view.js';
 export { type AsmOptions, asm } from './commands/asm.js';
 export { bench } from './commands/bench.js';
+export { type CompareOptions, compare } from './commands/compare/compare.js';
 export { type CountOptions, count } from './commands/count.js';
 export { type DoctorOptions, doctor } from './commands/doctor.js';
+export { type ExplainOptions, explain } from './commands/explain.js';
 export { type ExportOptions, exportRun } from './commands/export.js';
 export { exportProfiles, type ProfileFiles } from './commands/export-profiles.js';
 export { type GcOptions, gc } from './commands/gc.js';
@@ -17,4 +20,4 @@ export type { Diagnosis } from './model/diagnosis.js';
 export { UserError } from './model/errors.js';
 export type { CallOutcome, ListedMethod, Listing, Mark } from './model/listing.js';
 export type { Caveat, Run } from './model/run.js';
-export type { CaseSummary, Finding, Gc, Summary, Verdict } from './model/summary.js';
+export type { CaseSummary, Cause, Explanation, Finding, Gate, Gc, Summary, Verdict } from './model/summary.js';

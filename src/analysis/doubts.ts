@@ -99,3 +99,10 @@ export function machineDrift(timing: Timing, reference: Timing, { verdict, ratio
     "The machine's speed changed during the run. Trust the verdict, which compares the same moments, over the two times.";
   return [{ kind: 'machine-drift', text }];
 }
+
+/** Where a second measurement does not bear the first out. */
+export function secondOpinion(first: Comparison, second: Comparison | undefined): Caveat[] {
+  if (!second || second.verdict === first.verdict) return [];
+  const change = `${second.ratio < 1 ? '-' : '+'}${percent(second.ratio - 1)}`;
+  return [{ kind: 'not-confirmed', text: `A second measurement gave "${second.verdict}" (${change}).` }];
+}

@@ -63,12 +63,31 @@ export interface Comparison {
 
 /** Compares wave by wave, which cancels the machine's drift. Undefined if the two never ran together. */
 export function compare(result: CaseResult, reference: CaseResult, alpha = result.alpha): Comparison | undefined {
+  if (result.apart) return compareApart(timingOf(result), timingOf(reference));
   const partners = new Map(reference.launches.map((launch) => [launch.wave, launch]));
   const ratios = result.launches.flatMap((launch) => {
     const partner = partners.get(launch.wave);
     return partner ? [timePerOperation(result, launch) / timePerOperation(reference, partner)] : [];
   });
   return ratios.length > 0 ? judge(ratios, alpha) : undefined;
+}
+
+/** Each mean has an error of its own, and nothing cancels. */
+function compareApart(own: Timing, reference: Timing): Comparison {
+  const ratio = own.mean / reference.mean;
+  if (own.margin === null || reference.margin === null)
+    return { ratio, low: null, high: null, verdict: 'unclear', ratios: [] };
+  const spread = Math.exp(Math.hypot(own.margin / own.mean, reference.margin / reference.mean));
+  const [low, high] = [ratio / spread, ratio * spread];
+  return { ratio, low, high, verdict: verdictOf(ratio, low, high), ratios: [] };
+}
+
+/** The second measurement of a suspect. */
+export function againOf(result: CaseResult): Comparison | undefined {
+  const { again } = result;
+  return (
+    again && compare({ ...result, launches: again.launches }, { ...result, launches: again.reference }, again.alpha)
+  );
 }
 
 export function judge(ratios: number[], alpha: number): Comparison {

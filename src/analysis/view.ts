@@ -1,18 +1,21 @@
 // The one analysis of a Run that the terminal, the JSON and the exports all draw from.
 import { at, groupBy } from '../model/collections.js';
 import type { CaseResult, Run, Session, Table } from '../model/run.js';
-import type { CaseSummary, Summary } from '../model/summary.js';
+import type { CaseSummary, Explanation, Finding, Summary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { doubtsAbout, machineDrift } from './doubts.js';
+import { explanationOf } from './causes/explain.js';
+import { doubtsAbout, machineDrift, secondOpinion } from './doubts.js';
 import { allocationOf, rateOf } from './memory.js';
 import { observedOf } from './observed.js';
-import { type Comparison, compare, type Timing, timingOf } from './timing.js';
+import { againOf, type Comparison, compare, type Timing, timingOf } from './timing.js';
 
 export interface RowView {
   result: CaseResult;
   summary: CaseSummary;
   timing?: Timing;
   versus?: Comparison & { reference: RowView };
+  /** Of its difference from the reference, or of its own time if it stands alone. */
+  explanation?: Explanation & { findings: Finding[] };
   /** Whether other rows are compared with this one. */
   isReference: boolean;
 }
@@ -53,14 +56,20 @@ function rowOrder(order: Table['order']): (a: RowView, b: RowView) => number {
     a.result.section - b.result.section || direction * (time(a) - time(b)) || a.result.position - b.result.position;
 }
 
-function rowsOf(results: CaseResult[]): RowView[] {
+/** Of one group. */
+export const rowsOf = (results: CaseResult[]) => withCauses(comparedRows(results));
+
+function comparedRows(results: CaseResult[]): RowView[] {
   const rows = results.map(rowOf);
   const [reference, ...others] = rows.filter((row) => row.timing);
   if (!reference) return rows;
   for (const row of others) {
     const comparison = compare(row.result, reference.result);
     if (!comparison || !row.timing || !reference.timing) continue;
-    row.summary.caveats.push(...machineDrift(row.timing, reference.timing, comparison));
+    row.summary.caveats.push(
+      ...machineDrift(row.timing, reference.timing, comparison),
+      ...secondOpinion(comparison, againOf(row.result)),
+    );
     const { ratio, low, high, verdict } = comparison;
     row.versus = { ...comparison, reference };
     row.summary.versus = { name: reference.result.name, variant: reference.result.variant, ratio, low, high, verdict };
@@ -69,13 +78,41 @@ function rowsOf(results: CaseResult[]): RowView[] {
   return rows;
 }
 
+/** The findings go on the slower case of a pair. A reference that is slower than several has those against the fastest. */
+function withCauses(rows: RowView[]): RowView[] {
+  const studied = rows.filter(({ result }) => result.study);
+  const pairs = studied.flatMap((row) => {
+    const { reference, verdict, ratio = 1 } = row.versus ?? {};
+    if (!reference?.result.study || (verdict !== 'faster' && verdict !== 'slower')) return [];
+    return verdict === 'slower'
+      ? { row, slow: row, fast: reference, ratio }
+      : { row, slow: reference, fast: row, ratio: 1 / ratio };
+  });
+  const lone = studied
+    .filter((row) => !row.versus && !row.isReference)
+    .map((row) => ({ row, slow: row, fast: undefined, ratio: 1 }));
+  for (const { row, slow, fast, ratio } of [...pairs, ...lone].sort((a, b) => a.ratio - b.ratio)) {
+    row.explanation = explanationOf(slow, fast, ratio);
+    const { findings, ...rest } = row.explanation;
+    Object.assign(slow.summary, { findings, explanation: rest });
+  }
+  return rows;
+}
+
 function rowOf(result: CaseResult): RowView {
   const { name, variant, status, message, launches } = result;
-  const observed = observedOf(result);
+  const { methods, loops, counters } = (result.study && observedOf({ ...result, ...result.study })) ?? {};
+  const observed = {
+    ...(methods && { methods }),
+    ...(loops && { loops }),
+    ...(counters && { counters }),
+    ...observedOf(result),
+  };
   const summary: CaseSummary = {
     name,
     variant,
     status,
+    ...(result.side && { side: result.side }),
     ...(message !== undefined && { message }),
     ...observed,
     caveats: [...result.caveats, ...observed.caveats],
@@ -93,7 +130,9 @@ function rowOf(result: CaseResult): RowView {
     low: margin === null ? null : Math.max(0, mean - margin),
     high: margin === null ? null : mean + margin,
   };
-  if (result.program && !result.program.counted) return { result, summary, timing, isReference: false };
+  Object.assign(summary, result.imported);
+  if (result.imported || (result.program && !result.program.counted))
+    return { result, summary, timing, isReference: false };
   summary.allocatedBytes = allocation.bytes;
   summary.gc = {
     collections: [collections(0), collections(1), collections(2)],

@@ -23,6 +23,7 @@ export async function runBench(
   const options: BenchOptions = {
     ...flags,
     target: target ?? '.',
+    against: flags.watch ? 'last' : flags.against,
     dotnet,
     invocationCount: flags.runOncePerIteration ? 1 : flags.invocationCount,
     budgetSeconds: flags.budget,
@@ -45,8 +46,11 @@ export async function runBench(
   }
 
   await checkExports(flags);
-  const run = await bench(options).finally(progress.clear);
-  return exitCodeOf(run, await present(run, flags, true));
+  const once = async () => {
+    const run = await bench(options).finally(progress.clear);
+    return exitCodeOf(run, await present(run, flags, true));
+  };
+  return flags.watch ? (await import('./watch.js')).onEverySave(options.target, signal, once) : once();
 }
 
 export async function wantsArguments(

@@ -4,8 +4,8 @@ import type { ReportFlags } from './flags.js';
 import { checkExports, exitCodeOf, present } from './output.js';
 import { progressPrinter } from './progress.js';
 
-/** Runs `profile`, `gc` or `count`, and prints what it gives. */
-export async function runEachCase<Flags extends ReportFlags & { duration?: number; timeout?: number }>(
+/** Runs any measuring command but `bench`, and prints what it gives. */
+export async function runEachCase<Flags extends ReportFlags & { duration?: number; timeout?: number; budget?: number }>(
   command: (options: Flags & EachCaseOptions) => Promise<Run>,
   target: string | undefined,
   flags: Flags,
@@ -18,6 +18,7 @@ export async function runEachCase<Flags extends ReportFlags & { duration?: numbe
     target: target ?? '.',
     durationSeconds: flags.duration,
     timeoutSeconds: flags.timeout,
+    budgetSeconds: flags.budget,
     stdio: flags.json ? 'stderr' : 'inherit',
     signal,
     onProgress: progress.show,

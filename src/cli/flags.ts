@@ -1,5 +1,6 @@
 // The commands and their flags. This file loads nothing heavy, so that --help is quick.
 import { Command, Option } from '@commander-js/extra-typings';
+import { withGateFlags } from './compare-flags.js';
 import { withProfileFiles } from './observe-flags.js';
 import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
@@ -82,6 +83,8 @@ export function benchCommand() {
     .option('--counters <names...>', 'add columns from "jitlens count", such as instructions+cacheMisses')
     .option('-d, --disasm', 'add the size of the machine code')
     .option('--first-call', "also time each benchmark's first and second call, and the JIT's part in it")
+    .option('--against <last>', 'measure beside the last build of this target that differed', oneOf('last'))
+    .option('--watch', 'do that again on every save')
     .optionsGroup('Which cases:')
     .option('-f, --filter <patterns...>', "whole names, with * and ?, such as '*Parse*'")
     .option('--anyCategories <names...>', 'cases in any of these categories')
@@ -137,7 +140,7 @@ export function reportCommand() {
   const base = new Command('report')
     .description('Show, merge or export saved runs.')
     .argument('<runs...>', 'files that --out wrote');
-  return withProfileFiles(withOutputFlags(base))
+  return withGateFlags(withProfileFiles(withOutputFlags(base)))
     .option('--annotate <method>', 'in a profile or a count, show this method by line and instruction')
     .addHelpText('after', '\nExample:\n  jitlens report shard-*.json --exporters github');
 }

@@ -4,6 +4,7 @@ import { version } from '../host/package.js';
 import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
 import { asmCommand, ilCommand } from './code-flags.js';
+import { compareCommand, explainCommand } from './compare-flags.js';
 import { benchCommand, doctorCommand, reportCommand } from './flags.js';
 import { normalize, splitArguments, startsWithFlag } from './habits.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
@@ -57,6 +58,24 @@ const gc = gcCommand().action(async (target, flags) => {
 const count = countCommand().action(async (target, flags) => {
   process.exitCode = await (await import('./count.js')).runCount(target, { ...flags, args: programArguments }, signal);
 });
+const compare = compareCommand().action(async (old, current, flags) => {
+  const [{ runEachCase }, { compare }] = await Promise.all([
+    import('./each-case.js'),
+    import('../commands/compare/compare.js'),
+  ]);
+  const counters = flags.failInstructionsAbove === undefined ? undefined : ['instructions'];
+  const own = { old, new: current, target: flags.target, counters };
+  process.exitCode = await runEachCase(
+    (options) => compare({ ...options, ...own }),
+    undefined,
+    { ...flags, args: programArguments },
+    signal,
+  );
+});
+const explainer = explainCommand().action(async (target, flags) => {
+  const [{ runEachCase }, commands] = await Promise.all([import('./each-case.js'), import('../commands/explain.js')]);
+  process.exitCode = await runEachCase(commands.explain, target, { ...flags, args: programArguments }, signal);
+});
 const il = ilCommand().action(async (first, second, flags) => {
   await (await import('./il.js')).runIl(first, second, flags, signal);
 });
@@ -68,7 +87,7 @@ const program = new Command('jitlens')
   .description('How fast is this .NET code, and did the change help?')
   .version(version)
   .exitOverride();
-for (const command of [bench, profile, gc, count, il, asm, report, doctor]) {
+for (const command of [bench, compare, explainer, profile, gc, count, il, asm, report, doctor]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
 

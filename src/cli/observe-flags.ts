@@ -12,10 +12,16 @@ export function withProfileFiles<Args extends unknown[], Options extends OptionV
 }
 
 function eachCaseCommand(name: string, description: string, targets: string) {
-  return new Command(name)
-    .description(description)
-    .usage('[options] [target] [-- program arguments]')
-    .argument('[target]', `a .cs file, a project or its folder, ${targets} (default: this folder)`)
+  return withCaseFlags(
+    new Command(name)
+      .description(description)
+      .usage('[options] [target] [-- program arguments]')
+      .argument('[target]', `a .cs file, a project or its folder, ${targets} (default: this folder)`),
+  );
+}
+
+export function withCaseFlags<Args extends unknown[]>(command: Command<Args>) {
+  return command
     .option('--json', 'print one JSON document')
     .option('--out <run>', 'save the run, for "jitlens report"')
     .option('-f, --filter <patterns...>', "which benchmarks: whole names, with * and ?, such as '*Parse*'")

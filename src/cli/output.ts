@@ -1,12 +1,15 @@
 import { dirname } from 'node:path';
+import { gate, pairsOf } from '../analysis/gate.js';
+import { lacksShards } from '../analysis/merge.js';
 import { summarize, viewOf } from '../analysis/view.js';
 import { defaultArtifacts, exportRun } from '../commands/export.js';
 import { exportProfiles } from '../commands/export-profiles.js';
-import { checkWritableFile, checkWritableFolder } from '../host/files.js';
+import { checkWritableFile, checkWritableFolder, writeText } from '../host/files.js';
 import { at } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import { isObserved } from '../model/observed.js';
 import type { Run } from '../model/run.js';
+import { comparisonLines, comparisonMarkdown } from '../render/comparison.js';
 import { exporterNamed } from '../render/exporters.js';
 import { nextStep, renderTables } from '../render/terminal.js';
 import { printable } from '../render/words.js';
@@ -18,8 +21,15 @@ const lackingExporters =
   /^(html|xml|fullxml|briefxml|plain|rplot|asciidoc|atlassian|stackoverflow|openmetrics|perfonar)$/i;
 
 /** Checks the export flags before any time is spent. */
-export async function checkExports({ exporters, artifacts, speedscope, pprof, folded }: ReportFlags): Promise<void> {
-  for (const file of [speedscope, pprof, folded]) if (file !== undefined) await checkWritableFile(file);
+export async function checkExports({
+  exporters,
+  artifacts,
+  speedscope,
+  pprof,
+  folded,
+  markdown,
+}: ReportFlags): Promise<void> {
+  for (const file of [speedscope, pprof, folded, markdown]) if (file !== undefined) await checkWritableFile(file);
   const unknown = exporters?.find((name) => !exporterNamed(name) && !lackingExporters.test(name));
   if (unknown !== undefined) {
     throw new UserError(`There is no exporter "${unknown}".`, {
@@ -31,19 +41,28 @@ export async function checkExports({ exporters, artifacts, speedscope, pprof, fo
 
 /** Prints a run, writes its exports if they are wanted, and gives the exit code. */
 export async function present(run: Run, flags: ReportFlags, fresh: boolean): Promise<number> {
+  const isGated = (flags.failAbove ?? flags.failBytesAbove ?? flags.failInstructionsAbove) !== undefined;
+  const isComparison = run.groups.some(({ cases }) => cases.some(({ side }) => side));
+  if ((isGated || flags.markdown !== undefined) && !isComparison && run.groups.length > 0)
+    throw new UserError('A gate and --markdown need a comparison, and this run is none.', {
+      remedy: 'Save one with "jitlens compare --out".',
+    });
+  const [pairs, outcome] = [isComparison ? pairsOf(run) : [], isGated ? gate(run, flags) : undefined];
+  if (flags.markdown !== undefined) await writeText(flags.markdown, comparisonMarkdown(pairs, outcome, run.notes));
   if (flags.json) {
-    printJson(summarize(run));
+    printJson({ ...summarize(run), gate: outcome });
     printNotes(run.notes);
   } else {
     const views = viewOf(run);
     process.stdout.write(renderTables(views, run.sessions, run.notes, paint, flags.annotate));
+    if (isComparison) process.stdout.write(`\n${comparisonLines(pairs, outcome).join('\n')}\n`);
     if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
   }
   const isRecorded = run.groups.some((group) => group.cases.some((each) => each.profile ?? each.heap));
   if ((flags.speedscope ?? flags.pprof ?? flags.folded) && (isRecorded || !fresh)) await exportProfiles(run, flags);
   // Showing a saved run writes nothing, whatever exporters its classes name.
   if (
-    (fresh && !run.groups.some((group) => group.cases.some(isObserved))) ||
+    (fresh && !isComparison && !run.groups.some((group) => group.cases.some(isObserved))) ||
     flags.exporters ||
     flags.artifacts !== undefined ||
     flags.join ||
@@ -53,7 +72,11 @@ export async function present(run: Run, flags: ReportFlags, fresh: boolean): Pro
     printNotes(notes);
     if (files[0]) process.stderr.write(`Wrote ${files.length} files to ${printable(dirname(files[0]))}\n`);
   }
-  return run.groups.some((group) => group.cases.some((each) => each.status === 'failed')) ? 1 : 0;
+  // What fails only in OLD has been mended. A gate cannot pass on part of a suite.
+  const failed = run.groups.some(({ cases }) =>
+    cases.some(({ status, side }) => status === 'failed' && side !== 'old'),
+  );
+  return failed || outcome?.tripped.length || (outcome && !fresh && lacksShards(run)) ? 1 : 0;
 }
 
 /** For a run that was just made. `code` is what `present` gave. */

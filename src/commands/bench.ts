@@ -1,25 +1,14 @@
-import { randomInt } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { measureGroup } from '../collectors/timing/group.js';
-import type { Member } from '../collectors/timing/member.js';
-import { digest } from '../host/cache.js';
 import { checkWritableFile } from '../host/files.js';
-import { type Journal, openJournal } from '../host/journal.js';
-import { version } from '../host/package.js';
-import { loadRun, saveRun } from '../host/saved-run.js';
-import type { CaseGroup } from '../model/case.js';
-import { at } from '../model/collections.js';
-import type { Group, Run } from '../model/run.js';
-import { seededRandom } from '../stats/random.js';
-import { shardOf } from '../suite/arrange.js';
-import { addExtras } from './bench-extras.js';
+import { saveRun } from '../host/saved-run.js';
+import type { Run } from '../model/run.js';
+import { keepBuild } from '../targets/earlier-builds.js';
 import { timePrograms } from './bench-program.js';
-import { blankGroup, markUnfinished, runOf } from './blank-run.js';
-import { limitsOf, loadSuite, type Suite } from './load-suite.js';
-import { openTarget } from './open-target.js';
+import { benchSuite } from './bench-suite.js';
+import { markUnfinished, runOf } from './blank-run.js';
+import { loadSuite } from './load-suite.js';
+import { buildForAny, type OpenTarget, openTarget } from './open-target.js';
 import { type BenchOptions, checkOptions } from './options.js';
 import { loadPrograms } from './programs.js';
-import { trackProgress } from './progress.js';
 
 /**
  * Builds the target and measures its benchmarks, or else its whole program. A case that fails is in the run with its cause.
@@ -30,98 +19,52 @@ export async function bench(options: BenchOptions): Promise<Run> {
   checkOptions(options);
   if (options.out !== undefined) await checkWritableFile(options.out);
   const opened = await openTarget(options);
+  const last = await lastBuild(opened, options);
+  if (options.against && last) {
+    const { measureTogether } = await import('./compare/together.js');
+    return measureTogether(
+      [
+        { name: 'last build', opened: last, options },
+        { name: 'this build', opened, options },
+      ],
+      options,
+      started,
+    );
+  }
+  const notes = options.against
+    ? ['There is no earlier build to compare with. The next change will be compared with this one.']
+    : [];
   const programs = await loadPrograms(opened, options);
-  if (!programs) return benchSuite(await loadSuite(options, opened), started, options);
+  if (!programs) {
+    const suite = await loadSuite(options, opened);
+    return benchSuite({ ...suite, notes: [...suite.notes, ...notes] }, started, options);
+  }
   if (options.counters || options.firstCall)
-    programs.notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
+    notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
   await timePrograms(programs, options);
   if (!programs.group.complete) markUnfinished(programs.group, true);
-  const run = runOf([programs.group], programs.notes, { ...options, started, sdk: opened.toolchain.sdk.version });
+  const run = runOf([programs.group], [...programs.notes, ...notes], {
+    ...options,
+    started,
+    sdk: opened.toolchain.sdk.version,
+  });
   if (options.out !== undefined) await saveRun(run, options.out);
   return run;
 }
 
-async function benchSuite(suite: Suite, started: number, options: BenchOptions): Promise<Run> {
-  const planned = options.shard ? shardOf(suite.groups, options.shard) : suite.groups;
-  const cases = suite.groups.flatMap((group) => group.cases);
-  const suiteKey = digest(cases.map(({ label }) => [label.name, label.variant]));
-  const care = [
-    options.quick,
-    options.precision,
-    options.budgetSeconds,
-    options.isolate,
-    ...(options.firstCall ? ['first-call'] : []),
-  ];
-  const key = digest(
-    version,
-    suiteKey,
-    suite.builds,
-    options.shard,
-    care,
-    cases.map(({ job, counts, counters }) => [job, counts, ...counters]),
-  );
-
-  const journal = await openJournal(key);
-  const finished = options.resume ? await finishedEarlier(journal, key, options.out) : new Map<number, Group>();
-  if (!options.resume) await journal.clear();
-  const groups = planned.map((group) => finished.get(group.position) ?? blankGroup(group, suite));
-  const notes = [...suite.notes, ...(options.resume ? [resumeNote(finished.size, planned.length)] : [])];
-
-  await measureAll(planned, groups, suite, journal, options);
-  const interrupted = options.signal?.aborted === true && groups.some((group) => !group.complete);
-  for (const group of groups.filter((each) => !each.complete)) markUnfinished(group, interrupted);
-
-  const run = runOf(groups, notes, { ...options, started, sdk: suite.sdk.version, suite: suiteKey, key });
-  if (options.out !== undefined) await saveRun(run, options.out);
-  if (groups.every((group) => group.complete)) await journal.clear();
-  return run;
-}
-
-async function measureAll(
-  planned: CaseGroup[],
-  groups: Group[],
-  suite: Suite,
-  journal: Journal,
-  options: BenchOptions,
-): Promise<void> {
-  const progress = trackProgress(groups, options);
-  const settings = {
-    ...limitsOf(options),
-    random: seededRandom(randomInt(2 ** 32)),
-    quick: options.quick ?? false,
-    precision: options.precision,
-    budgetMs: options.budgetSeconds && options.budgetSeconds * 1000,
-    isolate: options.isolate ?? false,
+/** Keeps this build for later, and gives the one before it as a target. */
+async function lastBuild(opened: OpenTarget, { runtimes, against }: BenchOptions): Promise<OpenTarget | undefined> {
+  const { runtime, build } = await buildForAny(opened, runtimes);
+  const earlier = await keepBuild(opened.file, runtime.framework, build).catch((error) => {
+    if (against) throw error;
+  });
+  if (!earlier) return undefined;
+  const lacking = { ok: false, reason: `The last build was kept for ${runtime.framework} only.`, remedy: '' } as const;
+  return {
+    ...opened,
+    target: {
+      frameworks: [runtime.framework],
+      build: async ({ framework }) => (framework === runtime.framework ? { ok: true, value: earlier } : lacking),
+    },
   };
-  for (const [i, group] of groups.entries()) {
-    if (group.complete) continue;
-    const members = at(planned, i).cases.flatMap((each, j): Member[] => {
-      const venue = suite.venues.get(each.framework);
-      return venue ? [{ case: each, venue, result: at(group.cases, j) }] : [];
-    });
-    try {
-      await measureGroup(members, { ...settings, onWave: () => progress.during(group) });
-      await addExtras(members, options.firstCall ?? false, limitsOf(options));
-    } catch (error) {
-      if (options.signal?.aborted) return;
-      throw error;
-    }
-    group.complete = true;
-    progress.after(group);
-    await journal.add(group);
-    if (options.stopOnFirstError && group.cases.some((each) => each.status === 'failed')) return;
-  }
-}
-
-/** From the journal, or from the saved run where the cache did not last, as on a CI machine. */
-async function finishedEarlier(journal: Journal, key: string, out: string | undefined): Promise<Map<number, Group>> {
-  const saved = out !== undefined && existsSync(out) ? await loadRun(out) : undefined;
-  const same = saved?.groups.filter((group) => saved.sessions[group.session]?.key === key) ?? [];
-  const groups = [...same, ...(await journal.read())].filter((group) => group.complete);
-  return new Map(groups.map((group) => [group.position, { ...group, session: 0 }]));
-}
-
-function resumeNote(kept: number, total: number): string {
-  if (kept > 0) return `Resumed: ${kept} of ${total} groups were measured by the earlier run.`;
-  return 'There was nothing to resume for this build and these options, so everything was measured.';
 }

@@ -3,13 +3,17 @@ import { MainLoops } from '../collectors/recording/main-loops.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
 import { sum } from '../stats/moments.js';
-import { type ObserveOptions, observe } from './observe.js';
+import { type ObserveOptions, type Observer, observe } from './observe.js';
 
 export type GcOptions = ObserveOptions;
 
 /** Records the collections and samples the allocations, of each benchmark or of a program; or opens a .nettrace file. */
 export function gc(options: GcOptions): Promise<Run> {
-  return observe(options, {
+  return observe(options, heapObserver(options));
+}
+
+export function heapObserver(options: GcOptions): Observer {
+  return {
     samplesBenchmarks: false,
     allocations: true,
     obstacle: ({ lacks, description }) =>
@@ -43,5 +47,5 @@ export function gc(options: GcOptions): Promise<Run> {
         remedy: 'Record with "dotnet-trace collect --profile gc-verbose".',
       });
     },
-  });
+  };
 }

@@ -35,7 +35,7 @@ export function limitsOf({ timeoutSeconds = 60, signal }: SuiteOptions): Limits 
   return { timeoutMs: timeoutSeconds * 1000, signal };
 }
 
-export async function loadSuite(options: SuiteOptions, opened?: OpenTarget): Promise<Suite> {
+export async function loadSuite(options: SuiteOptions, opened?: OpenTarget, mayBeEmpty = false): Promise<Suite> {
   const { name, target, toolchain } = opened ?? (await openTarget(options));
   const { sdk } = toolchain;
 
@@ -69,7 +69,7 @@ export async function loadSuite(options: SuiteOptions, opened?: OpenTarget): Pro
   const listed = expand(requireCapability(await load(first)).discovery, settings, first);
   if (listed.entries.length === 0) throw noBenchmarks(name, listed.notes);
   const selected = select(listed.entries, options);
-  if (selected.length === 0) throw nothingSelected(listed.entries, options);
+  if (selected.length === 0 && !mayBeEmpty) throw nothingSelected(listed.entries, options);
 
   // Each framework's own build says which cases it has, since #if can add or remove some.
   const entries: Entry[] = [];

@@ -18,7 +18,7 @@ import type { Runtime } from '../runtimes/runtime.js';
 import { usualName } from '../symbols/method-names.js';
 import { methodAt } from '../symbols/places.js';
 import type { Frame } from '../symbols/process-symbols.js';
-import { type EachCaseOptions, eachCase } from './each-case.js';
+import { type EachCaseOptions, eachCase, type Visitor } from './each-case.js';
 import { limitsOf } from './load-suite.js';
 import { recordingIn } from './open-recording.js';
 import { endOf, programGroup, regionResult } from './programs.js';
@@ -59,6 +59,10 @@ const mostRegions = 20;
 const highestFrequency = 20_000;
 
 export async function observe(options: ObserveOptions, observer: Observer): Promise<Run> {
+  return eachCase(options, visitorFor(options, observer));
+}
+
+export function visitorFor(options: ObserveOptions, observer: Observer): Visitor {
   const { frequency = usualFrequency, durationSeconds = usualSeconds } = options;
   if (!(frequency >= 1 && frequency <= highestFrequency))
     throw new UserError(`--frequency must be from 1 to ${highestFrequency}.`);
@@ -74,7 +78,7 @@ export async function observe(options: ObserveOptions, observer: Observer): Prom
     const sampler = samples ? (options.sampler ?? 'auto') : undefined;
     return { ...limitsOf(options), scratch, sampler, periodNs: 1e9 / frequency, allocations: observer.allocations };
   };
-  return eachCase(options, {
+  return {
     secondsEach: durationSeconds + 0.5,
     obstacle: observer.obstacle,
     notes,
@@ -119,7 +123,7 @@ export async function observe(options: ObserveOptions, observer: Observer): Prom
       endOf(program.end, result);
       return parts;
     },
-  });
+  };
 }
 
 /** A benchmark may be inherited from a class in a neighbouring assembly. */

@@ -10,11 +10,14 @@ import { locateTarget } from '../targets/open.js';
 import type { Target } from '../targets/target.js';
 import type { SuiteOptions } from './options.js';
 
+export { locateTarget };
+
 export type TargetOptions = Pick<SuiteOptions, 'target' | 'dotnet' | 'monoPath' | 'packages' | 'signal' | 'onProgress'>;
 
 export interface OpenTarget {
   /** Its file name. */
   name: string;
+  file: string;
   target: Target;
   toolchain: Toolchain;
 }
@@ -45,7 +48,7 @@ export async function openTarget(options: TargetOptions): Promise<OpenTarget> {
     builds.set(runtime.framework, built);
     return built;
   };
-  return { name, toolchain, target: { frameworks, build: buildOnce } };
+  return { name, file: located.file, toolchain, target: { frameworks, build: buildOnce } };
 }
 
 /** Those that the user asked for, or else the target's own, most preferred first. */

@@ -78,6 +78,8 @@ export interface SuiteOptions extends Selection {
 }
 
 export interface BenchOptions extends SuiteOptions, ProgramOptions {
+  /** Measure beside the last build of the target that differed, as `compare` would. */
+  against?: 'last' | undefined;
   /** Also time each benchmark's first and second call. */
   firstCall?: boolean | undefined;
   /** Fewer and shorter processes, for a rough answer. */

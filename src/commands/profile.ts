@@ -3,7 +3,7 @@ import { cpuProfile } from '../collectors/recording/cpu-profile.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
 import { sum } from '../stats/moments.js';
-import { type ObserveOptions, observe } from './observe.js';
+import { type ObserveOptions, type Observer, observe } from './observe.js';
 
 export interface ProfileOptions extends ObserveOptions {
   /** A method whose machine code the run must hold, however little it weighs. */
@@ -12,8 +12,11 @@ export interface ProfileOptions extends ObserveOptions {
 
 /** Samples where the time goes, in each benchmark or in a program; or opens a .nettrace or perf.data file. */
 export function profile(options: ProfileOptions): Promise<Run> {
-  const { annotate, sampler, target } = options;
-  return observe(options, {
+  return observe(options, cpuObserver(options));
+}
+
+export function cpuObserver({ annotate, sampler, target }: ProfileOptions): Observer {
+  return {
     samplesBenchmarks: true,
     allocations: false,
     obstacle: ({ lacks, description }) =>
@@ -28,5 +31,5 @@ export function profile(options: ProfileOptions): Promise<Run> {
         remedy: 'Record with "dotnet-trace collect" and no --providers.',
       });
     },
-  });
+  };
 }

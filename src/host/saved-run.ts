@@ -9,20 +9,30 @@ export async function saveRun(run: Run, path: string): Promise<void> {
   await writeText(path, `${JSON.stringify(run)}\n`);
 }
 
+type Results = { format?: unknown; version?: unknown; cases?: unknown; Benchmarks?: unknown } | null;
+
+const remedy = 'A saved run is the file that "jitlens bench TARGET --out FILE" writes.';
+
 export async function loadRun(path: string): Promise<Run> {
+  return runIn(await readResults(path), path);
+}
+
+/** A JSON file of results, whoever wrote it. */
+export async function readResults(path: string): Promise<Results> {
   if ((await onUserFile('read', path, () => stat(path))).size > largestRun) {
     throw new UserError(`${path} is larger than 500 MB, which is the limit for a saved run.`, {
       remedy: 'Split the suite with --shard.',
     });
   }
   const text = await readText(path);
-  const remedy = 'A saved run is the file that "jitlens bench TARGET --out FILE" writes.';
-  let document: { format?: unknown; version?: unknown; cases?: unknown } | null;
   try {
-    document = JSON.parse(text);
+    return JSON.parse(text);
   } catch (cause) {
     throw new UserError(`${path} is not a saved run: it is not whole, valid JSON in UTF-8.`, { remedy, cause });
   }
+}
+
+export async function runIn(document: Results, path: string): Promise<Run> {
   if (document?.format !== 'jitlens-run') {
     throw new UserError(`${path} is not a saved run${document?.cases ? ', but the summary that --json prints' : ''}.`, {
       remedy,

@@ -29,7 +29,7 @@ export const counterTitles = {
 export type CounterName = keyof typeof counterTitles;
 
 /** These two are the kernel's software events, which take the same route as the hardware's. */
-export const onlyWhenAsked = ['taskClock', 'userFaults'];
+const onlyWhenAsked = ['taskClock', 'userFaults'];
 
 export const usualCounters = Object.keys(counterTitles).filter((name) => !onlyWhenAsked.includes(name));
 

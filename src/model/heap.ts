@@ -28,7 +28,7 @@ const allocated = z.object({
   bytes: amount,
   counted: z.boolean(),
   largeBytes: amount,
-  types: z.array(z.object({ name: z.string(), bytes: amount })),
+  types: z.array(z.object({ name: z.string(), bytes: amount, boxed: z.boolean().optional() })),
 });
 
 const loop = z.object({

@@ -59,6 +59,8 @@ const label = z.object({
   /** Its place in BenchmarkDotNet's order, and the logical group that it is in there. */
   position: index,
   section: index,
+  /** In a comparison. */
+  side: z.enum(['old', 'new']).optional(),
 });
 
 const result = label.extend({
@@ -72,6 +74,16 @@ const result = label.extend({
   profile: profileSchema.optional(),
   heap: heapSchema.optional(),
   counts: countsSchema.optional(),
+  /** What `explain` gathered, in further processes. */
+  study: z
+    .object({ profile: profileSchema.optional(), heap: heapSchema.optional(), counts: countsSchema.optional() })
+    .optional(),
+  /** For a case that seemed slower than OLD: a second measurement of both. */
+  again: z.object({ launches: z.array(launch), reference: z.array(launch), alpha: z.number().gt(0).lt(1) }).optional(),
+  /** Set if it never ran beside its reference, so that its waves mean nothing. */
+  apart: z.boolean().optional(),
+  /** For a result of BenchmarkDotNet's. Its launches hold only times. */
+  imported: z.object({ allocatedBytes: amount.optional() }).optional(),
   /** For a part of a program that it marked itself: how often it was entered, and how long any thread was in it. */
   region: z.object({ name: z.string(), entries: index, ns: amount }).optional(),
   /** For a whole program: one more run, with a hook that counted. Its launches repeat the counts, or have zeros without them. */

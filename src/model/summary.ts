@@ -10,13 +10,22 @@ export interface Summary {
   /** What concerns the whole run, such as settings that were not applied. */
   notes: string[];
   cases: CaseSummary[];
+  /** With a limit such as --fail-above. */
+  gate?: Gate;
 }
+
+export type Gate = Record<
+  'tripped' | 'unchecked',
+  { name: string; kind: 'time' | 'bytes' | 'instructions'; text: string }[]
+>;
 
 export interface CaseSummary {
   /** BenchmarkDotNet's FullName. */
   name: string;
   /** The runtime and settings, or the job's id. */
   variant: string;
+  /** In a comparison. */
+  side?: 'old' | 'new';
   status: 'ok' | 'failed' | 'skipped';
   message?: string;
   caveats: Caveat[];
@@ -50,6 +59,7 @@ export interface CaseSummary {
   }[];
   /** Weightiest first. */
   findings?: Finding[];
+  explanation?: Explanation;
   /** For a whole program. JIT time is that of all threads. */
   program?: { peakBytes: number | null; startUpShare: number; jitShare: number };
   /** Medians of fresh processes, and each method's share of the first call's JIT time. */
@@ -77,9 +87,46 @@ export interface Gc {
   types?: { name: string; bytes: number }[];
 }
 
+export type Cause =
+  | 'allocation'
+  | 'boxing'
+  | 'gc-survival'
+  | 'large-objects'
+  | 'cache-misses'
+  | 'branch-misses'
+  | 'page-faults'
+  | 'bounds-checks'
+  | 'not-inlined'
+  | 'vectorization'
+  | 'slow-instruction'
+  | 'more-work'
+  | 'exceptions'
+  | 'lock-contention'
+  | 'waiting'
+  | 'jit-time'
+  | 'dead-code'
+  | 'code-alignment';
+
 export interface Finding {
-  kind: 'allocation' | 'gc-survival' | 'large-objects';
+  kind: Cause;
+  /** What was measured. */
   text: string;
   file?: string;
   line?: number;
+  /** From `explain`: its estimated share of the difference, what that estimate assumes, and what to try. */
+  share?: number;
+  inferred?: string;
+  advice?: string;
+}
+
+/** What goes with the findings of `explain`. */
+export interface Explanation {
+  /** The faster case. Without one, shares are of the case's own time. */
+  against?: { name: string; variant: string };
+  /** The share that no finding accounts for. */
+  unexplained: number;
+  ruledOut: Cause[];
+  unchecked: { kind: Cause; reason: string }[];
+  /** What the faster case costs in code size or memory. */
+  price?: string;
 }

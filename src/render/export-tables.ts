@@ -175,7 +175,7 @@ export function renderMeasurementsCsv(views: TableView[]): string {
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /** Nothing in the text can become markup, a link, a mention or another cell. An underscore within a word is harmless. */
-function markdownText(text: string): string {
+export function markdownText(text: string): string {
   return oneLine(text).replace(
     /[&<>"'|*`[\]\\~$@#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)/gu,
     (c) => entities[c] ?? `&#${c.charCodeAt(0)};`,

@@ -56,7 +56,7 @@ export function heapBlocks(heap: Heap, { gc, loops = [], findings = [] }: CaseSu
   ];
 }
 
-function loopTable(loops: NonNullable<CaseSummary['loops']>): string[] {
+export function loopTable(loops: NonNullable<CaseSummary['loops']>): string[] {
   const column = (header: string, cell: (loop: (typeof loops)[number]) => string, right = true) => {
     return {
       header,

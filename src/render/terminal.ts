@@ -7,6 +7,7 @@ import type { Session } from '../model/run.js';
 import { sum } from '../stats/moments.js';
 import { type Column, padded } from './columns.js';
 import { counterText } from './counts.js';
+import { explanationBlocks } from './explanation.js';
 import { firstCallBlocks } from './first-call.js';
 import { nextStepAfter, renderObserved } from './observed.js';
 import {
@@ -36,8 +37,15 @@ export function renderTables(
   const seconds = secondsText(sum(sessions.map((session) => session.seconds)));
   const blocks = views.flatMap((view) =>
     view.rows.some(({ result }) => isObserved(result))
-      ? view.rows.map((row) => `${renderObserved(row, annotate, views.length + view.rows.length === 2, paint)}\n`)
-      : [renderTable(view, views.length === 1 ? seconds : undefined, paint), ...firstCallBlocks(view.rows)],
+      ? view.rows.flatMap((row) => [
+          `${renderObserved(row, annotate, views.length + view.rows.length === 2, paint)}${row.explanation ? '' : '\n'}`,
+          ...explanationBlocks([row], paint),
+        ])
+      : [
+          renderTable(view, views.length === 1 ? seconds : undefined, paint),
+          ...firstCallBlocks(view.rows),
+          ...explanationBlocks(view.rows, paint),
+        ],
   );
   if (views.length === 0) blocks.push('This shard has no cases.');
   if (views.length > 1) blocks.push(`${sum(views.map((view) => view.rows.length))} cases in ${seconds}`);
@@ -48,6 +56,10 @@ export function renderTables(
 /** The command that a user most likely wants next. */
 export function nextStep(views: TableView[], session: Session, savedAs: string | undefined): string {
   const rows = views.flatMap((view) => view.rows);
+  if (rows.some(({ result }) => result.study)) return `By instruction?  jitlens profile ${shellWord(session.target)}`;
+  const differs = rows.some(({ versus }) => versus?.verdict === 'faster' || versus?.verdict === 'slower');
+  if (rows.some(({ result }) => result.side) && !session.interrupted)
+    return differs ? 'Why?  Run "jitlens compare" with --explain' : 'Look closer?  Add --precision 1%';
   if (rows.some(({ result }) => isObserved(result))) return nextStepAfter(rows, session);
   const program = rows.find((row) => row.result.program);
   if (program) return `Where does the time go?  jitlens profile ${shellWord(session.target)}`;
@@ -57,6 +69,7 @@ export function nextStep(views: TableView[], session: Session, savedAs: string |
   if (failed) return `Try it alone?  ${again} --filter ${shellWord(failed.result.name.replace(/\(.*/s, ''))}`;
   if (rows.some((row) => row.versus?.verdict === 'unclear'))
     return `Look closer?  ${again} --precision 1% --budget 60s`;
+  if (differs) return `Why?  jitlens explain ${shellWord(session.target)}`;
   return savedAs ? `See it again?  jitlens report ${shellWord(savedAs)}` : `Keep a run?  ${again} --out run.json`;
 }
 
@@ -174,7 +187,10 @@ function costColumns({ table, rows }: TableView): Column[] {
     return table.hidden.includes(name) || cells.every((text) => text === '') ? [] : [{ header, cells, right: true }];
   };
   const isProgram = rows.some(({ result }) => result.program);
-  const rate = (value: number | undefined) => (value === undefined ? undefined : significant(value));
+  // `explain` counts threading unasked.
+  const isAsked = !rows.some(({ result }) => result.study);
+  const tally = (value: number | undefined) =>
+    value === undefined || !(value || isAsked) ? undefined : significant(value);
   return [
     ...column('Allocated', 'Allocated', ({ allocatedBytes }) =>
       allocatedBytes === undefined ? undefined : bytesText(allocatedBytes),
@@ -187,10 +203,10 @@ function costColumns({ table, rows }: TableView): Column[] {
         ? gc.collections.map((each) => significant(each * (isProgram ? 1 : 1000))).join(' / ')
         : undefined,
     ),
-    ...column('Completed Work Items', 'Work items', ({ threading }) => rate(threading?.completedWorkItems)),
-    ...column('Lock Contentions', 'Lock contentions', ({ threading }) => rate(threading?.lockContentions)),
-    ...column('Exceptions', 'Exceptions', ({ exceptions }) => rate(exceptions)),
-    ...unique(rows.flatMap(({ summary }) => Object.keys(summary.counters ?? {}))).flatMap((name) => {
+    ...column('Completed Work Items', 'Work items', ({ threading }) => tally(threading?.completedWorkItems)),
+    ...column('Lock Contentions', 'Lock contentions', ({ threading }) => tally(threading?.lockContentions)),
+    ...column('Exceptions', 'Exceptions', ({ exceptions }) => tally(exceptions)),
+    ...unique(rows.flatMap(({ result }) => Object.keys(result.counts?.counters ?? {}))).flatMap((name) => {
       const all = rows.flatMap(({ summary }) => summary.counters?.[name] ?? []);
       const sources = unique(
         all.flatMap((counter) => ('source' in counter && counter.source !== 'jit' ? counter.source : [])),

@@ -112,6 +112,16 @@ export class Library {
     return assembly && { assembly, token: this.typeIndex(assembly).get(key) ?? 0 };
   }
 
+  /** The runtime's allocation events name a nested type without the types around it. */
+  nestedTypesCalled(name: string): Definition[] {
+    return this.likelyAssemblies().flatMap((assembly) =>
+      assembly
+        .typeTokens()
+        .filter((token) => assembly.namedType(token).names.slice(1).at(-1) === name)
+        .map((token) => ({ assembly, token })),
+    );
+  }
+
   private likelyAssemblies(): Assembly[] {
     this.likely ??= this.folders.flatMap((folder) =>
       isFramework(folder)

@@ -7,6 +7,7 @@ import type { Allocated, Heap, Loop } from '../../model/heap.js';
 import type { Caveat } from '../../model/run.js';
 import type { Tick } from '../../runtimes/startup-hook.js';
 import { sum } from '../../stats/moments.js';
+import type { Library } from '../../symbols/library.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { plainType } from '../../symbols/runtime-names.js';
 import { eventStacks, visitSamples } from './cpu-samples.js';
@@ -37,6 +38,8 @@ class Tally {
   private largeBytes = 0;
   private readonly types = new Map<string, number>();
 
+  constructor(private readonly valueTypes: Set<string>) {}
+
   add(type: string, bytes: number, large: boolean): void {
     this.samples++;
     this.bytes += bytes;
@@ -55,18 +58,31 @@ class Tally {
   result(counted: number | undefined): Allocated {
     const scale = this.scaleTo(counted);
     const types = [...this.types]
-      .map(([name, bytes]) => ({ name, bytes: bytes * scale }))
+      .map(([name, bytes]) => ({ name, bytes: bytes * scale, ...(this.valueTypes.has(name) && { boxed: true }) }))
       .sort((a, b) => b.bytes - a.bytes);
     return { bytes: counted ?? this.bytes, counted: counted !== undefined, largeBytes: this.largeBytes * scale, types };
   }
+}
+
+/** On the heap, such a type is a box. */
+function isValueType(spelt: string, library: Library): boolean {
+  if (/\[,*\]$/.test(spelt)) return false;
+  const [outermost = '', ...nested] = spelt.replace(/\[.*/s, '').split('+');
+  const dot = outermost.lastIndexOf('.');
+  const find = (assembly: string) =>
+    library.findType(assembly, outermost.slice(0, Math.max(0, dot)), [outermost.slice(dot + 1), ...nested]);
+  const found = find('System.Private.CoreLib') ?? find('');
+  const all = found ? [found] : library.nestedTypesCalled(outermost);
+  return all.length > 0 && all.every(({ assembly, token }) => assembly.isValueType(token));
 }
 
 export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): { heap: Heap; caveats: Caveat[] } {
   const { recording, windows, gc, stacks } = evidence;
   const main = facts.main?.loops.length ? facts.main : undefined;
   const framesOf = eventStacks(evidence);
-  const [builder, whole] = [new ProfileBuilder(), new Tally()];
-  const perLoop = main?.loops.map(() => new Tally()) ?? [];
+  const valueTypes = new Set<string>();
+  const [builder, whole] = [new ProfileBuilder(), new Tally(valueTypes)];
+  const perLoop = main?.loops.map(() => new Tally(valueTypes)) ?? [];
   const typeFrames = new Map<number, Frame>();
   const known = new WeakMap<readonly Frame[], { stack: number; loop: number | undefined } | undefined>();
   const elsewhere: (Pick<Allocation, 'bytes' | 'large'> & { type: string; timeNs: number })[] = [];
@@ -85,6 +101,8 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
       if (!site) return;
       const { bytes, large } = allocation;
       const type = typeFrames.get(allocation.type) ?? { name: plainType(allocation.typeName()), kind: 'type' };
+      if (!typeFrames.has(allocation.type) && isValueType(allocation.typeName(), stacks.symbols.library))
+        valueTypes.add(type.name);
       typeFrames.set(allocation.type, type);
       isRandom = allocation.random;
       builder.add(builder.stackOf([type], site.stack), bytes);
@@ -112,7 +130,7 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
     }));
   const loops = main?.loops.map(({ file, firstLine, lastLine }, i): Loop => {
     const own = segments.filter(({ loop }) => loop === i);
-    const tally = perLoop[i] ?? new Tally();
+    const tally = perLoop[i] ?? new Tally(valueTypes);
     const startNs = own[0]?.offset ?? originNs;
     const before = gc.collections.findLast(({ atNs, backgroundNs }) => atNs < startNs && backgroundNs === undefined);
     const [gen0 = 0, gen1 = 0] = before?.heapBytes ?? [];

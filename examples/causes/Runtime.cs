@@ -1,0 +1,133 @@
+// Pairs that differ for one planted reason, which is the first word or words of each class's name.
+using System.Linq.Expressions;
+using System.Reflection.Emit;
+using System.Runtime.InteropServices;
+using System.IO.MemoryMappedFiles;
+using BenchmarkDotNet.Attributes;
+
+public class ExceptionsParse
+{
+    private string text = "twelve";
+
+    [Benchmark] public int Fast() => int.TryParse(text, out int value) ? value : -1;
+    [Benchmark] public int Slow() { try { return int.Parse(text); } catch (FormatException) { return -1; } }
+}
+
+public class ExceptionsLookup
+{
+    private readonly Dictionary<int, int> table = Enumerable.Range(0, 99).ToDictionary(i => i);
+
+    [Benchmark]
+    public int Fast()
+    {
+        int sum = 0;
+        for (int i = 0; i < 100; i++) sum += table.GetValueOrDefault(i);
+        return sum;
+    }
+
+    [Benchmark]
+    public int Slow()
+    {
+        int sum = 0;
+        for (int i = 0; i < 100; i++) try { sum += table[i]; } catch (KeyNotFoundException) { }
+        return sum;
+    }
+}
+
+public class LockContentionCounter
+{
+    private readonly object[] gates = [new(), new byte[256], new()];
+
+    [Benchmark] public void Fast() => Parallel.For(0, 2, i => Count(gates[2 * i]));
+    [Benchmark] public void Slow() => Parallel.For(0, 2, _ => Count(gates[0]));
+
+    private static int Count(object gate)
+    {
+        int count = 0;
+        for (int i = 0; i < 50_000; i++) lock (gate) count++;
+        return count;
+    }
+}
+
+public class LockContentionHolder
+{
+    private readonly object busy = new(), free = new();
+
+    [GlobalSetup(Target = nameof(Slow))]
+    public void Hold() => new Thread(() =>
+    {
+        for (; ; Thread.Sleep(1)) lock (busy) Thread.Sleep(3);
+    })
+    { IsBackground = true }.Start();
+
+    [Benchmark] public void Fast() { lock (free) Thread.SpinWait(200); }
+    [Benchmark] public void Slow() { lock (busy) Thread.SpinWait(200); }
+}
+
+public class WaitingSleep
+{
+    [Benchmark] public void Fast() => Thread.SpinWait(1000);
+    [Benchmark] public void Slow() { Thread.SpinWait(1000); Thread.Sleep(1); }
+}
+
+public class WaitingDelays
+{
+    [Benchmark] public Task Fast() => Task.WhenAll(Task.Delay(2), Task.Delay(2), Task.Delay(2));
+    [Benchmark] public async Task Slow() { for (int i = 0; i < 3; i++) await Task.Delay(2); }
+}
+
+public class JitTimeExpression
+{
+    private static readonly Expression<Func<int, int>> Formula = x => x * x + 3 * x;
+    private readonly Func<int, int> compiled = Formula.Compile();
+
+    [Benchmark] public int Fast() => Sum(compiled);
+    [Benchmark] public int Slow() => Sum(Formula.Compile());
+
+    private static int Sum(Func<int, int> formula) => Enumerable.Range(0, 50).Sum(formula);
+}
+
+public class JitTimeEmit
+{
+    private readonly Func<int, int> kept = Emit();
+
+    [Benchmark] public int Fast() => kept(3) + kept(4);
+    [Benchmark] public int Slow() => Emit()(3) + kept(4);
+
+    private static Func<int, int> Emit()
+    {
+        var method = new DynamicMethod("Negate", typeof(int), [typeof(int)]);
+        var il = method.GetILGenerator();
+        foreach (var code in new[] { OpCodes.Ldarg_0, OpCodes.Neg, OpCodes.Ret }) il.Emit(code);
+        return method.CreateDelegate<Func<int, int>>();
+    }
+}
+
+public unsafe class PageFaultsNative
+{
+    private const int Bytes = 40_000_000;
+    private readonly byte* kept = (byte*)NativeMemory.Alloc(Bytes);
+
+    [Benchmark] public void Fast() => Touch(kept);
+
+    [Benchmark]
+    public void Slow()
+    {
+        byte* fresh = (byte*)NativeMemory.Alloc(Bytes);
+        Touch(fresh);
+        NativeMemory.Free(fresh);
+    }
+
+    private static void Touch(byte* memory) { for (int i = 0; i < 1_000_000; i += 4096) memory[i] = 1; }
+}
+
+public class PageFaultsView
+{
+    private static readonly MemoryMappedFile Map = MemoryMappedFile.CreateNew(null, 1 << 20);
+    private readonly MemoryMappedViewAccessor kept = Map.CreateViewAccessor();
+
+    [Benchmark] public void Fast() => Touch(kept);
+    [Benchmark] public void Slow() { using var view = Map.CreateViewAccessor(); Touch(view); }
+
+    private static void Touch(MemoryMappedViewAccessor view) { for (int i = 0; i < 1 << 20; i += 4096) view.Write(i, 1); }
+}

@@ -1,0 +1,13 @@
+import { type Answer, fromSamples, type Question, versus } from './cause.js';
+
+export function lockContention(question: Question): Answer {
+  const waits = versus(question, ({ summary }) => summary.threading?.lockContentions, 'waits for a lock');
+  const advice = 'Give each thread its own state and combine them at the end, or hold the lock for less.';
+  return fromSamples(
+    question,
+    'locks',
+    'in taking and releasing locks',
+    advice,
+    question.slow.summary.threading ? `It has ${waits}. ` : '',
+  );
+}

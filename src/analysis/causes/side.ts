@@ -1,0 +1,112 @@
+// What is known of one case, in the terms in which causes are weighed. Times are nanoseconds per operation.
+import type { SourceLine } from '../../model/code.js';
+import { at, groupBy } from '../../model/collections.js';
+import type { Profile, ProfiledBody, Site } from '../../model/profile.js';
+import type { CaseResult } from '../../model/run.js';
+import type { CaseSummary } from '../../model/summary.js';
+import { sum } from '../../stats/moments.js';
+import { gcOf } from '../heap.js';
+import { lineHits } from '../hits.js';
+import { weightedStacks } from '../profile.js';
+
+/** Every sample is in one. `code` is the benchmark's own instructions, with the libraries that it calls. */
+export type Bucket = 'exceptions' | 'jit' | 'memory' | 'locks' | 'waiting' | 'kernel' | 'code';
+
+export interface Spot {
+  weight: number;
+  place: SourceLine | undefined;
+  method: string;
+  instruction: ProfiledBody['instructions'][number] | undefined;
+  body: ProfiledBody | undefined;
+}
+
+export type Side = ReturnType<typeof sideOf>;
+
+/** These are the runtime's own frames. */
+const frames = {
+  exceptions: /^System\.Runtime\.(EH|StackFrameIterator|ExceptionServices)\./,
+  jit: /^\[JIT\]$/,
+  memory: /^\[(GC|background GC|allocation)\]$/,
+  locks:
+    /^System\.Threading\.(Monitor\.(Enter|Exit|TryEnter|Reliable)|Lock\.|SpinLock\.|ObjectHeader\.|ReaderWriterLockSlim\.)/,
+};
+
+function spotsIn(profile: Profile | undefined) {
+  return [...(profile ? weightedStacks(profile) : [])].map(({ sites, weight }) => {
+    const methodOf = (site: Site) => at(profile?.methods ?? [], site.method);
+    const leaf = at(sites, sites.length - 1);
+    const body = profile?.bodies[leaf.body ?? -1];
+    const instruction = body?.instructions.find(({ offset }) => offset === leaf.offset);
+    const place = sites.findLast((site) => site.place)?.place;
+    return { weight, place, method: methodOf(leaf).name, instruction, body, stack: sites.map(methodOf) };
+  });
+}
+
+export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: number) {
+  const { profile, heap, counts } = study;
+  const sampled = spotsIn(profile);
+  const whole = sum(sampled.map(({ weight }) => weight));
+  // Much of a throw is in native code, whose stack cannot be followed.
+  const throws =
+    weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.exceptions.test(name)))) > 0.05 * whole;
+  const bucketOf = ({ stack, method }: (typeof sampled)[number]): Bucket => {
+    const has = (pattern: RegExp) => stack.some(({ name }) => pattern.test(name));
+    const isRuntime = /^(overhead|native)$/.test(stack.at(-1)?.kind ?? '');
+    if (has(frames.exceptions)) return 'exceptions';
+    if (has(frames.jit)) return 'jit';
+    if (has(frames.memory)) return 'memory';
+    if (has(frames.locks) && summary.threading?.lockContentions !== 0) return 'locks';
+    if (/^\[(native code or )?waiting\]$/.test(method)) return 'waiting';
+    if (isRuntime && throws) return 'exceptions';
+    return method === '[kernel]' ? 'kernel' : 'code';
+  };
+  const buckets: Map<Bucket, Spot[]> = groupBy(
+    sampled.map((spot) => ({ ...spot, weight: (spot.weight / whole) * ns })),
+    bucketOf,
+  );
+  const spots = (bucket: Bucket) => buckets.get(bucket) ?? [];
+  const executed: Spot[] = spotsIn(counts?.hits);
+  return {
+    ns,
+    summary,
+    heap,
+    counts,
+    isSampled: whole > 0,
+    gc: heap && gcOf(heap.collections, heap.allocated, heap.ns, heap.operations),
+    bytes: summary.allocatedBytes ?? (heap?.allocated?.bytes ?? 0) / (heap?.operations ?? 1),
+    /** Their weights are times. */
+    spots,
+    time: (bucket: Bucket) => weightOf(spots(bucket)),
+    /** Their weights are how often each instruction ran. */
+    executed,
+    allocations: spotsIn(heap?.allocations) as Spot[],
+    lines: counts ? lineHits(counts) : [],
+    count(name: string): number | undefined {
+      const counter = counts?.counters[name];
+      return counter && 'value' in counter ? counter.value : undefined;
+    },
+    whyNot(name: string): string {
+      const counter = counts?.counters[name];
+      return counter && 'unavailable' in counter
+        ? counter.unavailable
+        : counts
+          ? 'It was not counted.'
+          : 'It needs counts, which "jitlens count" gives.';
+    },
+  };
+}
+
+export const weightOf = (spots: { weight: number }[]) => sum(spots.map(({ weight }) => weight));
+
+/** The line that has most of the weight. */
+export function heaviestPlace(spots: Pick<Spot, 'weight' | 'place'>[]): SourceLine | undefined {
+  const lines = groupBy(
+    spots.filter(({ place }) => place),
+    ({ place }) => `${place?.line} ${place?.file}`,
+  );
+  return [...lines.values()].sort((a, b) => weightOf(b) - weightOf(a))[0]?.[0].place;
+}
+
+export function heaviestMethod(spots: Spot[]): string | undefined {
+  return [...groupBy(spots, ({ method }) => method)].sort(([, a], [, b]) => weightOf(b) - weightOf(a))[0]?.[0];
+}

@@ -1,0 +1,52 @@
+// The flags of `compare` and `explain`.
+import { Command, type OptionValues } from '@commander-js/extra-typings';
+import { withCaseFlags } from './observe-flags.js';
+import { percentage, seconds, shard, wholeNumber } from './parse.js';
+
+export function withGateFlags<Args extends unknown[], Options extends OptionValues>(command: Command<Args, Options>) {
+  return command
+    .option(
+      '--fail-above <percent>',
+      'exit 1 if a case is confirmed to be slower by more than this, such as 5%',
+      percentage,
+    )
+    .option('--fail-bytes-above <percent>', 'exit 1 if a case allocates more than this much more', percentage)
+    .option('--fail-instructions-above <percent>', "exit 1 if a case's exact count grows by more than this", percentage)
+    .option('--markdown <file>', 'write a comparison for a pull request');
+}
+
+function withCareFlags<Args extends unknown[]>(command: Command<Args>) {
+  return withCaseFlags(command)
+    .option('--quick', 'a rough answer from fewer, shorter processes')
+    .option('--precision <percent>', 'go on until intervals are this narrow, such as 1%', percentage)
+    .option('--budget <time>', 'the time to spend on timing each case (default: 5s)', seconds)
+    .option('--launchCount <n>', 'exactly this many processes for each case', wholeNumber);
+}
+
+export function compareCommand() {
+  const base = new Command('compare')
+    .description('Did my change make it slower?')
+    .usage('[options] [old] [new] [-- program arguments]')
+    .argument('[old]', 'a target, a git ref, a saved .json, nuget:NAME@VERSION or env:NAME=VALUE (default: HEAD)')
+    .argument('[new]', 'the same (default: the working tree)');
+  const command = withCareFlags(base)
+    .option('--target <path>', 'what to measure on a side that is no path (default: this folder)')
+    .option('--explain', 'also find out why each pair differs')
+    .option('--shard <i/n>', 'one part of the suite, such as 2/4', shard)
+    .option('--resume', 'keep what an interrupted run of the same command finished');
+  return withGateFlags(command).addHelpText(
+    'after',
+    '\nExample:\n  jitlens compare main --target bench/Suite --fail-above 5%',
+  );
+}
+
+export function explainCommand() {
+  const base = new Command('explain')
+    .description('Why is it slow, or slower than the other one?')
+    .usage('[options] [target] [-- program arguments]')
+    .argument('[target]', 'a .cs file, a project or its folder, or a built .dll (default: this folder)');
+  return withCareFlags(base).addHelpText(
+    'after',
+    "\nExample:\n  jitlens explain Parsers.cs --filter '*Span*' '*Split*'",
+  );
+}

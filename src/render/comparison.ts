@@ -1,0 +1,88 @@
+// The outcome of `compare`, for the terminal and for a pull request.
+import type { Change, Pair } from '../analysis/gate.js';
+import type { RowView } from '../analysis/view.js';
+import { unique } from '../model/collections.js';
+import type { Gate } from '../model/summary.js';
+import { markdownText } from './export-tables.js';
+import { bytesText, oneLine, timeText, verdictText } from './words.js';
+
+const changes: Change[] = [
+  'failed',
+  'slower',
+  'faster',
+  'unclear',
+  'added',
+  'removed',
+  'skipped',
+  'not compared',
+  'same',
+];
+
+function tally(pairs: Pair[]): string {
+  const counts = changes.map((change) => [pairs.filter((pair) => pair.change === change).length, change]);
+  return `${counts
+    .filter(([count]) => count)
+    .map((each) => each.join(' '))
+    .join(', ')}.`;
+}
+
+function gateLines({ tripped, unchecked }: Gate): string[] {
+  return [
+    ...tripped.map(({ name, text }) => `Over the limit: ${name} ${text}.`),
+    ...unchecked.map(({ name, text }) => `Not checked: ${name}: ${text}.`),
+    ...(tripped.length === 0 ? ['No case is confirmed to be over the limits.'] : []),
+  ];
+}
+
+export function comparisonLines(pairs: Pair[], gate: Gate | undefined): string[] {
+  const lists = (['failed', 'added', 'removed'] as const).flatMap((change) => {
+    const names = pairs.filter((pair) => pair.change === change).map(({ name }) => name);
+    return names.length > 0 ? `  ${change}: ${names.join(', ')}` : [];
+  });
+  return [tally(pairs), ...lists, ...(gate ? gateLines(gate) : [])].map(oneLine);
+}
+
+/** GitHub takes 65,536 characters in a comment. */
+const mostRows = 100;
+
+/** What changed comes first. */
+export function comparisonMarkdown(pairs: Pair[], gate: Gate | undefined, notes: string[]): string {
+  const sorted = pairs.toSorted((a, b) => changes.indexOf(a.change) - changes.indexOf(b.change));
+  const shown = sorted.slice(0, mostRows);
+  const time = (row: RowView | undefined) => (row?.timing ? timeText(row.timing.mean) : '');
+  const bytes = (row: RowView | undefined) =>
+    row?.summary.allocatedBytes === undefined ? [] : bytesText(row.summary.allocatedBytes);
+  const remarks: string[] = [];
+  const rows = shown.map(({ name, change, old, current }) => {
+    const texts = [old, current].flatMap((row) =>
+      row && current ? [row.summary.message ?? [], row.summary.caveats.map(({ text }) => text)].flat() : [],
+    );
+    const marks = unique(texts).map(
+      (text) => `(${remarks.includes(text) ? remarks.indexOf(text) + 1 : remarks.push(text)})`,
+    );
+    const verdict = current?.versus?.verdict === change ? verdictText(current.versus) : change;
+    const cells = [
+      name,
+      time(old),
+      time(current),
+      [verdict, ...marks].join(' '),
+      unique([old, current].flatMap(bytes)).join(' to '),
+    ];
+    return `| ${cells.map(markdownText).join(' | ')} |`;
+  });
+  const causes = shown.flatMap(({ name, old, current }) =>
+    [old, current].flatMap(
+      (row) => row?.summary.findings?.slice(0, 2).map(({ text }) => `${name}, ${row.result.variant}: ${text}`) ?? [],
+    ),
+  );
+  const list = (texts: string[]) => texts.map((text) => `- ${markdownText(text)}`).join('\n');
+  const blocks = [
+    `### jitlens: ${tally(pairs)}`,
+    list(gate ? gateLines(gate).slice(0, mostRows) : []),
+    ['| Case | Old | New | Change | Allocated |', '| --- | ---: | ---: | --- | ---: |', ...rows].join('\n'),
+    sorted.length > mostRows ? `${sorted.length - mostRows} more cases are not shown.` : '',
+    list([...causes, ...notes]),
+    remarks.map((text, i) => `${i + 1}. ${markdownText(text.slice(0, 300))}`).join('\n'),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,35 @@
+// Keeps a target's two latest builds, for `bench --against last`.
+import { readdirSync, statSync } from 'node:fs';
+import { cp, readFile, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { cacheFolder, digest, withLock } from '../host/cache.js';
+import { writeText } from '../host/files.js';
+import type { Build } from '../runtimes/runtime.js';
+
+/** Data files stay where they are, in the build's working directory. */
+const isCode = (name: string) =>
+  /\.(dll|exe|pdb|so|dylib|config|deps\.json|runtimeconfig\.json)$|^runtimes$/i.test(name);
+
+/** Notes a build, and gives the last one that differed from it. */
+export async function keepBuild(file: string, framework: string, build: Build): Promise<Build | undefined> {
+  const folder = await cacheFolder('builds', digest(file, framework));
+  const [from, index] = [dirname(build.assembly), join(folder, 'index.json')];
+  const names = readdirSync(from).filter(isCode);
+  const stamps = names.map((name) => statSync(join(from, name))).map(({ size, mtimeMs }) => [size, mtimeMs]);
+  const assembly = join(folder, digest(from, names, stamps), basename(build.assembly));
+  return withLock(folder, async () => {
+    const kept: Build[] = await readFile(index, 'utf8')
+      .then(JSON.parse)
+      .catch(() => []);
+    const [earlier] = kept.filter((each) => each.assembly !== assembly);
+    if (!kept.some((each) => each.assembly === assembly))
+      for (const name of names)
+        await cp(join(from, name), join(dirname(assembly), name), { recursive: true, dereference: true });
+    const both = [{ ...build, assembly }, ...(earlier ? [earlier] : [])];
+    await writeText(index, JSON.stringify(both));
+    const wanted = [index, ...both.map((each) => dirname(each.assembly))];
+    for (const path of readdirSync(folder).map((name) => join(folder, name)))
+      if (!wanted.includes(path)) await rm(path, { recursive: true, force: true });
+    return earlier;
+  });
+}

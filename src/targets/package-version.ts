@@ -1,0 +1,43 @@
+// A copy of a target that asks for another version of one NuGet package.
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import { copyWorkingTree, repositoryOf } from '../host/git.js';
+import { UserError } from '../model/errors.js';
+
+/** Gives the copy of `file`. A project may need any file of its repository, or outside one, of its folder. */
+export async function withPackageVersion(file: string, name: string, version: string, to: string): Promise<string> {
+  const root = await repositoryOf(dirname(file));
+  const files = root ? await copyWorkingTree(root, to) : [basename(file)];
+  if (!root) {
+    const [from, into] = /\.cs$/i.test(file) ? [file, join(to, basename(file))] : [dirname(file), to];
+    await cp(from, into, {
+      recursive: true,
+      dereference: true,
+      filter: (path) => !/^(bin|obj)$/.test(relative(from, path)),
+    });
+  }
+  const own = relative(root ?? dirname(file), file);
+  const id = name.replaceAll('.', '\\.');
+  const names = `(?:Include|Update)\\s*=\\s*["']${id}["']`;
+  const start = '<Package(?:Reference|Version)\\b';
+  const mention = new RegExp(
+    [
+      `(?<=${start}(?=[^>]*${names})[^>]*\\sVersion(?:Override)?\\s*=\\s*["'])[^"']*`,
+      `(?<=${start}[^>]*${names}[^>/]*>\\s*<Version>)[^<]*`,
+      `(?<=#:package\\s+${id}@)\\S+`,
+    ].join('|'),
+    'gi',
+  );
+  let found = false;
+  for (const each of files.filter((path) => join(path) === own || /\.(\w\wproj|props|targets)$/i.test(path))) {
+    // Latin-1 gives every other byte back as it was.
+    const text = await readFile(join(to, each), 'latin1');
+    found ||= text.search(mention) >= 0;
+    await writeFile(join(to, each), text.replace(mention, version), 'latin1');
+  }
+  if (!found)
+    throw new UserError(`${basename(file)} names no version of the package ${name}.`, {
+      remedy: 'Add the package to it, with any version, and save it as UTF-8.',
+    });
+  return join(to, own);
+}

@@ -1,0 +1,158 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { gate, report } from '../dist/index.js';
+import { withPackageVersion } from '../dist/targets/package-version.js';
+import { folderWith, jitlens, jsonOf, kindsOf, main, root, sourceFile, start, startProcess } from './cli.js';
+
+const loop = (name, rounds, rest = '') =>
+  `[Benchmark] public long ${name}() { ${rest} long x = seed; for (int i = ${rounds}; i != 0; i--) x *= x + 3; return x; }`;
+const suite = (...methods) =>
+  `using BenchmarkDotNet.Attributes;\npublic class T { long seed = 3; object? kept; ${methods.join('\n')} }`;
+const sideOf = ({ cases }, name, side) => cases.find((each) => each.name === name && each.side === side);
+
+describe('a repository with uncommitted work', () => {
+  const cwd = folderWith({ 'Suite.cs': suite(loop('Grows', 200), loop('Goes', 200)) });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd, encoding: 'utf8' });
+  const state = () => git('status', '--porcelain') + git('worktree', 'list') + git('diff');
+  beforeAll(() => {
+    for (const args of [
+      ['init', '-q'],
+      ['add', '.'],
+      ['commit', '-qm', 'First'],
+    ])
+      git(...args);
+    writeFileSync(join(cwd, 'Suite.cs'), suite(loop('Grows', 400, 'kept = new byte[8];'), loop('Comes', 200)));
+  });
+
+  test('is compared with HEAD, and left as it was', async () => {
+    const before = state();
+    const run = await jsonOf(
+      ['compare', 'Suite.cs', '--launchCount', '5', '--fail-bytes-above', '0%', '--fail-above', '900%'],
+      { cwd },
+    );
+    const { versus } = sideOf(run, 'T.Grows', 'new');
+    expect(versus).toMatchObject({ variant: 'HEAD', verdict: 'slower' });
+    expect(versus.ratio / 2).toBeCloseTo(1, 0);
+    expect(run.cases.filter(({ name }) => name !== 'T.Grows').map(({ name, side }) => [name, side])).toEqual([
+      ['T.Comes', 'new'],
+      ['T.Goes', 'old'],
+    ]);
+    expect(run.gate.tripped).toEqual([{ name: 'T.Grows', kind: 'bytes', text: 'allocates 32 bytes instead of 0' }]);
+    expect([run.code, state()]).toEqual([1, before]);
+  });
+
+  test("the manual's workflow shards, merges and gates; and only a confirmed suspect trips it", async () => {
+    const steps = [...readFileSync(join(root, 'docs', 'compare.md'), 'utf8').matchAll(/run: npx jitlens (.*)/g)];
+    const [summary, base] = [join(folderWith(), 'summary.md'), git('rev-parse', 'HEAD').trim()];
+    const step = (i, SHARD) =>
+      startProcess('bash', ['-c', `"$NODE" "$MAIN" ${steps[i][1]}`], {
+        cwd,
+        env: { NODE: process.execPath, MAIN: main, BASE: base, SHARD, GITHUB_STEP_SUMMARY: summary },
+      }).done;
+    for (const shard of ['1', '2']) expect((await step(0, shard)).code).toBe(0);
+    expect((await step(1, '')).code).toBe(1);
+    expect(readFileSync(summary, 'utf8')).toMatch(
+      /1 slower, 1 added, 1 removed[\s\S]*T.Grows takes .* when measured again/,
+    );
+
+    const run = await report({ runs: ['1', '2'].map((shard) => join(cwd, `shard-${shard}.json`)) });
+    const { again } = run.groups.flatMap(({ cases }) => cases).find((each) => each.again);
+    again.launches = again.reference;
+    expect(gate(run, { failAbove: 0.05 }).tripped).toEqual([]);
+  });
+
+  test.for([
+    ['nowhere', /git knows no such commit/],
+    ['Absent.cs', /no file or folder/],
+    ['env:X', /env:NAME=VALUE/],
+    ['a.json', /other saved results/],
+  ])('the side %s is refused', async ([side, message]) => {
+    const { code, stderr } = await jitlens(['compare', side, '--target', 'Suite.cs'], { cwd });
+    expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+  });
+});
+
+test('two sets of settings, and the gate on instructions', async () => {
+  const file = sourceFile(
+    `public class T { long seed = 3; int rounds = int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? "100"); ${loop('Loop', 'rounds')} }`,
+  );
+  const run = await jsonOf([
+    'compare',
+    'env:',
+    'env:ROUNDS=101',
+    '--target',
+    file,
+    '--launchCount',
+    '1',
+    '--fail-instructions-above',
+    '0%',
+  ]);
+  const [before, after] = run.cases.map(({ counters }) => counters.instructions.value);
+  expect([after - before, run.code, run.gate.tripped[0].kind]).toEqual([4, 1, 'instructions']);
+});
+
+test('a package gets its version however the project spells it, and no other does', async () => {
+  const text = (
+    version,
+  ) => `<PackageReference Include="A.B" Version="${version}" /><PackageReference Version='${version}' Include='a.b'/>
+    <PackageReference Include="A.B"><Version>${version}</Version></PackageReference><PackageReference Include="A.BC" Version="1" />`;
+  const file = join(folderWith({ 'P.csproj': text('1') }), 'P.csproj');
+  expect(readFileSync(await withPackageVersion(file, 'A.B', '2.0', folderWith()), 'utf8')).toBe(text('2.0'));
+  await expect(withPackageVersion(file, 'C', '1', folderWith())).rejects.toThrow(/names no version/);
+});
+
+test("BenchmarkDotNet's reports are compared with a caveat, and bytes that they lack are not 0", async () => {
+  const classic = (...OriginalValues) =>
+    JSON.stringify({ Benchmarks: [{ FullName: 'T.M', Type: 'T', Method: 'M', Statistics: { OriginalValues } }] });
+  const cwd = folderWith({ 'a.json': classic(99, 100, 101), 'b.json': `\uFEFF${classic(148, 150, 152, 150)}` });
+  const run = await jsonOf(['compare', 'a.json', 'b.json', '--fail-above', '5%'], { cwd });
+  const current = sideOf(run, 'T.M', 'new');
+  expect([current.versus.ratio, current.allocatedBytes, run.code]).toEqual([1.5, undefined, 1]);
+  expect(kindsOf(current)).toContain('not-together');
+});
+
+test('--watch measures each save beside the build before', async () => {
+  const file = join(folderWith({ 'W.cs': suite(loop('Loop', 100)) }), 'W.cs');
+  const { child, output, done } = start(['bench', file, '--watch', '--launchCount', '4']);
+  const idle = (times) =>
+    vi.waitFor(() => expect(output.stderr.split('Waiting for a change').length).toBe(times + 1), 60_000);
+  await idle(1);
+  expect(output.stdout).toContain('no earlier build');
+  writeFileSync(file, suite(loop('Loop', 1000)));
+  await idle(2);
+  child.kill('SIGINT');
+  expect(await done).toMatchObject({ code: 130, stdout: expect.stringMatching(/Versus last build[\s\S]*x slower/) });
+});
+
+describe('explain', () => {
+  const example = (name) => join(root, 'examples', 'causes', `${name}.cs`);
+  const explained = (file, name, env = {}) =>
+    jsonOf(['explain', file, '--filter', `${name}.*`, '--launchCount', '5'], { env });
+
+  test.for([
+    ['Heap', 'BoxingList', 'boxing'],
+    ['Runtime', 'ExceptionsParse', 'exceptions'],
+    ['Code', 'SlowInstructionAtomic', 'slow-instruction'],
+  ])('%s: %s, without valgrind', async ([file, name, kind]) => {
+    const [fast, slow] = (await explained(example(file), name, { JITLENS_VALGRIND: '/absent' })).cases;
+    expect([fast.findings, slow.findings[0].kind]).toEqual([undefined, kind]);
+    expect(readFileSync(example(file), 'utf8').split('\n')[slow.findings[0].line - 1]).toContain('Slow()');
+    expect(slow.explanation.ruledOut).toContain('waiting');
+  });
+
+  test('gives no cause where no difference was shown', async () => {
+    const file = join(folderWith({ 'S.cs': suite(loop('A', 100), loop('B', 100)) }), 'S.cs');
+    expect((await jsonOf(['explain', file, '--launchCount', '2'])).cases.map(({ findings }) => findings)).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('says that the first of the five loops is slow because its objects survive', async () => {
+    const { stdout } = await jitlens(['explain', join(root, 'examples', 'Loops.cs')]);
+    expect(stdout).toContain('Loops.cs:13 is slow because its objects survive');
+  });
+});
