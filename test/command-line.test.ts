@@ -127,7 +127,7 @@ describe('bad input exits with 2 and says why', () => {
   const cwd = folderWith({
     'notes.txt': '',
     'Native.dll': 'MZ and nothing else',
-    'Plain.cs': 'Console.WriteLine();',
+    'Plain.cs': 'public class Plain { }',
     'two/A.csproj': '',
     'two/B.csproj': '',
     'cut.json': saved.slice(0, 500),

@@ -205,7 +205,7 @@ test("a benchmark's profile has its own calls only, with inlined code on its own
   expect(shareOf(store, '[GC]')).toBeGreaterThan(0);
   expect(shareOf(json, 'System.Text.Json.', 'total')).toBeGreaterThan(0);
   for (const each of cases) {
-    expect(each.methods.filter(({ name }) => /Setup|Before|Jitlens|Meter/.test(name))).toEqual([]);
+    expect(each.methods.filter(({ name }) => /\.(Setup|Before)|Jitlens|Meter/.test(name))).toEqual([]);
     expect(shareOf(each, each.name, 'total')).toBeGreaterThan(0.85);
     expect(shareOf(each, '[unknown]')).toBeLessThan(0.01);
   }
@@ -220,3 +220,9 @@ test('waiting is a row, and a stack that is too deep is marked', async () => {
 });
 
 test('C++ names are demangled', () => expect(demangle('_ZN3foo3barEi')).toBe('foo::bar(int)'));
+
+test("the harness stays hidden where the allocator's native code has lost the benchmark's frame", async () => {
+  const file = sourceFile('public class T { byte[]? kept; [Benchmark] public void New() => kept = new byte[512]; }');
+  const [{ methods }] = (await jsonOf(['profile', file, '--duration', '0.3'])).cases;
+  expect(methods.map(({ name }) => name).filter((name) => /Jitlens|T\.New/.test(name))).toEqual(['T.New()']);
+});

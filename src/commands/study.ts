@@ -22,6 +22,7 @@ const recordingSeconds = 0.6;
 const frequency = 2999;
 /** With more than this unaccounted for, the simulator is worth its seconds. */
 const tolerableRest = 0.3;
+const leadingShare = 0.4;
 
 /** Those that differ from the reference, with it; or a case that has none. */
 function worthStudy<T extends { result: CaseResult }>(all: T[]): T[] {
@@ -48,7 +49,10 @@ export async function studyGroup(members: Member[], options: BenchOptions): Prom
   const open = rowsOf(members.map(({ result }) => result)).flatMap(({ result, versus, explanation }) => {
     const [first] = explanation?.findings ?? [];
     // Alone, "its own instructions" says nothing of why they take as long as they do.
-    const isOpen = explanation && (explanation.unexplained > tolerableRest || (!versus && first?.kind === 'more-work'));
+    // What is mostly in the runtime is slow to simulate, and its misses would not change the advice.
+    const isPlain = first && first.kind !== 'more-work' && (first.share ?? 0) >= leadingShare;
+    const isOpen =
+      !isPlain && explanation && (explanation.unexplained > tolerableRest || (!versus && first?.kind === 'more-work'));
     return isOpen ? [result, versus?.reference.result] : [];
   });
   await inPairs(

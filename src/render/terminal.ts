@@ -69,7 +69,7 @@ export function nextStep(views: TableView[], session: Session, savedAs: string |
   if (failed) return `Try it alone?  ${again} --filter ${shellWord(failed.result.name.replace(/\(.*/s, ''))}`;
   if (rows.some((row) => row.versus?.verdict === 'unclear'))
     return `Look closer?  ${again} --precision 1% --budget 60s`;
-  if (differs) return `Why?  jitlens explain ${shellWord(session.target)}`;
+  if (differs && !savedAs) return `Why?  jitlens explain ${shellWord(session.target)}`;
   return savedAs ? `See it again?  jitlens report ${shellWord(savedAs)}` : `Keep a run?  ${again} --out run.json`;
 }
 

@@ -78,7 +78,7 @@ export class ProcessSymbols {
       },
     ];
     const { inlined } = instruction ?? {};
-    if (inlined)
+    if (inlined && !inlined.name.startsWith('Jitlens.'))
       frames.push({ name: inlined.name, kind: inlined.place ? 'user' : 'framework', place: inlined.place, ...at });
     this.frames.set(instruction ?? body, frames);
     return frames;

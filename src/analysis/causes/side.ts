@@ -26,10 +26,13 @@ export type Side = ReturnType<typeof sideOf>;
 const frames = {
   exceptions: /^System\.Runtime\.(EH|StackFrameIterator|ExceptionServices)\./,
   jit: /^\[JIT\]$/,
+  runtime: /^\[(runtime|write barrier)\]$/,
   memory: /^\[(GC|background GC|allocation)\]$/,
   locks:
     /^System\.Threading\.(Monitor\.(Enter|Exit|TryEnter|Reliable)|Lock\.|SpinLock\.|ObjectHeader\.|ReaderWriterLockSlim\.)/,
 };
+
+const mostNsPerByte = 0.5;
 
 function spotsIn(profile: Profile | undefined) {
   return [...(profile ? weightedStacks(profile) : [])].map(({ sites, weight }) => {
@@ -49,6 +52,17 @@ export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: num
   // Much of a throw is in native code, whose stack cannot be followed.
   const throws =
     weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.exceptions.test(name)))) > 0.05 * whole;
+  const count = (name: string) => {
+    const counter = counts?.counters[name];
+    return counter && 'value' in counter ? counter.value : undefined;
+  };
+  // A wait has no stack, so it goes to the locks where those are a good part of all that the thread waits for.
+  const waitsForLocks =
+    (summary.threading?.lockContentions ?? 0) > 0.2 * (count('contextSwitches') || Number.POSITIVE_INFINITY);
+  const bytes = summary.allocatedBytes ?? (heap?.allocated?.bytes ?? 0) / (heap?.operations ?? 1);
+  // The allocator's slow path has no name. Time in the runtime is taken to be that, if the bytes could have cost so much.
+  const inRuntime = weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.runtime.test(name))));
+  const isAllocator = (inRuntime / whole) * ns < bytes * mostNsPerByte;
   const bucketOf = ({ stack, method }: (typeof sampled)[number]): Bucket => {
     const has = (pattern: RegExp) => stack.some(({ name }) => pattern.test(name));
     const isRuntime = /^(overhead|native)$/.test(stack.at(-1)?.kind ?? '');
@@ -56,8 +70,9 @@ export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: num
     if (has(frames.jit)) return 'jit';
     if (has(frames.memory)) return 'memory';
     if (has(frames.locks) && summary.threading?.lockContentions !== 0) return 'locks';
-    if (/^\[(native code or )?waiting\]$/.test(method)) return 'waiting';
+    if (/^\[(native code or )?waiting\]$/.test(method)) return waitsForLocks ? 'locks' : 'waiting';
     if (isRuntime && throws) return 'exceptions';
+    if (has(frames.runtime) && isAllocator) return 'memory';
     return method === '[kernel]' ? 'kernel' : 'code';
   };
   const buckets: Map<Bucket, Spot[]> = groupBy(
@@ -73,7 +88,7 @@ export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: num
     counts,
     isSampled: whole > 0,
     gc: heap && gcOf(heap.collections, heap.allocated, heap.ns, heap.operations),
-    bytes: summary.allocatedBytes ?? (heap?.allocated?.bytes ?? 0) / (heap?.operations ?? 1),
+    bytes,
     /** Their weights are times. */
     spots,
     time: (bucket: Bucket) => weightOf(spots(bucket)),
@@ -81,10 +96,7 @@ export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: num
     executed,
     allocations: spotsIn(heap?.allocations) as Spot[],
     lines: counts ? lineHits(counts) : [],
-    count(name: string): number | undefined {
-      const counter = counts?.counters[name];
-      return counter && 'value' in counter ? counter.value : undefined;
-    },
+    count,
     whyNot(name: string): string {
       const counter = counts?.counters[name];
       return counter && 'unavailable' in counter
