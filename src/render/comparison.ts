@@ -4,6 +4,7 @@ import type { RowView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';
 import type { Gate } from '../model/summary.js';
 import { markdownText } from './export-tables.js';
+import { placeText } from './il.js';
 import { bytesText, oneLine, timeText, verdictText } from './words.js';
 
 const changes: Change[] = [
@@ -72,7 +73,13 @@ export function comparisonMarkdown(pairs: Pair[], gate: Gate | undefined, notes:
   });
   const causes = shown.flatMap(({ name, old, current }) =>
     [old, current].flatMap(
-      (row) => row?.summary.findings?.slice(0, 2).map(({ text }) => `${name}, ${row.result.variant}: ${text}`) ?? [],
+      (row) =>
+        row?.summary.findings
+          ?.slice(0, 2)
+          .map(
+            ({ kind, file, line, text }) =>
+              `${name}, ${row.result.variant}: ${kind}${file && line ? ` at ${placeText({ file, line })}` : ''}. ${text}`,
+          ) ?? [],
     ),
   );
   const list = (texts: string[]) => texts.map((text) => `- ${markdownText(text)}`).join('\n');
