@@ -42,24 +42,26 @@ function suite(slower) {
   return `using BenchmarkDotNet.Attributes;\npublic class Suite { ${fields}\n${methods.join('\n')} }`;
 }
 
-/** In each run one case is slower and 29 are not, so a run shows both kinds of error. GATE_RUNS is 20 by default. */
-export function gate() {
+/** One comparison of the suite with itself, or with case `slower` doing more. */
+export function gateRun(slower) {
   const [old, current] = ['Old.cs', 'New.cs'].map((name) => join(scratchFolder(), name));
   writeFileSync(old, suite(-1));
-  const rows = Array.from({ length: Number(process.env.GATE_RUNS ?? 20) }, (_, run) => {
-    writeFileSync(current, suite(run));
-    const began = performance.now();
-    const { stdout } = spawnSync(process.execPath, [cli, 'compare', old, current, '--fail-above', '5%', '--json'], {
-      encoding: 'utf8',
-    });
-    const names = JSON.parse(stdout).gate.tripped.map(({ name }) => name);
-    const planted = `Suite.M${run}`;
-    return [
-      planted,
-      names.includes(planted) ? 'yes' : 'no',
-      names.filter((name) => name !== planted).length,
-      ((performance.now() - began) / 1000).toFixed(0),
-    ];
+  writeFileSync(current, suite(slower));
+  const began = performance.now();
+  const { stdout } = spawnSync(process.execPath, [cli, 'compare', old, current, '--fail-above', '5%', '--json'], {
+    encoding: 'utf8',
   });
+  const names = JSON.parse(stdout).gate.tripped.map(({ name }) => name);
+  const planted = `Suite.M${slower}`;
+  return [
+    slower < 0 ? 'none' : planted,
+    slower < 0 ? '' : names.includes(planted) ? 'yes' : 'no',
+    names.filter((name) => name !== planted).length,
+    ((performance.now() - began) / 1000).toFixed(0),
+  ];
+}
+
+export function gate() {
+  const rows = Array.from({ length: 20 }, (_, run) => [gateRun(-1), gateRun(run)]).flat();
   printTable(['Planted in', 'Caught', 'False alarms', 'Seconds'], rows);
 }
