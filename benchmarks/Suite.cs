@@ -22,25 +22,30 @@ public class Nanoseconds
     [Benchmark] public int Instruction() => BitOperations.PopCount(Value);
 }
 
+/// <summary>Follows links through 4 MB, in order and at random.</summary>
 [MemoryDiagnoser]
-public class Summing
+public class Chasing
 {
-    private readonly int[] numbers = Enumerable.Range(0, 1000).ToArray();
+    private const int Lines = 1 << 16;
+    private readonly int[] ordered = Linked(shuffled: false), scattered = Linked(shuffled: true);
+    private int position;
 
-    [Benchmark(Baseline = true)]
-    public int For()
+    [Benchmark(Baseline = true)] public int Ordered() => Follow(ordered);
+    [Benchmark] public int Scattered() => Follow(scattered);
+
+    private int Follow(int[] next)
     {
-        int total = 0;
-        for (int i = 0; i < numbers.Length; i++) total += numbers[i];
-        return total;
+        int at = position;
+        for (int i = 0; i < 1000; i++) at = next[at];
+        return position = at;
     }
 
-    [Benchmark]
-    public int ForEach()
+    private static int[] Linked(bool shuffled)
     {
-        int total = 0;
-        foreach (int number in numbers) total += number;
-        return total;
+        int[] order = Enumerable.Range(0, Lines).Select(line => line * 16).ToArray(), next = new int[Lines * 16];
+        if (shuffled) new Random(1).Shuffle(order);
+        for (int i = 0; i < Lines; i++) next[order[i]] = order[(i + 1) % Lines];
+        return next;
     }
 }
 
@@ -54,13 +59,19 @@ public class Allocating
 }
 
 [MemoryDiagnoser]
-public class Searching
+public class Threads
 {
-    private readonly Dictionary<string, int> hashed = Enumerable.Range(0, 100).ToDictionary(i => $"key{i}");
-    private readonly SortedList<string, int> sorted = new(Enumerable.Range(0, 100).ToDictionary(i => $"key{i}"), StringComparer.Ordinal);
+    private readonly long[] hashes = new long[8];
 
-    [Benchmark(Baseline = true)] public int Hashed() => hashed["key42"];
-    [Benchmark] public int Sorted() => sorted["key42"];
+    [Benchmark(Baseline = true)] public void Serial() { for (int part = 0; part < hashes.Length; part++) Hash(part); }
+    [Benchmark] public void InParallel() => Parallel.For(0, hashes.Length, Hash);
+
+    private void Hash(int part)
+    {
+        long hash = part;
+        for (int i = 0; i < 50_000; i++) hash = (hash ^ i) * 1099511628211;
+        hashes[part] = hash;
+    }
 }
 
 [MemoryDiagnoser]

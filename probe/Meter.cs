@@ -18,13 +18,13 @@ internal static unsafe class Meter
     private enum Callee { Workload, Empty, Nothing }
 
     private const int Threading = 1, Throwing = 2, Compiling = 4, Usage = 8, Events = 16;
-    private const long LongestCompileNs = 1_000_000_000;
+    private const long LongestCompileNs = 1_000_000_000, ReportedSteps = 120;
     private static readonly double NsPerTick = 1e9 / Stopwatch.Frequency;
 
     /// <summary>
     /// Calls the benchmark in steps, and after each waits until the JIT has done what the step asked of it.
     /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds.
-    /// Replies: steps, steps since the last compile, the fastest step without and with its hooks.
+    /// Replies: the time of each of the first steps; then steps, steps since the last compile, the fastest step without and with its hooks.
     /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Warm(Subject subject)
@@ -42,7 +42,7 @@ internal static unsafe class Meter
             now = Now();
             if (wall < fastest) fastest = wall;
             if (now - start < fastestWithHooks) fastestWithHooks = now - start;
-            steps++;
+            if (steps++ < ReportedSteps) Channel.Put(wall);
             quiet++;
 
             bool busy = false;

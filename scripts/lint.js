@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { build, ensureSdk, must, tool } from './setup.js';
 
 build();
+tool('tsc', '--project', 'src/viewer');
 tool('biome', 'ci', '--error-on-warnings', '.');
 tool('knip');
 

@@ -33,7 +33,7 @@ function installPackages() {
 export function build() {
   installPackages();
   rmSync(join(root, 'dist'), { recursive: true, force: true });
-  tool('tsc', '--noEmitOnError');
+  npm('run', '--silent', 'prepare');
   chmodSync(cli, 0o755);
 }
 

@@ -7,6 +7,7 @@ export { type CountOptions, count } from './commands/count.js';
 export { type DoctorOptions, doctor } from './commands/doctor.js';
 export { type ExplainOptions, explain } from './commands/explain.js';
 export { type ExportOptions, exportRun } from './commands/export.js';
+export { exportHtml, type HtmlOptions } from './commands/export-html.js';
 export { exportProfiles, type ProfileFiles } from './commands/export-profiles.js';
 export { type GcOptions, gc } from './commands/gc.js';
 export { type IlOptions, il } from './commands/il.js';

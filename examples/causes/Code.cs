@@ -214,3 +214,67 @@ public class DeadCodeConstant
     [Benchmark] public double Fast() => Math.Sin(Known) * Math.Cos(Known);
     [Benchmark] public double Slow() => Math.Sin(angle) * Math.Cos(angle);
 }
+
+// In these two, both methods have the same loop, and two more stores push it over a 32-byte boundary.
+// That takes the JIT of .NET 10 on x64, and how much it costs depends on the CPU.
+public class CodeAlignmentStores
+{
+    private readonly int[] cells = new int[1000];
+    public int A, B, C, D, E, F, G, H;
+
+    [Benchmark]
+    public int Fast()
+    {
+        int[] all = cells;
+        int n = all.Length;
+        A = n; B = n; C = n; D = n; E = n; F = n;
+        for (int i = 0; i < all.Length; i++) all[i] = (i + 100_003) ^ 70_001;
+        return n;
+    }
+
+    [Benchmark]
+    public int Slow()
+    {
+        int[] all = cells;
+        int n = all.Length;
+        A = n; B = n; C = n; D = n; E = n; F = n; G = n; H = n;
+        for (int i = 0; i < all.Length; i++) all[i] = (i + 100_003) ^ 70_001;
+        return n;
+    }
+}
+
+public class CodeAlignmentText
+{
+    private readonly string text = new('a', 1000);
+    public int A, B, C, D, E, F, G, H;
+
+    [Benchmark]
+    public int Fast()
+    {
+        string all = text;
+        int n = all.Length;
+        A = n; B = n; C = n; D = n; E = n; F = n;
+        int sum = 0;
+        foreach (char each in all) sum += each ^ 100_003;
+        return sum;
+    }
+
+    [Benchmark]
+    public int Slow()
+    {
+        string all = text;
+        int n = all.Length;
+        A = n; B = n; C = n; D = n; E = n; F = n; G = n; H = n;
+        int sum = 0;
+        foreach (char each in all) sum += each ^ 100_003;
+        return sum;
+    }
+}
+
+public class DeadCodeLoop
+{
+    private int seed = 7;
+
+    [Benchmark] public void Fast() { int hash = seed; for (int i = 0; i < 500; i++) { int next = hash * 31 + i; } }
+    [Benchmark] public int Slow() { int hash = seed; for (int i = 0; i < 500; i++) hash = hash * 31 + i; return hash; }
+}

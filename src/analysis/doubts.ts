@@ -1,12 +1,11 @@
 // What the observations themselves say against a time. Each check gives a caveat or nothing.
+import { percent } from '../model/percent.js';
 import type { CaseResult, Caveat } from '../model/run.js';
 import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.js';
 import { mean, median, sum } from '../stats/moments.js';
 import { type Comparison, type Timing, timeOver } from './timing.js';
 
 type Check = (result: CaseResult, timing: Timing) => Caveat | undefined;
-
-const percent = (share: number) => `${Math.round(Math.abs(share) * 100)}%`;
 
 const tooFewLaunches: Check = ({ launches }) => {
   if (launches.length >= fewestForInterval) return undefined;
@@ -54,7 +53,7 @@ const drift: Check = ({ launches }) => {
   });
   const { center, margin } = trimmedInterval(changes, 0.01);
   if (margin === null || !(Math.abs(center) - margin > 0.03)) return undefined;
-  const text = `It drifts: it gets ${percent(Math.exp(center) - 1)} ${center > 0 ? 'slower' : 'faster'} as a process runs, so the time depends on how long it ran. Does state build up between calls?`;
+  const text = `It drifts: it gets ${percent(Math.exp(center) - 1)} ${center > 0 ? 'slower' : 'faster'} as a process runs, so the time depends on how long it ran. Does state build up between calls${center > 0 ? '' : ', or is the CPU slow to wake'}?`;
   return { kind: 'drift', text };
 };
 

@@ -1,5 +1,7 @@
 // What the collections of a run add up to, and what that says about its loops.
+
 import type { Allocated, Collection, Heap } from '../model/heap.js';
+import { percent } from '../model/percent.js';
 import type { Finding, Gc } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
 
@@ -31,7 +33,6 @@ export function gcOf(collections: Collection[], allocated: Allocated | undefined
 export const collectionsIn = ({ collections }: Heap, loop: number) => collections.filter((each) => each.loop === loop);
 
 const notableShare = 0.1;
-const percent = (share: number) => `${Math.round(share * 100)}%`;
 const milliseconds = (ns: number) => `${Math.round(ns / 1e6)} ms`;
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;
 

@@ -13,15 +13,6 @@ export interface RankedMethod {
   total: number;
 }
 
-export interface CallNode {
-  name: string;
-  kind: MethodKind;
-  self: number;
-  total: number;
-  /** Heaviest first. */
-  children: CallNode[];
-}
-
 export const totalWeight = (profile: Profile) => sum(profile.stacks.weight);
 
 /** Each stack that has a weight of its own, with its sites from the outermost. */
@@ -63,28 +54,6 @@ export function rankLines(profile: Profile): (SourceLine & { share: number; leav
     };
   });
   return lines.sort((a, b) => b.share - a.share);
-}
-
-/** A method that calls itself stands once. */
-export function callTree(profile: Profile): CallNode[] {
-  const whole = totalWeight(profile);
-  const root: CallNode = { name: '', kind: 'overhead', self: 0, total: 0, children: [] };
-  const indexes = new Map<CallNode, Map<number, CallNode>>();
-  for (const { sites, weight } of weightedStacks(profile)) {
-    let node = root;
-    for (const [i, { method }] of sites.entries()) {
-      if (method === sites[i - 1]?.method) continue;
-      const children = indexes.get(node) ?? new Map<number, CallNode>();
-      const child = children.get(method) ?? { ...at(profile.methods, method), self: 0, total: 0, children: [] };
-      if (!children.has(method)) node.children.push(child);
-      indexes.set(node, children.set(method, child));
-      child.total += weight / whole;
-      node = child;
-    }
-    node.self += weight / whole;
-  }
-  for (const node of indexes.keys()) node.children.sort((a, b) => b.total - a.total);
-  return root.children;
 }
 
 /** `self` is spent at a place itself, and `calls` in what is called or inlined there. */

@@ -13,7 +13,7 @@ function ranAlone({ slices, otherCpuNs }: Launch): boolean {
 }
 
 /** Elapsed time for each slice. Time lost to other processes is taken out only if the code neither waited nor used other threads. */
-function sliceTimes(launch: Launch): number[] {
+export function sliceTimes(launch: Launch): number[] {
   const { wallNs, cpuNs } = launch.slices;
   return ranAlone(launch) ? wallNs.map((wall, i) => Math.min(wall, cpuNs?.[i] ?? wall)) : wallNs;
 }

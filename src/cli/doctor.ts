@@ -1,6 +1,6 @@
 import { doctor } from '../commands/doctor.js';
 import { cacheRoot } from '../host/cache.js';
-import { renderDiagnosis } from '../render/terminal.js';
+import { renderDiagnosis } from '../render/diagnosis.js';
 import type { DoctorFlags } from './flags.js';
 import { paint, printJson } from './print.js';
 

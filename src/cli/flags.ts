@@ -1,7 +1,7 @@
 // The commands and their flags. This file loads nothing heavy, so that --help is quick.
 import { Command, Option } from '@commander-js/extra-typings';
 import { withGateFlags } from './compare-flags.js';
-import { withProfileFiles } from './observe-flags.js';
+import { withPageFlags, withProfileFiles } from './observe-flags.js';
 import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
 const ownEngine = 'jitlens decides how long to warm up and to measure';
@@ -57,8 +57,7 @@ export const idleFlags: Record<string, string> = {
 };
 
 function withOutputFlags<Args extends unknown[]>(command: Command<Args>) {
-  return command
-    .optionsGroup('Output:')
+  return withPageFlags(command.optionsGroup('Output:'))
     .option('--json', 'print one JSON document in place of the tables')
     .option('--out <run>', 'save the run, for "jitlens report"')
     .option(

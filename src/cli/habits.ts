@@ -4,7 +4,9 @@ import type { Option } from '@commander-js/extra-typings';
 
 /** jitlens's own arguments, and those after a lone -- that are meant for the user's program. */
 export function splitArguments(args: string[]): [string[], string[]] {
-  const end = ['bench', 'asm', 'profile', 'gc', 'count'].includes(args[0] ?? '') ? args.indexOf('--') : -1;
+  const end = ['bench', 'compare', 'explain', 'asm', 'profile', 'gc', 'count'].includes(args[0] ?? '')
+    ? args.indexOf('--')
+    : -1;
   return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
 }
 

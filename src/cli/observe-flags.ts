@@ -11,6 +11,13 @@ export function withProfileFiles<Args extends unknown[], Options extends OptionV
     .option('--folded <file>', 'write them folded, for flame graphs');
 }
 
+export function withPageFlags<Args extends unknown[]>(command: Command<Args>) {
+  return command
+    .option('--html <file>', 'write one page that shows the run; it holds source code')
+    .option('--open', 'open that page in the browser')
+    .option('--without-source', 'leave source, IL and machine code out of the page');
+}
+
 function eachCaseCommand(name: string, description: string, targets: string) {
   return withCaseFlags(
     new Command(name)
@@ -21,7 +28,7 @@ function eachCaseCommand(name: string, description: string, targets: string) {
 }
 
 export function withCaseFlags<Args extends unknown[]>(command: Command<Args>) {
-  return command
+  return withPageFlags(command)
     .option('--json', 'print one JSON document')
     .option('--out <run>', 'save the run, for "jitlens report"')
     .option('-f, --filter <patterns...>', "which benchmarks: whole names, with * and ?, such as '*Parse*'")

@@ -28,8 +28,9 @@ export async function checkExports({
   pprof,
   folded,
   markdown,
+  html,
 }: ReportFlags): Promise<void> {
-  for (const file of [speedscope, pprof, folded, markdown]) if (file !== undefined) await checkWritableFile(file);
+  for (const file of [speedscope, pprof, folded, markdown, html]) if (file !== undefined) await checkWritableFile(file);
   const unknown = exporters?.find((name) => !exporterNamed(name) && !lackingExporters.test(name));
   if (unknown !== undefined) {
     throw new UserError(`There is no exporter "${unknown}".`, {
@@ -58,6 +59,7 @@ export async function present(run: Run, flags: ReportFlags, fresh: boolean): Pro
     if (isComparison) process.stdout.write(`\n${comparisonLines(pairs, outcome).join('\n')}\n`);
     if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
   }
+  if (flags.html !== undefined || flags.open) await (await import('./page.js')).showPage(run, flags);
   const isRecorded = run.groups.some((group) => group.cases.some((each) => each.profile ?? each.heap));
   if ((flags.speedscope ?? flags.pprof ?? flags.folded) && (isRecorded || !fresh)) await exportProfiles(run, flags);
   // Showing a saved run writes nothing, whatever exporters its classes name.

@@ -1,6 +1,5 @@
 import { styleText } from 'node:util';
-import type { Paint } from '../render/terminal.js';
-import { printable } from '../render/words.js';
+import { type Paint, printable } from '../render/words.js';
 
 export const paint: Paint = (style, text) => styleText(style, text, { stream: process.stdout });
 

@@ -6,14 +6,14 @@ import type { Member, TimingSettings } from '../collectors/timing/member.js';
 import { digest } from '../host/cache.js';
 import { type Journal, openJournal } from '../host/journal.js';
 import { version } from '../host/package.js';
-import { loadRun, saveRun } from '../host/saved-run.js';
+import { loadRun } from '../host/saved-run.js';
 import type { CaseGroup } from '../model/case.js';
 import { at } from '../model/collections.js';
 import type { Group, Run } from '../model/run.js';
 import { seededRandom } from '../stats/random.js';
 import { shardOf } from '../suite/arrange.js';
 import { addExtras } from './bench-extras.js';
-import { blankGroup, markUnfinished, runOf } from './blank-run.js';
+import { blankGroup, finishRun } from './blank-run.js';
 import { limitsOf, type Suite } from './load-suite.js';
 import type { BenchOptions } from './options.js';
 import { trackProgress } from './progress.js';
@@ -49,11 +49,8 @@ export async function benchSuite(suite: Suite, started: number, options: BenchOp
   const notes = [...suite.notes, ...(options.resume ? [resumeNote(finished.size, planned.length)] : [])];
 
   await measureAll(planned, groups, suite, journal, options, sequel);
-  const interrupted = options.signal?.aborted === true && groups.some((group) => !group.complete);
-  for (const group of groups.filter((each) => !each.complete)) markUnfinished(group, interrupted);
 
-  const run = runOf(groups, notes, { ...options, started, sdk: suite.sdk.version, suite: suiteKey, key });
-  if (options.out !== undefined) await saveRun(run, options.out);
+  const run = await finishRun(groups, notes, { ...options, started, sdk: suite.sdk.version, suite: suiteKey, key });
   if (groups.every((group) => group.complete)) await journal.clear();
   return run;
 }

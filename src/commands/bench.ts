@@ -1,10 +1,9 @@
 import { checkWritableFile } from '../host/files.js';
-import { saveRun } from '../host/saved-run.js';
 import type { Run } from '../model/run.js';
 import { keepBuild } from '../targets/earlier-builds.js';
 import { timePrograms } from './bench-program.js';
 import { benchSuite } from './bench-suite.js';
-import { markUnfinished, runOf } from './blank-run.js';
+import { finishRun } from './blank-run.js';
 import { loadSuite } from './load-suite.js';
 import { buildForAny, type OpenTarget, openTarget } from './open-target.js';
 import { type BenchOptions, checkOptions } from './options.js';
@@ -42,14 +41,11 @@ export async function bench(options: BenchOptions): Promise<Run> {
   if (options.counters || options.firstCall)
     notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
   await timePrograms(programs, options);
-  if (!programs.group.complete) markUnfinished(programs.group, true);
-  const run = runOf([programs.group], [...programs.notes, ...notes], {
+  return finishRun([programs.group], [...programs.notes, ...notes], {
     ...options,
     started,
     sdk: opened.toolchain.sdk.version,
   });
-  if (options.out !== undefined) await saveRun(run, options.out);
-  return run;
 }
 
 /** Keeps this build for later, and gives the one before it as a target. */

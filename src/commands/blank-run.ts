@@ -1,6 +1,7 @@
 // The parts of a Run that every measuring command fills in alike.
 import { describeMachine } from '../host/machine.js';
 import { version } from '../host/package.js';
+import { saveRun } from '../host/saved-run.js';
 import type { Case, CaseGroup } from '../model/case.js';
 import { at, unique } from '../model/collections.js';
 import { isObserved } from '../model/observed.js';
@@ -26,7 +27,7 @@ export function blankGroup({ position, cases }: CaseGroup, suite: Suite): Group 
   return { position, session: 0, complete: false, table: at(cases, 0).table, cases: results };
 }
 
-export function markUnfinished(group: Group, interrupted: boolean): void {
+function markUnfinished(group: Group, interrupted: boolean): void {
   for (const result of group.cases.filter((each) => each.status === 'ok' && !isObserved(each))) {
     const message = `Not measured: the run ${interrupted ? 'was interrupted' : 'stopped at its first error'}.`;
     if (result.launches.length === 0) Object.assign(result, { status: 'skipped', message });
@@ -43,13 +44,16 @@ interface Occasion extends Pick<Session, 'target' | 'sdk'>, Partial<Pick<Session
   started: number;
   shard?: Session['shard'] | undefined;
   signal?: AbortSignal | undefined;
+  out?: string | undefined;
 }
 
-export function runOf(
+/** Also saves it, if that is wanted. */
+export async function finishRun(
   groups: Group[],
   notes: string[],
-  { target, sdk, started, suite = '', key = '', shard, signal }: Occasion,
-): Run {
+  { target, sdk, started, suite = '', key = '', shard, signal, out }: Occasion,
+): Promise<Run> {
+  for (const group of groups.filter(({ complete }) => !complete)) markUnfinished(group, signal?.aborted === true);
   const session: Session = {
     jitlens: version,
     target,
@@ -62,5 +66,7 @@ export function runOf(
     sdk,
     machine: describeMachine(),
   };
-  return { format: 'jitlens-run', version: 1, sessions: [session], notes: unique(notes), groups };
+  const run: Run = { format: 'jitlens-run', version: 1, sessions: [session], notes: unique(notes), groups };
+  if (out !== undefined) await saveRun(run, out);
+  return run;
 }

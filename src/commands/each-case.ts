@@ -3,13 +3,12 @@ import type { ProgramLaunch } from '../collectors/recording/record.js';
 import type { Member } from '../collectors/timing/member.js';
 import { withScratch } from '../host/cache.js';
 import { checkWritableFile } from '../host/files.js';
-import { saveRun } from '../host/saved-run.js';
 import { at } from '../model/collections.js';
 import { isObserved } from '../model/observed.js';
 import type { CaseResult, Group, Run } from '../model/run.js';
 import { ProbeFailure } from '../probe/process.js';
 import type { Runtime } from '../runtimes/runtime.js';
-import { blankGroup, markUnfinished, runOf } from './blank-run.js';
+import { blankGroup, finishRun } from './blank-run.js';
 import { loadSuite, type Suite } from './load-suite.js';
 import { openTarget } from './open-target.js';
 import { checkOptions, type ProgramOptions, type SuiteOptions } from './options.js';
@@ -40,9 +39,7 @@ export async function eachCase(options: EachCaseOptions, visitor: Visitor): Prom
   if (options.out !== undefined) await checkWritableFile(options.out);
   const file = visitor.file?.();
   const { groups, notes, sdk } = file ? { groups: [file], notes: [], sdk: '' } : await visitTarget(options, visitor);
-  const run = runOf(groups, [...notes, ...(visitor.notes ?? [])], { ...options, started, sdk });
-  if (options.out !== undefined) await saveRun(run, options.out);
-  return run;
+  return finishRun(groups, [...notes, ...(visitor.notes ?? [])], { ...options, started, sdk });
 }
 
 async function visitTarget(options: EachCaseOptions, visitor: Visitor) {
@@ -70,7 +67,6 @@ async function visitPrograms(
     options.onProgress?.({ phase: 'running', target: group.table.type });
     group.cases.push(...(await withScratch((scratch) => visitor.program(launch, result, scratch))));
   }
-  if (options.signal?.aborted) markUnfinished(group, true);
   return { ...group, complete: !options.signal?.aborted };
 }
 
@@ -98,7 +94,6 @@ async function visitSuite(suite: Suite, options: EachCaseOptions, visitor: Visit
   }
   for (const group of groups) {
     group.complete = group.cases.every((each) => each.status !== 'ok' || isObserved(each));
-    if (!group.complete) markUnfinished(group, true);
   }
   return groups;
 }

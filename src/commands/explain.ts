@@ -1,9 +1,8 @@
 import { checkWritableFile } from '../host/files.js';
-import { saveRun } from '../host/saved-run.js';
 import type { Run } from '../model/run.js';
 import { timePrograms } from './bench-program.js';
 import { benchSuite } from './bench-suite.js';
-import { markUnfinished, runOf } from './blank-run.js';
+import { finishRun } from './blank-run.js';
 import { loadSuite } from './load-suite.js';
 import { openTarget } from './open-target.js';
 import { type BenchOptions, checkOptions } from './options.js';
@@ -26,8 +25,5 @@ export async function explain(given: ExplainOptions): Promise<Run> {
   if (launches.length > 1) await timePrograms(programs, options);
   await studyPrograms(launches, options);
   group.complete = !options.signal?.aborted;
-  if (!group.complete) markUnfinished(group, true);
-  const run = runOf([group], notes, { ...options, started, sdk: opened.toolchain.sdk.version });
-  if (options.out !== undefined) await saveRun(run, options.out);
-  return run;
+  return finishRun([group], notes, { ...options, started, sdk: opened.toolchain.sdk.version });
 }

@@ -5,9 +5,10 @@ import { rowsOf } from '../analysis/view.js';
 import { findValgrind } from '../collectors/counting/callgrind.js';
 import { countBenchmark } from '../collectors/counting/count-benchmark.js';
 import { missNames } from '../collectors/counting/executed.js';
-import { kernelNames, tracedNames, unavailable, valueIn } from '../collectors/counting/figures.js';
+import { kernelNames, tracedNames, unavailable } from '../collectors/counting/figures.js';
 import { addCaveat, type Member } from '../collectors/timing/member.js';
 import { withScratch } from '../host/cache.js';
+import { valueIn } from '../model/counter-names.js';
 import { UserError } from '../model/errors.js';
 import type { CaseResult } from '../model/run.js';
 import { ProbeFailure } from '../probe/process.js';
@@ -23,6 +24,8 @@ const frequency = 2999;
 /** With more than this unaccounted for, the simulator is worth its seconds. */
 const tolerableRest = 0.3;
 const leadingShare = 0.4;
+/** A longer call nearly always has too many instructions to step through, and finding that out takes seconds. */
+const longCallNs = 30_000;
 
 /** Those that differ from the reference, with it; or a case that has none. */
 function worthStudy<T extends { result: CaseResult }>(all: T[]): T[] {
@@ -49,10 +52,15 @@ export async function studyGroup(members: Member[], options: BenchOptions): Prom
   const open = rowsOf(members.map(({ result }) => result)).flatMap(({ result, versus, explanation }) => {
     const [first] = explanation?.findings ?? [];
     // Alone, "its own instructions" says nothing of why they take as long as they do.
+    // Alignment is blamed only once the misses have been seen to be alike.
     // What is mostly in the runtime is slow to simulate, and its misses would not change the advice.
-    const isPlain = first && first.kind !== 'more-work' && (first.share ?? 0) >= leadingShare;
+    const isPlain = first && !/more-work|code-alignment/.test(first.kind) && (first.share ?? 0) >= leadingShare;
     const isOpen =
-      !isPlain && explanation && (explanation.unexplained > tolerableRest || (!versus && first?.kind === 'more-work'));
+      !isPlain &&
+      explanation &&
+      (explanation.unexplained > tolerableRest ||
+        first?.kind === 'code-alignment' ||
+        (!versus && first?.kind === 'more-work'));
     return isOpen ? [result, versus?.reference.result] : [];
   });
   await inPairs(
@@ -100,7 +108,9 @@ function addCounts(member: Member, thorough: boolean, options: BenchOptions): Pr
   return attempt(member, async (own, scratch) => {
     const names = [...tracedNames, ...kernelNames, 'codeSize', ...(thorough ? missNames : [])];
     const folders = [dirname(own.venue.assembly), own.venue.runtime.libraries.folder];
-    const source = thorough ? (findValgrind().ok ? 'callgrind' : undefined) : 'stepped';
+    const canSimulate = findValgrind().ok;
+    const skipsSteps = !thorough && canSimulate && (member.pace?.callNs ?? 0) > longCallNs;
+    const source = thorough ? (canSimulate ? 'callgrind' : undefined) : skipsSteps ? 'hardware' : 'stepped';
     const { counts } = await countBenchmark(own, {
       ...limitsOf(options),
       names,
@@ -112,6 +122,8 @@ function addCounts(member: Member, thorough: boolean, options: BenchOptions): Pr
     const reason = 'The other causes leave too little to explain; "jitlens count" gives them.';
     const first = own.result.study?.counts;
     const counters = { ...unavailable(missNames, { reason }), ...counts.counters };
+    if (skipsSteps && valueIn(counters.instructions) === undefined)
+      Object.assign(counters, unavailable(tracedNames, { reason }));
     // Where the simulator failed, what was stepped still stands.
     for (const name of tracedNames)
       if (valueIn(counters[name]) === undefined && first?.counters[name]) counters[name] = first.counters[name];

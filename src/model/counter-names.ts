@@ -1,4 +1,5 @@
 // The figures that `count` knows, in the order in which it shows them.
+import type { Counter } from './counts.js';
 
 export const counterTitles = {
   instructions: 'Instructions',
@@ -65,3 +66,5 @@ export function titleOfCounter(name: string): string {
 
 /** The names in values such as "A+B" or "A,B". */
 export const splitCounters = (values: string[]) => values.flatMap((value) => value.split(/[+,]/)).filter(Boolean);
+
+export const valueIn = (counter: Counter | undefined) => (counter && 'value' in counter ? counter.value : undefined);

@@ -39,6 +39,8 @@ const launch = z.object({
   /** Whether warm-up ended because the JIT had nothing left to do. */
   settled: z.boolean(),
   slicesWithCompiles: index,
+  /** In a case's first process: the time of a call in the first steps of each stage of warm-up. */
+  warmUpNs: z.array(amount).optional(),
   /** The address of the method's code, modulo 64. */
   codeOffset: index.optional(),
   /** The time of a call to an empty method in the same loop. Taken for short calls only. */

@@ -130,18 +130,15 @@ export interface WarmUp {
   deadlineNs: number;
 }
 
-export function warm(
+export async function warm(
   probe: ProbeProcess,
-  { callsPerStep, fewestSteps = 1, quietSteps = 0, quietNs = 0, deadlineNs }: WarmUp,
+  { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs }: WarmUp,
 ) {
-  const fields = [codes.warm, callsPerStep, fewestSteps, quietSteps, quietNs, deadlineNs];
-  return ask(
-    probe,
-    'running the benchmark',
-    fields,
-    ['steps', 'quietSteps', 'fastestNs', 'fastestWithHooksNs'],
-    deadlineNs,
-  );
+  const fields = [codes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs];
+  const reply = await probe.ask('running the benchmark', fields, deadlineNs / 1e6);
+  const numbers = 'numbers' in reply ? [...reply.numbers] : [];
+  const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0] = numbers.slice(-4);
+  return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStepsNs: numbers.slice(0, -4) };
 }
 
 export interface SliceOrder {

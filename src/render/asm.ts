@@ -17,7 +17,8 @@ export interface AsmView {
   marks: Mark[];
 }
 
-export const tierWords: Record<Tier, string> = {
+export const tierWords: Record<Tier | 'precompiled', string> = {
+  precompiled: 'precompiled',
   tier0: 'not optimized',
   instrumented: 'instrumented to collect a profile',
   osr: 'optimized while it ran (OSR)',

@@ -1,10 +1,5 @@
 import stringWidth from 'string-width';
-
-export interface Column {
-  header: string;
-  cells: string[];
-  right?: boolean;
-}
+import type { Block, Column } from '../model/page.js';
 
 const widthOf = (text: string) => (/^[ -~±μ]*$/.test(text) ? text.length : stringWidth(text));
 
@@ -23,5 +18,8 @@ export function padded(columns: Column[]): string[][] {
 
 /** An indented table, or nothing if it has no rows. */
 export function tableLines(columns: Column[]): string[] {
-  return columns[0]?.cells.length ? padded(columns).map((cells) => `  ${cells.join('   ')}`.trimEnd()) : [];
+  const rows = columns[0]?.cells.length ? padded(columns) : [];
+  return rows.slice(columns.some(({ header }) => header) ? 0 : 1).map((cells) => `  ${cells.join('   ')}`.trimEnd());
 }
+
+export const blockLines = (block: Block) => (Array.isArray(block) ? block : tableLines(block.columns));

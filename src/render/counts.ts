@@ -3,8 +3,9 @@ import { isNamed } from '../analysis/profile.js';
 import { groupBy } from '../model/collections.js';
 import { titleOfCounter } from '../model/counter-names.js';
 import type { Counter, Counts } from '../model/counts.js';
+import type { Block, Column } from '../model/page.js';
 import { codeLines, tierWords } from './asm.js';
-import { type Column, tableLines } from './columns.js';
+import { tableLines } from './columns.js';
 import { placeText } from './il.js';
 import { sourceTextOf } from './profile.js';
 import { grouped, significant, timeText } from './words.js';
@@ -12,7 +13,7 @@ import { grouped, significant, timeText } from './words.js';
 const [mostMethods, mostLines, mostInstructions] = [10, 25, 120];
 
 /** A mean keeps three digits, or all of its whole part. */
-const countText = (value: number) =>
+export const countText = (value: number) =>
   value >= 100 ? grouped(value) : value > 0 && value < 0.001 ? '<0.001' : significant(value);
 
 export function counterText(name: string, value: number): string {
@@ -28,7 +29,7 @@ function sourceText({ source, exact, note }: Exclude<Counter, { unavailable: str
 }
 
 /** `withCode` adds the machine code of the heaviest method, and `wanted` names another. */
-export function countBlocks(counts: Counts, withCode: boolean, wanted: string | undefined): string[][] {
+export function countBlocks(counts: Counts, withCode: boolean, wanted: string | undefined): Block[] {
   const all = Object.entries(counts.counters);
   const known = all.flatMap(([name, counter]) => ('value' in counter ? { name, ...counter } : []));
   const lacking = groupBy(
@@ -43,17 +44,25 @@ export function countBlocks(counts: Counts, withCode: boolean, wanted: string | 
       : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
   const shown = methods.slice(0, mostMethods);
   return [
-    tableLines([
-      { header: '', cells: known.map(({ name }) => titleOfCounter(name)) },
-      { header: '', cells: known.map(({ name, value }) => counterText(name, value)), right: true },
-      { header: '', cells: known.map(sourceText) },
-    ]).slice(1),
+    {
+      columns: [
+        { header: '', cells: known.map(({ name }) => titleOfCounter(name)) },
+        { header: '', cells: known.map(({ name, value }) => counterText(name, value)), right: true },
+        { header: '', cells: known.map(sourceText) },
+      ],
+    },
     [...lacking].map(([reason, names]) => `  Not available: ${names.map(({ name }) => name).join(', ')}. ${reason}`),
-    tableLines([
-      { header: 'Calls', cells: shown.map(({ calls }) => (calls === undefined ? '' : countText(calls))), right: true },
-      ...costColumns(shown, true),
-      { header: 'Method', cells: shown.map(({ name }) => name) },
-    ]),
+    {
+      columns: [
+        {
+          header: 'Calls',
+          cells: shown.map(({ calls }) => (calls === undefined ? '' : countText(calls))),
+          right: true,
+        },
+        ...costColumns(shown, true),
+        { header: 'Method', cells: shown.map(({ name }) => name) },
+      ],
+    },
     lineTable(counts),
     ...(wanted !== undefined && chosen.length === 0
       ? [[`No instruction was counted in a method called ${wanted}.`]]
@@ -75,17 +84,19 @@ function costColumns(rows: (Costs | undefined)[], withInstructions: boolean): Co
   });
 }
 
-function lineTable(counts: Counts): string[] {
+function lineTable(counts: Counts): Block {
   const all = lineHits(counts);
   const heaviest = new Set(all.toSorted((a, b) => b.instructions - a.instructions).slice(0, mostLines));
   const lines = all.filter((line) => heaviest.has(line));
   const source = counts.hits && sourceTextOf(counts.hits);
-  return tableLines([
-    { header: 'Hits', cells: lines.map(({ hits }) => countText(hits)), right: true },
-    ...costColumns(lines, true),
-    { header: 'Line', cells: lines.map(placeText) },
-    { header: '', cells: lines.map((line) => source?.(line)?.trim().slice(0, 100) ?? '') },
-  ]);
+  return {
+    columns: [
+      { header: 'Hits', cells: lines.map(({ hits }) => countText(hits)), right: true },
+      ...costColumns(lines, true),
+      { header: 'Line', cells: lines.map(placeText) },
+      { header: '', cells: lines.map((line) => source?.(line)?.trim().slice(0, 100) ?? '') },
+    ],
+  };
 }
 
 /** Of the body that holds most of a method's instructions. What never ran is left out of long code. */
@@ -111,7 +122,7 @@ function codeTable(counts: Counts, method: number): string[] {
     source: sourceTextOf(counts.hits),
   });
   const costs = listed.map(({ instruction }) => instruction && costsOf(byOffset.get(instruction.offset) ?? []));
-  const tier = body.tier === 'precompiled' ? 'precompiled' : tierWords[body.tier];
+  const tier = tierWords[body.tier];
   return [
     `${counts.hits.methods[body.method]?.name}: ${tier}${isShort ? '' : ', only the instructions that ran'}`,
     ...tableLines([

@@ -3,7 +3,8 @@ import { stringify } from 'csv-stringify/sync';
 import { type ClassicFigures, classicFigures } from '../analysis/classic.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { at, groupBy, unique } from '../model/collections.js';
-import { type Column, padded } from './columns.js';
+import type { Column } from '../model/page.js';
+import { padded } from './columns.js';
 import { measurementsOf, parametersText } from './export-json.js';
 import { decimalsFor, grouped, oneLine, timeUnit, verdictText } from './words.js';
 

@@ -1,9 +1,9 @@
 import { rankLines } from '../analysis/profile.js';
 import { at, groupBy } from '../model/collections.js';
 import type { Collection, Heap } from '../model/heap.js';
+import type { Block } from '../model/page.js';
 import type { CaseSummary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { tableLines } from './columns.js';
 import { placeText } from './il.js';
 import { sourceTextOf } from './profile.js';
 import { grouped, shareText, significant, sizeText, timeText } from './words.js';
@@ -14,13 +14,16 @@ export function heapHeading({ ns, operations, heaps }: Heap): string {
   return `${operations === 1 ? '' : `${grouped(operations)} operations in `}${timeText(ns)}${heaps > 1 ? `, server GC with ${heaps} heaps` : ''}`;
 }
 
-export function heapBlocks(heap: Heap, { gc, loops = [], findings = [] }: CaseSummary): string[][] {
+export function heapAnswer({ collections, operations }: Heap, { gc }: CaseSummary): string {
+  if (collections.length === 0) return 'The garbage collector did not run.';
+  const count = `${grouped(collections.length)} ${collections.length === 1 ? 'collection' : 'collections'}`;
+  return `GC pauses take ${shareText(gc?.timeShare ?? 0)} of the time: ${timeText((gc?.pauseTime ?? 0) * operations)} in ${count}.`;
+}
+
+export function heapBlocks(heap: Heap, summary: CaseSummary, withSparkline = true): Block[] {
+  const { gc, loops = [], findings = [] } = summary;
   const { collections, allocated, operations } = heap;
   const total = (figure: number | undefined) => (figure ?? 0) * operations;
-  const answer =
-    collections.length === 0
-      ? 'The garbage collector did not run.'
-      : `GC pauses take ${shareText(gc?.timeShare ?? 0)} of the time: ${timeText(total(gc?.pauseTime))} in ${grouped(collections.length)} ${collections.length === 1 ? 'collection' : 'collections'}.`;
   const background = collections.filter((each) => each.backgroundNs !== undefined).length;
   const facts: [string, string | false | undefined][] = [
     [
@@ -41,22 +44,24 @@ export function heapBlocks(heap: Heap, { gc, loops = [], findings = [] }: CaseSu
       background > 0 && `${background} ran beside the program, for ${timeText(total(gc?.backgroundTime))}`,
     ],
     ['Longest pauses', collections.length > 0 && longestPauses(collections)],
-    ['Heap after each GC', collections.length > 1 && sparkline(heap)],
+    ['Heap after each GC', withSparkline && collections.length > 1 && sparkline(heap)],
   ];
   const known = facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
   return [
-    [answer, ...findings.map(({ text }) => text)],
+    [heapAnswer(heap, summary), ...findings.map(({ text }) => text)],
     loops.some(({ time }) => time !== null) ? loopTable(loops) : [],
-    tableLines([
-      { header: '', cells: known.map(([name]) => name) },
-      { header: '', cells: known.map(([, text]) => text) },
-    ]).slice(1),
+    {
+      columns: [
+        { header: '', cells: known.map(([name]) => name) },
+        { header: '', cells: known.map(([, text]) => text) },
+      ],
+    },
     collectionTable(collections),
     ...allocationTables(heap),
   ];
 }
 
-export function loopTable(loops: NonNullable<CaseSummary['loops']>): string[] {
+export function loopTable(loops: NonNullable<CaseSummary['loops']>): Block {
   const column = (header: string, cell: (loop: (typeof loops)[number]) => string, right = true) => {
     return {
       header,
@@ -66,30 +71,32 @@ export function loopTable(loops: NonNullable<CaseSummary['loops']>): string[] {
       right,
     };
   };
-  return tableLines([
-    column(
-      'Lines',
-      ({ firstLine, lastLine }) => (firstLine === lastLine ? `${firstLine}` : `${firstLine}-${lastLine}`),
-      false,
-    ),
-    column('Time', ({ time }) => `${grouped((time ?? 0) / 1e6)} ms`),
-    column('In GC', ({ gc }) => `${Math.round(gc.timeShare * 100)}%`),
-    column('Gen 0/1/2', ({ gc }) => gc.collections.join('/')),
-    column(
-      'Allocated',
-      ({ gc: { allocatedBytes, types: [type] = [] } }) =>
-        allocatedBytes
-          ? `${sizeText(allocatedBytes)} ${type && type.bytes > allocatedBytes / 2 ? type.name : ''}`
-          : 'none seen',
-      false,
-    ),
-    column('Promoted', ({ gc }) => sizeText(gc.promotedBytes ?? 0)),
-    column('Held by older', ({ gc }) => sizeText(gc.cardBytes ?? 0)),
-    column('Scanning', ({ gc }) => `${grouped((gc.cardTime ?? 0) / 1e6)} ms`),
-    ...(loops.some(({ pageFaults }) => pageFaults !== null)
-      ? [column('Page faults', ({ pageFaults }) => grouped(pageFaults ?? 0))]
-      : []),
-  ]);
+  return {
+    columns: [
+      column(
+        'Lines',
+        ({ firstLine, lastLine }) => (firstLine === lastLine ? `${firstLine}` : `${firstLine}-${lastLine}`),
+        false,
+      ),
+      column('Time', ({ time }) => `${grouped((time ?? 0) / 1e6)} ms`),
+      column('In GC', ({ gc }) => `${Math.round(gc.timeShare * 100)}%`),
+      column('Gen 0/1/2', ({ gc }) => gc.collections.join('/')),
+      column(
+        'Allocated',
+        ({ gc: { allocatedBytes, types: [type] = [] } }) =>
+          allocatedBytes
+            ? `${sizeText(allocatedBytes)} ${type && type.bytes > allocatedBytes / 2 ? type.name : ''}`
+            : 'none seen',
+        false,
+      ),
+      column('Promoted', ({ gc }) => sizeText(gc.promotedBytes ?? 0)),
+      column('Held by older', ({ gc }) => sizeText(gc.cardBytes ?? 0)),
+      column('Scanning', ({ gc }) => `${grouped((gc.cardTime ?? 0) / 1e6)} ms`),
+      ...(loops.some(({ pageFaults }) => pageFaults !== null)
+        ? [column('Page faults', ({ pageFaults }) => grouped(pageFaults ?? 0))]
+        : []),
+    ],
+  };
 }
 
 function longestPauses(collections: Collection[]): string {
@@ -113,26 +120,28 @@ function sparkline({ collections, ns }: Heap): string {
   return `${bars.join('')}  up to ${sizeText(peak)}`;
 }
 
-function collectionTable(collections: Collection[]): string[] {
+function collectionTable(collections: Collection[]): Block {
   const kindOf = ({ generation, backgroundNs }: Collection) =>
     `${generation}${backgroundNs === undefined ? '' : ', background'}`;
   const kinds = [...groupBy(collections, (each) => `${kindOf(each)} ${each.reason}`)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, all]) => all);
-  return tableLines([
-    { header: 'Generation', cells: kinds.map(([first]) => kindOf(first)) },
-    { header: 'Reason', cells: kinds.map(([{ reason }]) => reason) },
-    { header: 'Count', cells: kinds.map(({ length }) => grouped(length)), right: true },
-    { header: 'Paused', cells: kinds.map((all) => timeText(sum(all.map(({ pauseNs }) => pauseNs)))), right: true },
-    {
-      header: 'Promoted',
-      cells: kinds.map((all) => sizeText(sum(all.map(({ promotedBytes }) => promotedBytes)))),
-      right: true,
-    },
-  ]);
+  return {
+    columns: [
+      { header: 'Generation', cells: kinds.map(([first]) => kindOf(first)) },
+      { header: 'Reason', cells: kinds.map(([{ reason }]) => reason) },
+      { header: 'Count', cells: kinds.map(({ length }) => grouped(length)), right: true },
+      { header: 'Paused', cells: kinds.map((all) => timeText(sum(all.map(({ pauseNs }) => pauseNs)))), right: true },
+      {
+        header: 'Promoted',
+        cells: kinds.map((all) => sizeText(sum(all.map(({ promotedBytes }) => promotedBytes)))),
+        right: true,
+      },
+    ],
+  };
 }
 
-function allocationTables({ allocated, allocations }: Heap): string[][] {
+function allocationTables({ allocated, allocations }: Heap): Block[] {
   if (!allocated || allocations.samples === 0) return [];
   const whole = sum(allocated.types.map(({ bytes }) => bytes));
   const types = allocated.types.slice(0, mostRows).filter(({ bytes }) => bytes >= 0.005 * whole);
@@ -151,15 +160,19 @@ function allocationTables({ allocated, allocations }: Heap): string[][] {
       .join(', ');
   return [
     [`What was allocated, from ${grouped(allocations.samples)} samples:`],
-    tableLines([
-      ...amounts(types.map(({ bytes }) => bytes / whole)),
-      { header: 'Type', cells: types.map(({ name }) => name) },
-    ]),
-    tableLines([
-      ...amounts(lines.map(({ share }) => share)),
-      { header: 'Line', cells: lines.map(placeText) },
-      { header: 'Mostly', cells: lines.map(typesAt) },
-      { header: '', cells: lines.map((each) => source(each)?.trim().slice(0, 80) ?? '') },
-    ]),
+    {
+      columns: [
+        ...amounts(types.map(({ bytes }) => bytes / whole)),
+        { header: 'Type', cells: types.map(({ name }) => name) },
+      ],
+    },
+    {
+      columns: [
+        ...amounts(lines.map(({ share }) => share)),
+        { header: 'Line', cells: lines.map(placeText) },
+        { header: 'Mostly', cells: lines.map(typesAt) },
+        { header: '', cells: lines.map((each) => source(each)?.trim().slice(0, 80) ?? '') },
+      ],
+    },
   ];
 }

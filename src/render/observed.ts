@@ -1,11 +1,11 @@
 // The cases of `profile` and `gc`, one after another.
 import type { RowView } from '../analysis/view.js';
 import type { Session } from '../model/run.js';
+import { blockLines } from './columns.js';
 import { countBlocks } from './counts.js';
 import { heapBlocks, heapHeading } from './heap.js';
 import { profileBlocks, profileHeading } from './profile.js';
-import type { Paint } from './terminal.js';
-import { grouped, oneLine, printable, shellWord, timeText } from './words.js';
+import { grouped, oneLine, type Paint, printable, shellWord, timeText } from './words.js';
 
 /** A case that `isAlone` gets more room. */
 export function renderObserved(
@@ -33,7 +33,10 @@ export function renderObserved(
   return [
     `${paint('bold', oneLine(name))}    ${oneLine(details.filter(Boolean).join(', '))}`.trimEnd(),
     ...(doubts.length > 0 ? [doubts.map((text) => `${paint('yellow', '!')} ${printable(text)}`).join('\n')] : []),
-    ...blocks.filter((lines) => lines.length > 0).map((lines) => lines.map((line) => oneLine(line)).join('\n')),
+    ...blocks
+      .map(blockLines)
+      .filter((lines) => lines.length > 0)
+      .map((lines) => lines.map((line) => oneLine(line)).join('\n')),
   ].join('\n\n');
 }
 

@@ -1,15 +1,14 @@
+import { type CallNode, callTree } from '../analysis/call-tree.js';
 import {
   type Annotation,
   annotate,
-  type CallNode,
-  callTree,
   isNamed,
   rankLines,
   rankMethods,
   type Shares,
   totalWeight,
 } from '../analysis/profile.js';
-import type { SourceText } from '../model/code.js';
+import type { SourceLine, SourceText } from '../model/code.js';
 import type { Profile } from '../model/profile.js';
 import { codeLines, tierWords } from './asm.js';
 import { tableLines } from './columns.js';
@@ -39,22 +38,27 @@ export function profileHeading(profile: Profile): string {
   return `${grouped(profile.samples)} samples${weight}, by ${samplers[profile.source]}`;
 }
 
+export function profileAnswer(
+  hottest: { name: string; self: number } | undefined,
+  line: (SourceLine & { share: number }) | undefined,
+): string {
+  if (!hottest) return 'It ended before the first sample.';
+  const where = line && line.share >= 0.01 ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : '';
+  return `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
+}
+
 /** Blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
 export function profileBlocks(profile: Profile, wanted: string | undefined): string[][] {
   const methods = rankMethods(profile);
-  const [hottest] = methods;
-  if (!hottest) return [['It ended before the first sample.']];
+  if (methods.length === 0) return [[profileAnswer(undefined, undefined)]];
   const [source, lines] = [sourceTextOf(profile), rankLines(profile)];
   const shown = methods.slice(0, mostMethods).filter(({ self }, i) => i === 0 || self >= notableShare);
   const hotLines = lines.slice(0, mostLines).filter(({ share }) => share >= 0.01);
   const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
   const chosen =
     wanted === undefined ? managed.slice(0, 1) : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
-  const [line] = hotLines;
   return [
-    [
-      `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${line ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : ''}`,
-    ],
+    [profileAnswer(methods[0], hotLines[0])],
     tableLines([
       { header: 'Self', cells: shown.map(({ self }) => shareText(self)), right: true },
       { header: 'Total', cells: shown.map(({ total }) => shareText(total)), right: true },
@@ -65,7 +69,7 @@ export function profileBlocks(profile: Profile, wanted: string | undefined): str
       { header: 'Line', cells: hotLines.map(placeText) },
       { header: '', cells: hotLines.map((each) => source(each)?.trim().slice(0, 100) ?? '') },
     ]),
-    treeLines(callTree(profile)),
+    treeLines(callTree([{ profile, whole: 1 }], { least: 0.01 })),
     ...(wanted !== undefined && chosen.length === 0 ? [[`No sample fell in a method called ${wanted}.`]] : []),
     ...chosen.flatMap((method) => annotationBlocks(annotate(profile, method), source)),
   ];
@@ -117,7 +121,7 @@ function annotationBlocks({ method, lines, bodies }: Annotation, source: SourceT
         withIl: body.statements.length > 0,
         source,
       });
-      const tier = body.tier === 'precompiled' ? 'precompiled' : tierWords[body.tier];
+      const tier = tierWords[body.tier];
       const rows = listed.map(({ text, instruction }) => ({
         text,
         shares: instruction && instructions.get(instruction.offset),

@@ -1,31 +1,14 @@
 import type { RowView, TableView } from '../analysis/view.js';
 import { at, unique } from '../model/collections.js';
-import { titleOfCounter } from '../model/counter-names.js';
-import type { Diagnosis } from '../model/diagnosis.js';
 import { isObserved } from '../model/observed.js';
 import type { Session } from '../model/run.js';
 import { sum } from '../stats/moments.js';
-import { type Column, padded } from './columns.js';
-import { counterText } from './counts.js';
+import { costColumns, labelColumns, timeColumn, versusColumn } from './case-columns.js';
+import { blockLines, padded } from './columns.js';
 import { explanationBlocks } from './explanation.js';
 import { firstCallBlocks } from './first-call.js';
 import { nextStepAfter, renderObserved } from './observed.js';
-import {
-  bytesText,
-  decimalsFor,
-  grouped,
-  oneLine,
-  printable,
-  secondsText,
-  shareText,
-  shellWord,
-  significant,
-  sizeText,
-  timeUnit,
-  verdictText,
-} from './words.js';
-
-export type Paint = (style: 'bold' | 'dim' | 'green' | 'red' | 'yellow', text: string) => string;
+import { oneLine, type Paint, printable, secondsText, shellWord } from './words.js';
 
 export function renderTables(
   views: TableView[],
@@ -43,7 +26,7 @@ export function renderTables(
         ])
       : [
           renderTable(view, views.length === 1 ? seconds : undefined, paint),
-          ...firstCallBlocks(view.rows),
+          ...firstCalls(view.rows),
           ...explanationBlocks(view.rows, paint),
         ],
   );
@@ -82,10 +65,10 @@ function renderTable(view: TableView, seconds: string | undefined, paint: Paint)
     return texts.map((text) => `[${footnotes.get(text)}]`).join('');
   });
   const columns = [
-    ...labelColumns(view),
+    ...labelColumns(rows, view.table.hidden),
     timeColumn(rows),
     ...versusColumn(rows),
-    ...costColumns(view),
+    ...costColumns(rows, view.table.hidden),
     { header: '', cells: marks },
   ];
   const [header = [], ...cells] = padded(columns);
@@ -126,119 +109,10 @@ function heading({ table, sessions, rows }: TableView, seconds: string | undefin
   return `${paint('bold', oneLine(table.type))}    ${oneLine(details.join('    '))}`.trimEnd();
 }
 
-function labelColumns({ table, rows }: TableView): Column[] {
-  const names = unique(rows.flatMap((row) => row.result.parameters.map(({ name }) => name))).filter(
-    (name) => !table.hidden.includes(name),
-  );
-  const variants = rows.map((row) => oneLine(row.result.variant));
-  // One variant needs no column if the heading's runtime says all about it.
-  const plain = unique(variants).length === 1 && /^net[\d.]+$/.test(at(variants, 0));
-  return [
-    { header: rows[0]?.result.program ? 'Program' : 'Method', cells: rows.map((row) => oneLine(row.result.title)) },
-    ...(plain ? [] : [{ header: 'Variant', cells: variants }]),
-    ...names.map((header) => ({
-      header: oneLine(header),
-      cells: rows.map((row) => oneLine(row.result.parameters.find(({ name }) => name === header)?.text ?? '')),
-    })),
-  ];
-}
-
-function timeColumn(rows: RowView[]): Column {
-  const parts = rows.map(({ timing }) => {
-    if (!timing) return undefined;
-    const unit = timeUnit(timing.mean);
-    const decimals = decimalsFor(timing.mean / unit.ns);
-    // A margin is rounded up, so that it never reads as zero.
-    const margin =
-      timing.margin === null
-        ? ''
-        : ` ± ${grouped(Math.ceil((timing.margin / unit.ns) * 10 ** decimals) / 10 ** decimals, decimals)}`;
-    return { number: grouped(timing.mean / unit.ns, decimals), rest: ` ${unit.name.padEnd(2)}${margin}` };
+function firstCalls(rows: RowView[]): string[] {
+  const hasVariants = unique(rows.map(({ summary }) => summary.variant)).length > 1;
+  return rows.flatMap(({ summary }) => {
+    const blocks = firstCallBlocks(summary, hasVariants ? `${summary.name} on ${summary.variant}` : summary.name);
+    return blocks.flatMap(blockLines).map(oneLine).join('\n') || [];
   });
-  const width = parts.reduce((widest, part) => Math.max(widest, part?.number.length ?? 0), 0);
-  return {
-    header: 'Time',
-    cells: parts.map((part, i) => (part ? part.number.padStart(width) + part.rest : at(rows, i).result.status)),
-  };
-}
-
-function versusColumn(rows: RowView[]): Column[] {
-  const nameOf = ({ result, versus }: RowView) => {
-    const other = versus?.reference.result;
-    const parts = [other?.title !== result.title && other?.title, other?.variant !== result.variant && other?.variant];
-    return oneLine(parts.filter(Boolean).join(' on ') || (other?.title ?? ''));
-  };
-  const references = unique(rows.filter((row) => row.versus).map((row) => row.versus?.reference.result));
-  if (references.length === 0) return [];
-  const names = unique(rows.filter((row) => row.versus).map(nameOf));
-  const cell = (row: RowView) =>
-    row.versus ? verdictText(row.versus) : row.isReference && names.length > 1 ? 'reference' : '';
-  if (names.length === 1) return [{ header: `Versus ${names[0]}`, cells: rows.map(cell) }];
-  return [{ header: 'Versus', cells: rows.map((row) => (row.versus ? `${cell(row)} vs ${nameOf(row)}` : cell(row))) }];
-}
-
-function costColumns({ table, rows }: TableView): Column[] {
-  const column = (
-    name: string,
-    header: string,
-    cell: (summary: RowView['summary']) => string | undefined,
-  ): Column[] => {
-    const cells = rows.map((row) => cell(row.summary) ?? '');
-    return table.hidden.includes(name) || cells.every((text) => text === '') ? [] : [{ header, cells, right: true }];
-  };
-  const isProgram = rows.some(({ result }) => result.program);
-  // `explain` counts threading unasked.
-  const isAsked = !rows.some(({ result }) => result.study);
-  const tally = (value: number | undefined) =>
-    value === undefined || !(value || isAsked) ? undefined : significant(value);
-  return [
-    ...column('Allocated', 'Allocated', ({ allocatedBytes }) =>
-      allocatedBytes === undefined ? undefined : bytesText(allocatedBytes),
-    ),
-    ...column('Peak', 'Peak memory', ({ program }) => (program?.peakBytes ? sizeText(program.peakBytes) : undefined)),
-    ...column('Start-up', 'Start-up', ({ program }) => program && shareText(program.startUpShare)),
-    ...column('JIT', 'JIT', ({ program }) => program && shareText(program.jitShare)),
-    ...column('Gen0', isProgram ? 'Gen 0/1/2' : 'Gen 0/1/2 per 1000', ({ gc }) =>
-      gc && sum(gc.collections) > 0
-        ? gc.collections.map((each) => significant(each * (isProgram ? 1 : 1000))).join(' / ')
-        : undefined,
-    ),
-    ...column('Completed Work Items', 'Work items', ({ threading }) => tally(threading?.completedWorkItems)),
-    ...column('Lock Contentions', 'Lock contentions', ({ threading }) => tally(threading?.lockContentions)),
-    ...column('Exceptions', 'Exceptions', ({ exceptions }) => tally(exceptions)),
-    ...unique(rows.flatMap(({ result }) => Object.keys(result.counts?.counters ?? {}))).flatMap((name) => {
-      const all = rows.flatMap(({ summary }) => summary.counters?.[name] ?? []);
-      const sources = unique(
-        all.flatMap((counter) => ('source' in counter && counter.source !== 'jit' ? counter.source : [])),
-      );
-      return column(
-        titleOfCounter(name),
-        titleOfCounter(name) + (sources.length > 0 ? ` (${sources.join(', ')})` : ''),
-        ({ counters }) => {
-          const counter = counters?.[name];
-          return counter && ('value' in counter ? counterText(name, counter.value) : 'unknown');
-        },
-      );
-    }),
-  ];
-}
-
-export function renderDiagnosis({ ready, machine, checks, places }: Diagnosis, paint: Paint): string {
-  const width = Math.max(...checks.map(({ name }) => name.length));
-  const checkLines = checks.flatMap(({ name, ok, detail, remedy }) => [
-    `  ${ok ? paint('green', 'ok') : paint('red', 'no')}  ${name.padEnd(width)}  ${printable(detail)}`,
-    ...(remedy ? [`${' '.repeat(width + 8)}${remedy}`] : []),
-  ]);
-  const placeLines = places.map(({ source, path, sdks, runtimes }) => {
-    const found =
-      runtimes.length === 0
-        ? 'nothing'
-        : `${sdks.length > 0 ? `SDK ${sdks.join(', ')}` : 'no SDK'}; runtime ${runtimes.join(', ')}`;
-    return `  ${printable(path)} (${source}): ${found}`;
-  });
-  return [
-    paint('bold', ready ? 'This machine can run benchmarks.' : 'This machine cannot run benchmarks yet.'),
-    `${machine.os}, ${machine.architecture}, ${machine.cpu}, ${machine.cores} ${machine.cores === 1 ? 'core' : 'cores'}`,
-    ...['', ...checkLines, '', 'Looked for .NET in:', ...placeLines, ''],
-  ].join('\n');
 }

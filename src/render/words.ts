@@ -1,6 +1,8 @@
 // Numbers and verdicts as people read them.
 import type { Comparison } from '../analysis/timing.js';
 
+export type Paint = (style: 'bold' | 'dim' | 'green' | 'red' | 'yellow', text: string) => string;
+
 const timeUnits = [
   { name: 's', ns: 1e9 },
   { name: 'ms', ns: 1e6 },

@@ -1,4 +1,5 @@
-import { type Answer, percent, type Question } from './cause.js';
+import { percent } from '../../model/percent.js';
+import type { Answer, Question } from './cause.js';
 import { boxedBytes, fromMemory } from './memory.js';
 
 export function boxing(question: Question): Answer {

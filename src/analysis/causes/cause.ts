@@ -1,5 +1,7 @@
 // What each cause is given and gives, and the reasoning that several share.
+
 import type { SourceLine } from '../../model/code.js';
+import { percent } from '../../model/percent.js';
 import { type Bucket, heaviestPlace, type Side, type Spot, weightOf } from './side.js';
 
 export interface Question {
@@ -24,7 +26,6 @@ type Weighed<Extra> = (Pick<Estimate, 'ns' | 'place'> & Extra) | { unchecked: st
 
 export const amount = (value: number) =>
   value.toLocaleString('en', value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
-export const percent = (share: number) => `${Math.round(share * 100)}%`;
 
 /** A figure of the slower side, and of the faster if there is one. */
 export function versus({ slow, fast }: Question, figure: (side: Side) => number | undefined, unit: string): string {
@@ -57,6 +58,14 @@ export function beyondWork({ slow, fast }: Question, figure: (side: Side) => num
 }
 
 export const hottest = ({ executed }: Side) => executed.reduce((most, { weight }) => Math.max(most, weight), 0);
+
+/** The instructions that run most often, in their order, if they are a loop in one body. */
+export function hotLoop(side: Side): Spot[] {
+  const least = Math.max(8, hottest(side) / 2);
+  const spots = side.executed.filter(({ weight }) => weight >= least);
+  if (!spots.every(({ body, instruction }) => instruction && body === spots[0]?.body)) return [];
+  return spots.sort((a, b) => (a.instruction?.offset ?? 0) - (b.instruction?.offset ?? 0));
+}
 
 /**
  * For a cause that adds a few instructions to each round of the same loop. If the faster side has far fewer rounds,

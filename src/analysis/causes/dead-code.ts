@@ -1,18 +1,32 @@
-import { type Answer, amount, type Question } from './cause.js';
-import { heaviestPlace } from './side.js';
+import { type Answer, amount, hotLoop, hottest, type Question } from './cause.js';
+import { heaviestPlace, type Side } from './side.js';
 
 export function deadCode({ slow, fast }: Question): Answer {
   const side = fast ?? slow;
-  if (!side.summary.caveats.some(({ kind }) => kind === 'empty-method')) return undefined;
-  const instructions = side.count('instructions');
-  // More than a constant, a field and the return is work, however cheap.
-  if ((instructions ?? 0) > 4 || side.bytes > 0) return undefined;
-  const counted = instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`;
+  const seen = emptyMethod(side) ?? (fast && emptyLoop(slow) ? undefined : emptyLoop(side));
+  if (!seen) return undefined;
   return {
     ns: slow.ns - (fast?.ns ?? 0),
     place: heaviestPlace(side.executed),
-    measured: `${fast ? 'The faster case' : 'It'} cannot be told from an empty method${counted}.`,
+    measured: `${fast ? 'The faster case' : 'It'} ${seen}.`,
     inferred: 'If its source does more than that, the JIT has removed the work or worked out the result beforehand.',
     advice: 'Return the result, and take the inputs from fields.',
   };
+}
+
+function emptyMethod({ summary, count, bytes }: Side): string | undefined {
+  const instructions = count('instructions');
+  // More than a constant, a field and the return is work, however cheap.
+  if (!summary.caveats.some(({ kind }) => kind === 'empty-method') || (instructions ?? 0) > 4 || bytes > 0)
+    return undefined;
+  return `cannot be told from an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;
+}
+
+/** One step of a counter, perhaps a comparison, and the jump back. */
+function emptyLoop(side: Side): string | undefined {
+  const text = hotLoop(side)
+    .map(({ instruction }) => `${instruction?.mnemonic} ${instruction?.operands};`)
+    .join('');
+  const onlyCounts = /^(inc|dec) \w+;((cmp|test) [^;[]+;)?j\w+ \w+;$/.test(text);
+  return onlyCounts ? `goes ${amount(hottest(side))} times round a loop that does nothing but count` : undefined;
 }

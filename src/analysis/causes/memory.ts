@@ -1,6 +1,7 @@
 // Time in the allocator and the collector has one of four causes. The most specific that the evidence bears out gets it.
+import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
-import { type Answer, extra, extraTime, percent, type Question, unsampled, versus } from './cause.js';
+import { type Answer, extra, extraTime, type Question, unsampled, versus } from './cause.js';
 import { heaviestPlace, type Side } from './side.js';
 
 export const boxedBytes = ({ heap }: Side) =>

@@ -1,4 +1,5 @@
-import { type Answer, extra, extraTime, percent, type Question, versus } from './cause.js';
+import { percent } from '../../model/percent.js';
+import { type Answer, extra, extraTime, type Question, versus } from './cause.js';
 import { heaviestPlace, type Side } from './side.js';
 
 /** The most that one is taken to cost, as in a virtual machine. The rest of the kernel's time is system calls. */

@@ -1,6 +1,7 @@
 // What is known of one case, in the terms in which causes are weighed. Times are nanoseconds per operation.
 import type { SourceLine } from '../../model/code.js';
 import { at, groupBy } from '../../model/collections.js';
+import { valueIn } from '../../model/counter-names.js';
 import type { Profile, ProfiledBody, Site } from '../../model/profile.js';
 import type { CaseResult } from '../../model/run.js';
 import type { CaseSummary } from '../../model/summary.js';
@@ -52,10 +53,7 @@ export function sideOf({ study = {} }: CaseResult, summary: CaseSummary, ns: num
   // Much of a throw is in native code, whose stack cannot be followed.
   const throws =
     weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.exceptions.test(name)))) > 0.05 * whole;
-  const count = (name: string) => {
-    const counter = counts?.counters[name];
-    return counter && 'value' in counter ? counter.value : undefined;
-  };
+  const count = (name: string) => valueIn(counts?.counters[name]);
   // A wait has no stack, so it goes to the locks where those are a good part of all that the thread waits for.
   const waitsForLocks =
     (summary.threading?.lockContentions ?? 0) > 0.2 * (count('contextSwitches') || Number.POSITIVE_INFINITY);

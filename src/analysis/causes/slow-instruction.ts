@@ -1,4 +1,5 @@
-import { type Answer, beyondWork, extra, percent, type Question, stallTime, unsampled, versus } from './cause.js';
+import { percent } from '../../model/percent.js';
+import { type Answer, beyondWork, extra, type Question, stallTime, unsampled, versus } from './cause.js';
 import { heaviestPlace, type Side, type Spot, weightOf } from './side.js';
 
 const slowOnes = /^(i?div$|v?(div|sqrt)[sp][sd]$|lock\b|xchg$|[ms]fence$|pause$|cpuid$|rdtscp?$)/;

@@ -1,4 +1,5 @@
-import { type Answer, extraTime, hottest, percent, type Question, unsampled } from './cause.js';
+import { percent } from '../../model/percent.js';
+import { type Answer, extraTime, hottest, type Question, unsampled } from './cause.js';
 import { heaviestPlace, type Side, type Spot } from './side.js';
 
 /** Scalar floating point uses the same registers, one element at a time. */
@@ -12,7 +13,7 @@ function vectorsIn(side: Side) {
   const spots = side.executed.length > 0 ? side.executed : side.spots('code');
   const total = (figure: (spot: Spot) => number) => spots.reduce((all, spot) => all + spot.weight * figure(spot), 0);
   const vectors = total((spot) => Number(bitsOf(spot) > 0));
-  return { share: vectors / (total(() => 1) || 1), bits: total(bitsOf) / (vectors || 1) };
+  return { vectors, share: vectors / (total(() => 1) || 1), bits: total(bitsOf) / (vectors || 1) };
 }
 
 export function vectorization(question: Question): Answer {
@@ -20,7 +21,9 @@ export function vectorization(question: Question): Answer {
   if (!fast) return { unchecked: 'It needs a faster case to compare with.' };
   if (!slow.isSampled) return unsampled;
   const [own, other] = [vectorsIn(slow), vectorsIn(fast)];
-  const isWider = other.share > 0.08 && (own.share < other.share / 3 || other.bits > 1.7 * own.bits);
+  // If it runs as many vector instructions, and more besides, then the difference is that other work.
+  const runsFewer = slow.executed.length === 0 || fast.executed.length === 0 || own.vectors < other.vectors / 2;
+  const isWider = other.share > 0.04 && ((own.share < other.share / 3 && runsFewer) || other.bits > 1.7 * own.bits);
   // One vector does at most 64 elements, and a loop a few vectors.
   if (!isWider || (fast.executed.length > 0 && hottest(fast) * 256 < hottest(slow))) return undefined;
   const [theirs, ours] = [other, own].map(

@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import type { NativeBody, NativeInstruction } from '../../model/code.js';
+import type { NativeInstruction } from '../../model/code.js';
 
 export interface DiffLine {
   change: ' ' | '-' | '+';
@@ -9,8 +9,11 @@ export interface DiffLine {
 /** Beyond this many edits the two have little in common, and finding the fewest would take minutes. */
 const mostEdits = 4000;
 
+type Instruction = Pick<NativeInstruction, 'mnemonic' | 'operands' | 'call'>;
+type Body = { instructions: Instruction[] };
+
 /** An address differs from process to process, and a label with every instruction before it. */
-function masked({ mnemonic, operands }: NativeInstruction, next: NativeInstruction | undefined): string {
+function masked({ mnemonic, operands }: Instruction, next: Instruction | undefined): string {
   const loadsCallee = next?.call && next.operands.startsWith('r11 ');
   const text = operands
     .replace(/0x[0-9A-F]+/g, (number) =>
@@ -22,10 +25,13 @@ function masked({ mnemonic, operands }: NativeInstruction, next: NativeInstructi
 }
 
 /** Padding is left out, since it comes and goes with the addresses. */
-export function diffBodies(before: NativeBody, after: NativeBody): DiffLine[] {
-  const linesOf = ({ instructions }: NativeBody) =>
+export function diffBodies(before: Body, after: Body): DiffLine[] {
+  const linesOf = ({ instructions }: Body) =>
     instructions.flatMap((each, i) => (each.mnemonic === 'nop' ? [] : [masked(each, instructions[i + 1])]));
-  const [old, current] = [linesOf(before), linesOf(after)];
+  return diffLines(linesOf(before), linesOf(after));
+}
+
+export function diffLines(old: string[], current: string[]): DiffLine[] {
   const parts = diffArrays(old, current, { maxEditLength: mostEdits }) ?? [
     { value: old, removed: true, added: false },
     { value: current, removed: false, added: true },

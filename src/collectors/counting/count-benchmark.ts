@@ -1,5 +1,7 @@
 // Counts one benchmark: in a warm process natively, and if that leaves something out, in another under callgrind.
+
 import { codeMappings } from '../../host/linux.js';
+import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
 import type { Caveat } from '../../model/run.js';
@@ -22,7 +24,6 @@ import {
   neededFor,
   tracedNames,
   unavailable,
-  valueIn,
 } from './figures.js';
 import { openEvents } from './hardware.js';
 import { canTrace, step, tooLong, traceRoute } from './stepping.js';

@@ -1,8 +1,10 @@
 // Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under callgrind.
+
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallgrindCost } from '../../formats/callgrind.js';
 import { whenStopped } from '../../host/linux.js';
+import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
 import type { Caveat } from '../../model/run.js';
@@ -25,7 +27,6 @@ import {
   neededFor,
   tracedNames,
   unavailable,
-  valueIn,
 } from './figures.js';
 import { eventNames, type Opened, openEvents } from './hardware.js';
 import { dataBytes, stubs } from './stubs.js';

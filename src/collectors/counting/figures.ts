@@ -1,4 +1,5 @@
 // Several engines can give a figure. This picks among them.
+import { valueIn } from '../../model/counter-names.js';
 import type { Counter, Counters } from '../../model/counts.js';
 
 export type Source = 'hardware' | 'stepped' | 'callgrind';
@@ -14,8 +15,6 @@ export interface CountSettings {
 
 export const tracedNames = ['instructions', 'branches', 'conditionalBranches', 'loads', 'stores'];
 export const kernelNames = ['pageFaults', 'minorFaults', 'majorFaults', 'contextSwitches', 'cpuTime'];
-
-export const valueIn = (counter: Counter | undefined) => (counter && 'value' in counter ? counter.value : undefined);
 
 export function unavailable(
   names: readonly string[],

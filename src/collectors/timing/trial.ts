@@ -5,7 +5,7 @@ import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
 import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import { addCaveat, countsOf, fixedCalls, type Member, type TimingSettings } from './member.js';
-import { findPace, type Warmed, warmUp } from './warm-up.js';
+import { findPace, type Warm, type Warmed, warmUp } from './warm-up.js';
 
 const ms = 1e6;
 
@@ -23,6 +23,7 @@ export class Trial {
   process!: ProbeProcess;
   private readonly slices: probe.Slice[] = [];
   private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false };
+  private warmUpNs: number[] = [];
   private isSetUp = false;
   /** What the process cost before it could be timed. */
   startUpNs = 0;
@@ -59,15 +60,21 @@ export class Trial {
     const { strategy, warmupCount = 0 } = member.case.job;
     const began = performance.now();
     await this.open();
+    this.warmUpNs = [];
+    const warm: Warm = async (order) => {
+      const seen = await probe.warm(this.process, order);
+      this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
+      return seen;
+    };
     if (strategy === 'Throughput') {
       if (!member.pace) {
-        member.pace = await findPace(this.process, member, reference, (performance.now() - began) * ms, warmUpBudgetNs);
+        member.pace = await findPace(warm, member, reference, (performance.now() - began) * ms, warmUpBudgetNs);
         if (member.pace.tiering !== 'prompt') {
           await this.close();
           return this.start(reference, warmUpBudgetNs);
         }
       }
-      this.warmed = await warmUp(this.process, member, member.pace, reference, warmUpBudgetNs, settings.random);
+      this.warmed = await warmUp(this.process, warm, member, member.pace, reference, warmUpBudgetNs, settings.random);
       await this.study();
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
@@ -229,6 +236,7 @@ export class Trial {
         collections: [Math.max(0, gen0 - gen1), Math.max(0, gen1 - gen2), gen2],
         pausedNs: this.total('pausedNs'),
         settled: this.warmed.settled,
+        ...(this.member.result.launches.length === 0 && this.warmUpNs.length > 0 && { warmUpNs: this.warmUpNs }),
         slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter((slice) => slice.compiles > 0).length : 0,
         ...(address !== undefined && { codeOffset: address % 64 }),
         ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),

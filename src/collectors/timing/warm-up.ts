@@ -19,6 +19,8 @@ const quietNs = process.platform === 'linux' ? 2 * ms : 150 * ms;
 const sampleNs = 0.3 * ms;
 const mostLitterBytes = 512 * 2 ** 20;
 
+export type Warm = (order: probe.WarmUp) => ReturnType<typeof probe.warm>;
+
 export interface Warmed {
   settled: boolean;
   callNs: number;
@@ -38,15 +40,15 @@ function sideOf(ns: number, boundaryNs: number, referenceNs: number | undefined)
 
 /** Times the calls after the first, which may be slow for reasons of its own. */
 export async function findPace(
-  process: ProbeProcess,
+  warm: Warm,
   member: Member,
   reference: Member,
   setupNs: number,
   budgetNs: number,
 ): Promise<Pace> {
   const callsPerStep = fixedCalls(member.case) ?? 1;
-  await probe.warm(process, { callsPerStep, deadlineNs: 0 });
-  const { fastestWithHooksNs: coldStepNs } = await probe.warm(process, {
+  await warm({ callsPerStep, deadlineNs: 0 });
+  const { fastestWithHooksNs: coldStepNs } = await warm({
     callsPerStep,
     fewestSteps: 3,
     deadlineNs: 10 * ms,
@@ -59,6 +61,7 @@ export async function findPace(
 
 export async function warmUp(
   process: ProbeProcess,
+  warm: Warm,
   member: Member,
   pace: Pace,
   reference: Member,
@@ -73,7 +76,7 @@ export async function warmUp(
 
   if (pace.coldStepNs * eagerSteps >= budgetNs) {
     // One such call is long enough for the runtime to optimize its loops and callees, though not the method itself.
-    const first = pace.callNs === undefined ? undefined : await probe.warm(process, { callsPerStep, deadlineNs: 0 });
+    const first = pace.callNs === undefined ? undefined : await warm({ callsPerStep, deadlineNs: 0 });
     pace.callNs ??= pace.coldStepNs / callsPerStep;
     pace.unrolled = false;
     await probe.collect(process);
@@ -89,8 +92,8 @@ export async function warmUp(
     fewestSteps: eager || !member.venue.runtime.tiered ? 1 : stepsFor(lockstepCalls, callsPerStep),
     quietSteps: stepsFor(quietCalls, callsPerStep),
   };
-  if (pace.callNs !== undefined || eager) await probe.warm(process, { callsPerStep, deadlineNs: 0 });
-  const climb = await probe.warm(process, { callsPerStep, ...wanted, deadlineNs: budgetNs });
+  if (pace.callNs !== undefined || eager) await warm({ callsPerStep, deadlineNs: 0 });
+  const climb = await warm({ callsPerStep, ...wanted, deadlineNs: budgetNs });
   const hooksNs = climb.fastestWithHooksNs - climb.fastestNs;
   let settled = climb.quietSteps >= wanted.quietSteps;
 
@@ -106,7 +109,7 @@ export async function warmUp(
     // At full speed, what is called only now and then gets hot too.
     const calls = fixed ?? Math.ceil((0.1 * ms) / callNs);
     const quietSteps = stepsFor(quietCalls, calls);
-    const sprint = await probe.warm(process, {
+    const sprint = await warm({
       callsPerStep: calls,
       quietSteps,
       quietNs,

@@ -1,7 +1,6 @@
 // Measures two builds in the same waves.
 import { compare } from '../../analysis/timing.js';
 import { measureGroup } from '../../collectors/timing/group.js';
-import { saveRun } from '../../host/saved-run.js';
 import type { Case } from '../../model/case.js';
 import { at, unique } from '../../model/collections.js';
 import { UserError } from '../../model/errors.js';
@@ -9,7 +8,7 @@ import type { CaseResult, Group, Run } from '../../model/run.js';
 import { pairUp, sideLabel } from '../../suite/pairs.js';
 import { timePrograms } from '../bench-program.js';
 import { benchSuite } from '../bench-suite.js';
-import { markUnfinished, runOf } from '../blank-run.js';
+import { finishRun } from '../blank-run.js';
 import { loadSuite, type Suite } from '../load-suite.js';
 import type { OpenTarget } from '../open-target.js';
 import type { BenchOptions } from '../options.js';
@@ -38,7 +37,6 @@ export async function measureTogether(
     for (const pair of pairPrograms(old, current, sides)) {
       groups.push(pair.group);
       if (!options.signal?.aborted) await timePrograms(pair, options);
-      if (!pair.group.complete) markUnfinished(pair.group, true);
       await confirm(
         pair.launches,
         (launches) =>
@@ -47,13 +45,11 @@ export async function measureTogether(
       );
       await study?.studyPrograms(pair.launches, options);
     }
-    const run = runOf(groups, [...old.notes, ...current.notes], {
+    return finishRun(groups, [...old.notes, ...current.notes], {
       ...options,
       started,
       sdk: sides[1].opened.toolchain.sdk.version,
     });
-    if (options.out !== undefined) await saveRun(run, options.out);
-    return run;
   }
   if (old || current) {
     const [program, other] = old ? sides : sides.toReversed();

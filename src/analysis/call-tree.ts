@@ -1,0 +1,80 @@
+// The stacks of a profile, or of two, as one tree of methods.
+import { at, groupBy } from '../model/collections.js';
+import type { Profile } from '../model/profile.js';
+import { sum } from '../stats/moments.js';
+import { totalWeight, weightedStacks } from './profile.js';
+
+type Method = Profile['methods'][number];
+
+/** Its figures are shares of the whole tree. */
+export interface CallNode extends Method {
+  total: number;
+  /** The part of the total that comes from the first profile. */
+  first: number;
+  /** Heaviest first. */
+  children: CallNode[];
+}
+
+export interface Weighed {
+  profile: Profile;
+  /** What all its samples stand for, such as the time of one operation. */
+  whole: number;
+}
+
+interface Path {
+  methods: Method[];
+  share: number;
+  isFirst: boolean;
+}
+
+/** A method that calls itself stands once. Nodes with less than the `least` share are left out. */
+export function callTree(profiles: Weighed[], { least, bottomUp }: { least: number; bottomUp?: boolean }): CallNode[] {
+  const grow = (paths: Path[], depth: number): CallNode[] =>
+    [...groupBy(paths, ({ methods }) => methods[bottomUp ? methods.length - 1 - depth : depth])]
+      .flatMap(([method, own]) => {
+        const total = sum(own.map(({ share }) => share));
+        if (!method || total < least) return [];
+        const first = sum(own.map(({ share, isFirst }) => (isFirst ? share : 0)));
+        return { ...method, total, first, children: grow(own, depth + 1) };
+      })
+      .sort((a, b) => b.total - a.total);
+  return grow(pathsOf(profiles), 0);
+}
+
+/** Methods of one name are one. So are the outermost methods of two benchmarks, or else no stacks would meet. */
+function pathsOf(profiles: Weighed[]): Path[] {
+  const all = sum(profiles.map(({ whole }) => whole));
+  const named = new Map<string, Method>();
+  const roots = profiles.length > 1 ? profiles.map(({ profile }) => rootOf(profile)) : [];
+  return profiles.flatMap(({ profile, whole }, i) => {
+    const scale = whole / all / totalWeight(profile);
+    const methods = profile.methods.map((method, index) => {
+      if (index === roots[i] && !roots.includes(undefined))
+        return shared(named, '', { ...method, name: rootsName(profiles, roots) });
+      return shared(named, method.name, method);
+    });
+    return [...weightedStacks(profile)].map(({ sites, weight }) => ({
+      methods: sites
+        .filter(({ method }, j) => method !== sites[j - 1]?.method)
+        .map(({ method }) => at(methods, method)),
+      share: weight * scale,
+      isFirst: i === 0,
+    }));
+  });
+}
+
+function shared(named: Map<string, Method>, key: string, method: Method): Method {
+  if (!named.has(key)) named.set(key, method);
+  return named.get(key) ?? method;
+}
+
+/** The one method of the user's that stands outermost, if there is just one. */
+function rootOf({ stacks, sites, methods }: Profile): number | undefined {
+  const outermost = stacks.site.filter((_, stack) => stacks.parent[stack] === -1).map((site) => at(sites, site).method);
+  const own = new Set(outermost.filter((method) => at(methods, method).kind === 'user'));
+  return own.size === 1 ? [...own][0] : undefined;
+}
+
+function rootsName(profiles: Weighed[], roots: (number | undefined)[]): string {
+  return [...new Set(profiles.map(({ profile }, i) => profile.methods[roots[i] ?? -1]?.name))].join(' or ');
+}

@@ -1,0 +1,94 @@
+// The verdicts and causes in words, each with the links to its evidence.
+import { valueIn } from '../../model/counter-names.js';
+import type { Answer, Link, Tone } from '../../model/page.js';
+import type { Cause, Finding } from '../../model/summary.js';
+import { countText } from '../counts.js';
+import { explanationRemarks, findingWords } from '../explanation.js';
+import { heapAnswer } from '../heap.js';
+import { placeText } from '../il.js';
+import { profileAnswer } from '../profile.js';
+import { timeText, verdictText } from '../words.js';
+import { doubtsOf, type Kind, type Subject } from './subjects.js';
+import { timeOf } from './timings.js';
+
+const order: Tone[] = ['failed', 'slower', 'faster', 'unclear', 'plain', 'same'];
+
+/** For the causes that samples of time do not show best: the measure that does, and the views. */
+const evidenceOf: Partial<Record<Cause, [measure: string, ...Kind[]]>> = {
+  allocation: ['Bytes', 'bytes', 'gc'],
+  boxing: ['Bytes', 'bytes'],
+  'gc-survival': ['Bytes', 'gc'],
+  'large-objects': ['Bytes', 'gc', 'bytes'],
+  'cache-misses': ['L1 misses', 'counts'],
+  'branch-misses': ['Branch misses', 'counts'],
+  'bounds-checks': ['Hits', 'counts'],
+  'not-inlined': ['Hits', 'counts'],
+  'more-work': ['Hits', 'counts'],
+  'dead-code': ['Hits', 'counts'],
+  'code-alignment': ['Samples', 'processes'],
+};
+
+/** What needs attention comes first. A reference is spoken of in the answers of its group. */
+export function answersOf(subjects: Subject[]): Answer[] {
+  return subjects
+    .filter(({ isReference }) => !isReference)
+    .map(answerOf)
+    .sort((a, b) => order.indexOf(a.tone) - order.indexOf(b.tone));
+}
+
+function answerOf(subject: Subject): Answer {
+  const { title, result, summary, versus, other, explanation, links, listings } = subject;
+  const slower = versus?.verdict === 'faster' && other ? other : subject;
+  const findings = explanation?.findings ?? (versus ? [] : (summary.findings ?? []));
+  const code = listings.slice(0, 1).map(({ of }): Link => ({ text: 'Code', view: 'code', of }));
+  const theirs = versus && other ? doubtsOf(other).map((text) => `${other.title}: ${text}`) : [];
+  return {
+    tone: result.status === 'failed' ? 'failed' : (versus?.verdict ?? 'plain'),
+    subject: title,
+    text: sentenceOf(subject),
+    doubts: [...doubtsOf(subject), ...theirs],
+    causes: findings.map((finding) => ({
+      ...findingWords(finding),
+      ...(finding.share !== undefined && { share: finding.share }),
+      links: linksFor(finding, slower),
+    })),
+    remarks: explanation ? explanationRemarks(explanation) : [],
+    links: [...Object.values(links), ...code],
+  };
+}
+
+function sentenceOf(subject: Subject): string {
+  const { result, summary, versus, other, seen, timing } = subject;
+  if (result.status !== 'ok') return result.status === 'failed' ? 'failed.' : 'was skipped.';
+  if (versus && timing && other?.timing) {
+    const [words = '', range] = verdictText(versus).split(/ (?=\()/);
+    const phrase = { same: 'is the same as', unclear: 'has an unclear result against' }[words] ?? `is ${words} than`;
+    return `${phrase} ${other.title} ${range}: ${timeText(timing.mean)} against ${timeText(other.timing.mean)}.`;
+  }
+  if (timing) return `takes ${timeOf(subject)?.text}.`;
+  const line = result.profile ? summary.lines?.[0] : undefined;
+  const instructions = summary.counters?.instructions;
+  const count = valueIn(instructions);
+  return [
+    seen.profile && profileAnswer(summary.methods?.[0], line && { share: 0, ...line }),
+    seen.heap && result.heap && heapAnswer(seen.heap, summary),
+    seen.counts &&
+      (count === undefined ? 'Its instructions were not counted.' : `It runs ${countText(count)} instructions.`),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function linksFor({ kind, file, line }: Finding, { links, listings }: Subject): Link[] {
+  const [measure, ...kinds] = evidenceOf[kind] ?? ['Samples', 'cpu'];
+  const holding = listings.flatMap(({ of, measures, lines }): (Link & { fits: boolean })[] => {
+    const row = lines.findIndex((each) => each.file === file && each.line === line);
+    const by = measures.indexOf(measure);
+    return row < 0 || !file || !line
+      ? []
+      : [{ text: placeText({ file, line }), view: 'code', of, row, by: Math.max(0, by), fits: by >= 0 }];
+  });
+  const best = holding.find(({ fits }) => fits) ?? holding[0];
+  const views = kinds.flatMap((each) => links[each] ?? []);
+  return [...(best ? [best] : []), ...(views.length > 0 ? views : [links.cpu ?? links.processes ?? []].flat())];
+}

@@ -1,0 +1,87 @@
+// What each line and instruction costs, in one shape for samples and for counts.
+import { costsOf, lineHits, stepsOf } from '../../analysis/hits.js';
+import { annotate, type RankedMethod, rankLines, rankMethods, type Shares } from '../../analysis/profile.js';
+import type { SourceLine } from '../../model/code.js';
+import { groupBy } from '../../model/collections.js';
+import { titleOfCounter } from '../../model/counter-names.js';
+import type { Counts } from '../../model/counts.js';
+import type { Profile, ProfiledBody } from '../../model/profile.js';
+import { countText } from '../counts.js';
+import { shareText } from '../words.js';
+
+/** `values` has one for each measure. */
+export type CostedLine = SourceLine & { values: number[] };
+
+export interface CostedBody {
+  body: ProfiledBody;
+  lines: CostedLine[];
+  /** By offset. */
+  instructions: Map<number, number[]>;
+}
+
+export interface Costed {
+  profile: Profile;
+  /** Hits are not added up over a stretch of code. */
+  measures: { title: string; adds: boolean }[];
+  captions: { body: string; lines: string };
+  text(value: number): string;
+  lines: CostedLine[];
+  /** The weightiest first. Each is worked out when it is wanted. */
+  bodies: { body: ProfiledBody; costs(): CostedBody }[];
+}
+
+const notableShare = 0.02;
+
+export function sampledCosts(profile: Profile): Costed {
+  const isBytes = profile.unit === 'bytes';
+  const both = ({ self, calls }: Shares) => (isBytes ? [self + calls] : [self + calls, self]);
+  const ranked = new Map(profile.bodies.length > 0 ? rankMethods(profile).map((method) => [method.index, method]) : []);
+  const costs = (body: ProfiledBody, method: RankedMethod): CostedBody => {
+    const { lines, bodies } = annotate(profile, method);
+    const own = bodies.find((each) => each.body === body)?.instructions ?? [];
+    return {
+      body,
+      lines: lines.map((line) => ({ ...line, values: both(line) })),
+      instructions: new Map([...own].map(([offset, shares]) => [offset, both(shares)])),
+    };
+  };
+  return {
+    profile,
+    measures: (isBytes ? ['Bytes'] : ['Samples', 'Samples without calls']).map((title) => ({ title, adds: true })),
+    captions: {
+      body: 'Shares of all samples, not counts of executions. A sample often lands just after the slow instruction.',
+      lines: `Sampled shares of ${isBytes ? 'the allocated bytes' : 'the time'}. A line includes what it calls that has no source.`,
+    },
+    text: shareText,
+    lines: rankLines(profile).map(({ file, line, share }) => ({ file, line, values: [share] })),
+    bodies: profile.bodies.flatMap((body) => {
+      const method = ranked.get(body.method);
+      return method && method.total >= notableShare ? { body, costs: () => costs(body, method) } : [];
+    }),
+  };
+}
+
+export function countedCosts(counts: Counts, profile: Profile): Costed {
+  const misses = counts.misses ? (['l1Misses', 'cacheMisses', 'branchMisses'] as const) : [];
+  const lines = lineHits(counts).map((each) => ({
+    ...each,
+    values: [each.hits, ...misses.map((name) => each[name] ?? 0)],
+  }));
+  const steps = groupBy(stepsOf(counts), ({ leaf }) => leaf.body);
+  const instructionsOf = (index: number) =>
+    [...groupBy(steps.get(index) ?? [], ({ leaf }) => leaf.offset ?? -1)].map(([offset, own]): [number, number[]] => {
+      const costs = costsOf(own);
+      return [offset, [costs.instructions, ...misses.map((name) => costs[name] ?? 0)]];
+    });
+  const caption = `Hits are counted${counts.misses ? ', and misses are simulated' : ''}.`;
+  return {
+    profile,
+    measures: [{ title: 'Hits', adds: false }, ...misses.map((name) => ({ title: titleOfCounter(name), adds: true }))],
+    captions: { body: caption, lines: caption },
+    text: countText,
+    lines,
+    bodies: profile.bodies.flatMap((body, index) =>
+      steps.has(index) ? { body, costs: () => ({ body, lines, instructions: new Map(instructionsOf(index)) }) } : [],
+    ),
+  };
+}

@@ -1,0 +1,142 @@
+// Adds to a page what was recorded of one case, and notes the links to it.
+import type { Weighed } from '../../analysis/call-tree.js';
+import { observedOf } from '../../analysis/observed.js';
+import { totalWeight } from '../../analysis/profile.js';
+import { at } from '../../model/collections.js';
+import type { Heap } from '../../model/heap.js';
+import type { Flame, Page, Timeline } from '../../model/page.js';
+import type { Profile } from '../../model/profile.js';
+import { countBlocks } from '../counts.js';
+import { firstCallBlocks } from '../first-call.js';
+import { heapBlocks, heapHeading } from '../heap.js';
+import { profileHeading } from '../profile.js';
+import { type Costed, countedCosts, sampledCosts } from './costs.js';
+import { flameOf } from './flames.js';
+import { bodyListing, differenceListing, linesListing, type Placed } from './listings.js';
+import type { Kind, Subject } from './subjects.js';
+
+/** Further bodies of a profile are listed while their instructions stay within this, which keeps a page small. */
+const mostInstructions = 700;
+
+export function addEvidence(page: Page, subject: Subject, withCode: boolean): void {
+  const { title, links, summary, result } = subject;
+  const bare = (profile: Profile) => (withCode ? profile : { ...profile, sources: [], bodies: [] });
+  const { profile, heap, counts } = subject.seen;
+  addFlames(page, subject, 'cpu');
+  addFlames(page, subject, 'bytes');
+  if (heap) {
+    const own = { ...summary, ...observedOf({ ...result, profile: undefined, counts: undefined, heap }) };
+    const blocks = heapBlocks({ ...heap, allocations: bare(heap.allocations) }, own, false);
+    links.gc = { text: 'GC timeline', view: 'gc', of: page.gc.push({ title, ...timelineOf(heap), blocks }) - 1 };
+  }
+  // Hits by line are worked out from the bodies, so only the text goes.
+  const textless = counts?.hits && !withCode ? { ...counts, hits: { ...counts.hits, sources: [] } } : counts;
+  const blocks = [...(textless ? countBlocks(textless, false, undefined) : []), ...firstCallBlocks(summary, title)];
+  if (blocks.length > 0) links.counts = { text: 'Counts', view: 'counts', of: page.counts.push({ title, blocks }) - 1 };
+
+  if (profile) addListings(page, subject, sampledCosts(bare(profile)));
+  if (counts?.hits) addListings(page, subject, countedCosts(counts, bare(counts.hits)));
+  if (heap) addListings(page, subject, sampledCosts(bare(heap.allocations)));
+  if (withCode) addDifferences(page, subject);
+}
+
+function timelineOf(heap: Heap): Omit<Timeline, 'title' | 'blocks'> {
+  const { ns, collections, loops = [] } = heap;
+  return {
+    caption: heapHeading(heap),
+    endNs: [
+      ...collections.map(({ atNs, pauseNs, backgroundNs }) => atNs + (backgroundNs ?? pauseNs)),
+      ...loops.map(({ toNs }) => toNs),
+    ].reduce((a, b) => Math.max(a, b), ns),
+    collections: collections.map(({ atNs, pauseNs, generation, reason, backgroundNs, heapBytes }) => ({
+      ...{
+        atNs: Math.round(atNs),
+        doneNs: Math.round(atNs + (backgroundNs ?? pauseNs)),
+        pauseNs: Math.round(pauseNs),
+        generation,
+        heapBytes,
+      },
+      reason: backgroundNs === undefined ? reason : `${reason}, in the background`,
+    })),
+    loops: loops.flatMap(({ firstLine, lastLine, fromNs, toNs, ns }) =>
+      ns > 0
+        ? { title: firstLine === lastLine ? `line ${firstLine}` : `lines ${firstLine}-${lastLine}`, fromNs, toNs }
+        : [],
+    ),
+  };
+}
+
+/** Per operation, where that is known. */
+function weighed({ seen, summary }: Subject, kind: 'cpu' | 'bytes'): (Weighed & { isScaled: boolean }) | undefined {
+  const profile = kind === 'cpu' ? seen.profile : seen.heap?.allocations;
+  if (!profile || totalWeight(profile) === 0) return undefined;
+  const whole = kind === 'cpu' ? summary.time?.mean : (seen.heap?.allocated?.bytes ?? 0) / (seen.heap?.operations ?? 1);
+  return { profile, whole: whole || totalWeight(profile), isScaled: Boolean(whole) };
+}
+
+function addFlames(page: Page, subject: Subject, kind: 'cpu' | 'bytes'): void {
+  const { title, other, links } = subject;
+  const own = weighed(subject, kind);
+  if (!own) return;
+  const [what, unit] = kind === 'cpu' ? (['time', 'nanoseconds'] as const) : (['allocated bytes', 'bytes'] as const);
+  const add = (name: Kind, text: string, flame: Flame) => {
+    links[name] = { text, view: 'flame', of: page.flame.push(flame) - 1 };
+  };
+  const caption = `${profileHeading(own.profile)}.${own.isScaled ? ' Amounts are these shares of one operation.' : ''}`;
+  add(
+    kind,
+    kind === 'cpu' ? 'Flame graph' : 'Allocations',
+    flameOf({ title: `${title}: ${what}`, caption, unit }, [own]),
+  );
+
+  const reference = other && weighed(other, kind);
+  if (!other || !reference) return;
+  const isScaled = own.isScaled && reference.isScaled;
+  const head = {
+    title: `${title} against ${other.title}: ${what}`,
+    caption: `A frame is as wide as both sides together. ${isScaled ? 'Amounts are sampled shares of one operation.' : "They were not timed, so these are sampled shares of each side's own time."}`,
+    unit: isScaled ? unit : ('share' as const),
+    sides: [title, other.title] as [string, string],
+  };
+  const sides = [own, reference].map((side) => (isScaled ? side : { ...side, whole: 1 }));
+  add(
+    `${kind}Difference`,
+    kind === 'cpu' ? 'Differential flame graph' : 'Difference in allocations',
+    flameOf(head, sides),
+  );
+}
+
+function addListings(page: Page, { title, listings }: Subject, costed: Costed): void {
+  const add = ({ listing, lines }: Placed) =>
+    listings.push({ of: page.code.push(listing) - 1, measures: listing.measures, lines });
+  const isOwn = ({ body }: Costed['bodies'][number]) => at(costed.profile.methods, body.method).kind === 'user';
+  const bodies = costed.bodies.toSorted((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
+  let room = mostInstructions;
+  for (const each of bodies) {
+    const { length } = each.body.instructions;
+    if (length > room && each !== bodies[0] && each !== costed.bodies[0]) continue;
+    room -= length;
+    add(bodyListing(title, costed, each.costs()));
+  }
+  if (costed.lines.length > 0) add(linesListing(title, costed));
+}
+
+/** The weightiest code of each side, and the user's other methods that both sides have. */
+function addDifferences(page: Page, subject: Subject): void {
+  const [old, current] = [subject.other, subject].map((side) => {
+    const profile = [side?.seen.profile, side?.seen.counts?.hits].find((each) => each?.bodies.length);
+    const all =
+      side && profile
+        ? profile.bodies.map((body) => ({ title: side.title, profile, body, ...at(profile.methods, body.method) }))
+        : [];
+    const own = all.filter(({ kind }) => kind === 'user');
+    return own.length > 0 ? own : all.slice(0, 1);
+  });
+  for (const [i, after] of (current ?? []).slice(0, 3).entries()) {
+    const before =
+      i === 0 ? old?.[0] : old?.slice(1).find(({ name, body }) => name === after.name && body.tier === after.body.tier);
+    if (!before) continue;
+    const of = page.code.push(differenceListing(before, after)) - 1;
+    subject.links.codeDifference ??= { text: 'Diff of the code', view: 'code', of };
+  }
+}

@@ -1,0 +1,48 @@
+import { type CallNode, callTree, type Weighed } from '../../analysis/call-tree.js';
+import { rankMethods } from '../../analysis/profile.js';
+import { type Column, type Flame, type Frames, frameUnits } from '../../model/page.js';
+import type { Profile } from '../../model/profile.js';
+import { shareText } from '../words.js';
+
+/** Narrower frames are left out, which bounds the page whatever the number of samples. */
+const least = 0.0002;
+
+/** With two profiles it is differential. */
+export function flameOf(head: Pick<Flame, 'title' | 'caption' | 'unit' | 'sides'>, profiles: Weighed[]): Flame {
+  const methods = new Map<string, Flame['methods'][number] & { index: number }>();
+  const framesOf = (bottomUp: boolean): Frames => {
+    const frames: Required<Frames> = { method: [], depth: [], width: [], first: [] };
+    const add = ({ name, kind, total, first, children }: CallNode, depth: number) => {
+      const method = methods.get(name) ?? { name, kind, index: methods.size };
+      methods.set(name, method);
+      frames.method.push(method.index);
+      frames.depth.push(depth);
+      frames.width.push(Math.round(total * frameUnits));
+      frames.first.push(Math.round(first * frameUnits));
+      for (const child of children) add(child, depth + 1);
+    };
+    for (const root of callTree(profiles, { least, bottomUp })) add(root, 0);
+    const { first, ...plain } = frames;
+    return profiles.length > 1 ? frames : plain;
+  };
+  const [topDown, bottomUp] = [framesOf(false), framesOf(true)];
+  const [only] = profiles;
+  return {
+    ...head,
+    whole: profiles.reduce((all, { whole }) => all + whole, 0),
+    methods: [...methods.values()].map(({ name, kind }) => ({ name, kind })),
+    topDown,
+    bottomUp,
+    table: only && profiles.length === 1 ? methodTable(only.profile) : [],
+  };
+}
+
+function methodTable(profile: Profile): Column[] {
+  const methods = rankMethods(profile).filter(({ total }) => total >= least);
+  const column = (header: string, figure: 'self' | 'total') => {
+    const keys = methods.map((method) => Number(method[figure].toPrecision(4)));
+    return { header, keys, cells: methods.map((method) => shareText(method[figure])), right: true };
+  };
+  const header = profile.unit === 'bytes' ? 'Type or method' : 'Method';
+  return [column('Self', 'self'), column('Total', 'total'), { header, cells: methods.map(({ name }) => name) }];
+}

@@ -1,0 +1,161 @@
+// Source, IL and machine code as rows that know their counterparts.
+import { type DiffLine, diffBodies, diffLines } from '../../analysis/code/diff.js';
+import { covering, ilLabel, nativeLabel, placeOf, type SourceLine } from '../../model/code.js';
+import { at, groupBy, ordinal, unique } from '../../model/collections.js';
+import type { CodeListing, CodeRow } from '../../model/page.js';
+import type { Profile, ProfiledBody } from '../../model/profile.js';
+import { tierWords } from '../asm.js';
+import { placeText } from '../il.js';
+import { sourceTextOf } from '../profile.js';
+import type { Costed, CostedBody } from './costs.js';
+
+const mostLines = 300;
+
+export interface Placed {
+  listing: CodeListing;
+  /** Those of its source pane. */
+  lines: SourceLine[];
+}
+
+type Row = CodeRow & { values?: number[] | undefined };
+
+const keyOf = ({ file, line }: SourceLine) => `${line} ${file}`;
+const bodyName = ({ methods }: Profile, body: ProfiledBody) =>
+  `${at(methods, body.method).name}, ${tierWords[body.tier]}`;
+
+function withHeat(rows: Row[], { text, measures }: Costed): CodeRow[] {
+  const most = measures.map((_, i) => rows.reduce((largest, { values }) => Math.max(largest, values?.[i] ?? 0), 0));
+  return rows.map(({ values, ...row }) => {
+    if (!values?.some(Boolean)) return row;
+    return {
+      ...row,
+      costs: values.map((value, i) => (value ? [text(value), Number((value / at(most, i)).toFixed(2))] : ['', 0])),
+    };
+  });
+}
+
+/** From a method's first statement to its last. */
+function linesOf({ statements }: ProfiledBody, profile: Profile): (SourceLine & { text: string })[] {
+  const places = statements.flatMap(({ place }) => place ?? []).sort((a, b) => a.line - b.line);
+  const [first] = places;
+  const last = places.reduce((line, place) => (place.file === first?.file ? Math.max(line, place.endLine) : line), 0);
+  const own = profile.sources.filter(({ file, line }) => file === first?.file && line >= first.line && line <= last);
+  const indent = Math.min(...own.map(({ text }) => text.search(/\S/)).filter((column) => column >= 0));
+  return own.map((each) => ({ ...each, text: each.text.slice(indent) })).sort((a, b) => a.line - b.line);
+}
+
+export function bodyListing(owner: string, costed: Costed, { body, lines: costs, instructions }: CostedBody): Placed {
+  const { profile, measures } = costed;
+  const lines = linesOf(body, profile);
+  const rowOfLine = new Map(lines.map((line, row) => [keyOf(line), row]));
+  const ties = (offset: ProfiledBody['instructions'][number]['il'], stretch: number | undefined) => {
+    const place = placeOf(body, offset);
+    const line = place && rowOfLine.get(keyOf(place));
+    return { ...(line !== undefined && { line }), ...(stretch !== undefined && { stretch }) };
+  };
+  const stretches = groupBy(body.instructions, ({ il }) => il);
+  const starts = [...stretches.keys()]
+    .flatMap((il) => (typeof il === 'number' ? { offset: il } : []))
+    .sort((a, b) => a.offset - b.offset);
+  const ofStretch = (offset: number) =>
+    measures.map(({ adds }, i) =>
+      (stretches.get(offset) ?? [])
+        .map((each) => instructions.get(each.offset)?.[i] ?? 0)
+        .reduce((all, value) => (adds ? all + value : Math.max(all, value)), 0),
+    );
+  const lineCosts = new Map(costs.map((each) => [keyOf(each), each.values]));
+  const source = lines.map((each, line) => ({
+    label: `${each.line}`,
+    text: each.text,
+    line,
+    values: lineCosts.get(keyOf(each)),
+  }));
+  const il = body.il.map(({ offset, name, operand }) => ({
+    label: ilLabel(offset),
+    text: `${name} ${operand}`.trimEnd(),
+    ...ties(offset, covering(starts, offset)?.offset),
+    values: ofStretch(offset),
+  }));
+  const code = body.instructions.map(({ offset, mnemonic, operands, il, inlined }, i) => {
+    const note = inlined ? inlined.name : typeof il === 'string' ? il : undefined;
+    const above = body.instructions[i - 1];
+    return {
+      label: nativeLabel(offset),
+      text: `${mnemonic.padEnd(7)} ${operands}`.trimEnd(),
+      ...(note && note !== (above?.inlined?.name ?? above?.il) && { note }),
+      ...ties(il, typeof il === 'number' ? il : undefined),
+      values: instructions.get(offset),
+    };
+  });
+  const panes = [
+    { title: lines[0] ? placeText(lines[0]).replace(/:\d+$/, '') : 'Source', rows: source },
+    { title: 'IL', rows: il },
+    { title: 'Machine code', rows: code },
+  ];
+  return {
+    lines,
+    listing: {
+      title: `${owner}: ${bodyName(profile, body)} (${measures[0]?.title.toLowerCase()})`,
+      caption: costed.captions.body,
+      measures: measures.map(({ title }) => title),
+      panes: panes
+        .filter(({ rows }) => rows.length > 0)
+        .map(({ title, rows }) => ({ title, rows: withHeat(rows, costed) })),
+    },
+  };
+}
+
+/** The lines that cost most, whatever their methods. */
+export function linesListing(owner: string, costed: Costed): Placed {
+  const source = sourceTextOf(costed.profile);
+  const lines = costed.lines
+    .toSorted((a, b) => at(b.values, 0) - at(a.values, 0))
+    .slice(0, mostLines)
+    .sort((a, b) => ordinal(a.file, b.file) || a.line - b.line);
+  const rows = lines.map((each, line) => ({
+    label: placeText(each),
+    text: source(each)?.trim() ?? '',
+    line,
+    values: each.values,
+  }));
+  const measures = costed.measures.slice(0, lines[0]?.values.length).map(({ title }) => title);
+  const title = `${owner}: all lines (${measures[0]?.toLowerCase()})`;
+  return {
+    lines,
+    listing: {
+      title,
+      caption: costed.captions.lines,
+      measures,
+      panes: [{ title: 'Source', rows: withHeat(rows, costed) }],
+    },
+  };
+}
+
+interface Variant {
+  title: string;
+  profile: Profile;
+  body: ProfiledBody;
+}
+
+export function differenceListing(old: Variant, current: Variant): CodeListing {
+  const rows = (lines: DiffLine[]) =>
+    lines.map(({ change, text }): CodeRow => ({ label: change, text, ...(change !== ' ' && { change }) }));
+  const both = (texts: (side: Variant) => string[]) => rows(diffLines(texts(old), texts(current)));
+  const panes = [
+    { title: 'Source', rows: both(({ body, profile }) => linesOf(body, profile).map(({ text }) => text)) },
+    {
+      title: 'IL',
+      rows: both(({ body }) =>
+        body.il.map(({ name, operand }) => `${name} ${operand.replace(/\bIL_[\da-f]{4,}\b/g, 'LABEL')}`),
+      ),
+    },
+    { title: 'Machine code', rows: rows(diffBodies(old.body, current.body)) },
+  ];
+  const names = unique([old, current].map(({ profile, body }) => bodyName(profile, body)));
+  return {
+    title: `Diff from ${old.title} to ${current.title}: ${names.join(' and ')}`,
+    caption: `Rows with - are only in ${old.title}, and those with + only in ${current.title}. Addresses and labels are masked.`,
+    measures: [],
+    panes: panes.filter((pane) => pane.rows.length > 0),
+  };
+}

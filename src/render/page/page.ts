@@ -1,0 +1,46 @@
+// From a Run to all that its page shows.
+import { gate, type Limits, pairsOf } from '../../analysis/gate.js';
+import { viewOf } from '../../analysis/view.js';
+import { unique } from '../../model/collections.js';
+import type { Page } from '../../model/page.js';
+import type { Run } from '../../model/run.js';
+import { sum } from '../../stats/moments.js';
+import { comparisonLines } from '../comparison.js';
+import { secondsText } from '../words.js';
+import { answersOf } from './answers.js';
+import { addEvidence } from './evidence.js';
+import { subjectsOf } from './subjects.js';
+import { timingsOf } from './timings.js';
+
+export interface PageOptions extends Limits {
+  /** Leave out the source, the IL and the machine code. */
+  withoutSource?: boolean | undefined;
+}
+
+export function pageOf(run: Run, options: PageOptions): Page {
+  const views = viewOf(run);
+  const subjects = subjectsOf(run, views);
+  const isGated = (options.failAbove ?? options.failBytesAbove ?? options.failInstructionsAbove) !== undefined;
+  const pairs = pairsOf(run);
+  const types = unique(views.map(({ table }) => table.type));
+  const page: Page = {
+    title: types.length > 3 ? `${types.length} classes` : types.join(', ') || 'No cases',
+    facts: unique([
+      ...subjects.flatMap(({ result }) => result.runtime ?? []),
+      ...run.sessions.map(({ machine }) => `${machine.architecture}, ${machine.cpu}`),
+      ...run.sessions
+        .slice(0, 1)
+        .map(({ startedAt }) => `${new Date(startedAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`),
+      secondsText(sum(run.sessions.map(({ seconds }) => seconds))),
+    ]),
+    headline: pairs.length > 0 ? comparisonLines(pairs, isGated ? gate(run, options) : undefined) : [],
+    notes: [
+      ...run.notes,
+      ...(options.withoutSource ? ['Source, IL and machine code were left out of this report.'] : []),
+    ],
+    ...timingsOf(subjects, views),
+    ...{ summary: [], flame: [], code: [], gc: [], counts: [] },
+  };
+  for (const subject of subjects) addEvidence(page, subject, !options.withoutSource);
+  return { ...page, summary: answersOf(subjects) };
+}

@@ -1,0 +1,53 @@
+import type { RowView, TableView } from '../../analysis/view.js';
+import type { SourceLine } from '../../model/code.js';
+import { unique } from '../../model/collections.js';
+import type { Link } from '../../model/page.js';
+import type { Run } from '../../model/run.js';
+import { caseTitle } from '../explanation.js';
+
+export type Kind =
+  'processes' | 'cpu' | 'bytes' | 'cpuDifference' | 'bytesDifference' | 'codeDifference' | 'gc' | 'counts';
+
+/** A case while its page is being put together. */
+export interface Subject extends RowView {
+  title: string;
+  type: string;
+  /** What it is compared with. Cases that were not timed go against the first of their group. */
+  other: Subject | undefined;
+  /** What was recorded of it, by any command. */
+  seen: NonNullable<RowView['result']['study']>;
+  links: Partial<Record<Kind, Link>>;
+  /** Its listings, the weightiest first, each with the lines that it shows. */
+  listings: { of: number; measures: string[]; lines: SourceLine[] }[];
+}
+
+export function subjectsOf(run: Run, views: TableView[]): Subject[] {
+  const subjects = views.flatMap(({ rows, table }) => {
+    const hasVariants = unique(rows.map(({ result }) => result.variant)).length > 1;
+    return rows.map((row): Subject => {
+      const { profile, heap, counts, study, variant, region } = row.result;
+      const own = region ? row.result.name : caseTitle(row.result);
+      return {
+        ...row,
+        title: `${views.length > 1 && own !== table.type ? `${table.type}.` : ''}${own}${hasVariants ? ` (${variant})` : ''}`,
+        type: table.type,
+        other: undefined,
+        seen: { profile, heap, counts, ...study },
+        links: {},
+        listings: [],
+      };
+    });
+  });
+  const byResult = new Map(subjects.map((subject) => [subject.result, subject]));
+  for (const { cases } of run.groups) {
+    const [first, ...others] = cases.flatMap(
+      (each) => (each.status === 'ok' && !each.region && byResult.get(each)) || [],
+    );
+    for (const subject of others)
+      subject.other = subject.versus ? byResult.get(subject.versus.reference.result) : first;
+  }
+  return subjects;
+}
+
+export const doubtsOf = ({ summary }: Subject) =>
+  [summary.message ?? [], summary.caveats.map(({ text }) => text)].flat();

@@ -1,0 +1,103 @@
+import type { CodeRow, Page } from '../model/page.js';
+import { caption, choice, chosen, toolbar } from './controls.js';
+import { type Child, h } from './dom.js';
+import { note, place } from './route.js';
+
+interface Drawn {
+  row: CodeRow;
+  element: HTMLElement;
+  pane: number;
+}
+
+export function codeView({ code }: Page): Child {
+  const [{ measures, panes, caption: words }, control] = chosen(code, 'Listing');
+  const by = place('by', measures.length) ?? 0;
+  const drawn = panes.map(({ rows }, pane) => rows.map((row): Drawn => ({ row, pane, element: rowElement(row, by) })));
+  const all = drawn.flat();
+  const heatOf = ({ row }: Drawn) => row.costs?.[by]?.[1] ?? (row.change ? 1 : 0);
+  const hottest = (rows: Drawn[]) =>
+    rows.reduce<Drawn | undefined>((most, each) => (!most || heatOf(each) > heatOf(most) ? each : most), undefined);
+  const light = (pointed: Drawn | undefined) => {
+    for (const each of all) each.element.classList.toggle('lit', pointed !== undefined && belongs(each, pointed));
+  };
+  const linked = drawn[0]?.[place('row', drawn[0].length) ?? -1];
+  let pinned = linked;
+  const pin = (pointed: Drawn) => {
+    pinned = pointed;
+    light(pointed);
+    note({ row: pointed.row.line });
+    for (const rows of drawn.filter((_, pane) => pane !== pointed.pane))
+      reveal(hottest(rows.filter((each) => belongs(each, pointed))));
+  };
+  const sections = panes.map(({ title }, pane) => {
+    const rows = drawn[pane] ?? [];
+    for (const [i, each] of rows.entries()) {
+      const { element } = each;
+      element.tabIndex = each === (linked?.pane === pane ? linked : rows[0]) ? 0 : -1;
+      element.addEventListener('pointerenter', () => light(each));
+      element.addEventListener('focus', () => pin(each));
+      element.addEventListener('keydown', (event) => {
+        const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+        if (step) event.preventDefault();
+        if (step) rows[i + step]?.element.focus();
+      });
+    }
+    const list = h(
+      'div',
+      { class: 'rows' },
+      rows.map(({ element }) => element),
+    );
+    list.addEventListener('pointerleave', () => light(pinned));
+    return h(
+      'section',
+      { class: 'pane', 'aria-label': title },
+      h('h3', {}, title),
+      h('div', { class: 'scroll' }, list),
+    );
+  });
+  light(linked);
+  requestAnimationFrame(() => {
+    for (const rows of drawn) reveal(hottest(linked ? rows.filter((each) => belongs(each, linked)) : rows));
+  });
+  const hint =
+    measures.length > 0 &&
+    panes.length > 1 &&
+    ' Point at a row to light its counterparts, and click to bring them into view.';
+  return [
+    toolbar(control, choice('by', measures)),
+    h('div', { class: `panes of-${panes.length}` }, sections),
+    caption(words, hint),
+  ];
+}
+
+/** A line of source has all its code; an instruction has its own stretch, and that line. */
+function belongs(each: Drawn, pointed: Drawn): boolean {
+  const [{ line, stretch }, own] = [pointed.row, each.row];
+  if (each === pointed) return true;
+  return stretch === undefined || own.stretch === undefined
+    ? line !== undefined && own.line === line
+    : own.stretch === stretch;
+}
+
+/** Scrolls its pane alone. */
+function reveal(drawn: Drawn | undefined): void {
+  const pane = drawn?.element.closest('.scroll');
+  if (!drawn || !pane) return;
+  const top = drawn.element.offsetTop;
+  if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight - 24)
+    pane.scrollTop = top - pane.clientHeight / 2;
+}
+
+function rowElement({ label, text, note, costs, change }: CodeRow, by: number): HTMLElement {
+  const [cost, heat = 0] = costs?.[by] ?? [];
+  return h(
+    'div',
+    {
+      class: `row ${change === '+' ? 'added' : change === '-' ? 'removed' : ''}`,
+      style: heat > 0 && `--heat:${Math.round(8 + heat * 47)}%`,
+    },
+    h('span', { class: 'cost' }, cost),
+    h('span', { class: 'label' }, label),
+    h('span', {}, text, note && h('em', {}, `  ; ${note}`)),
+  );
+}

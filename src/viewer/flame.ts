@@ -1,0 +1,140 @@
+import { type Flame, type Frames, frameUnits, type Page } from '../model/page.js';
+import { shareText, significant, sizeText, timeText } from '../render/words.js';
+import { caption, choice, chosen, legend, search, searched, toolbar } from './controls.js';
+import { button, type Child, h, replace } from './dom.js';
+import { go, place, setting } from './route.js';
+import { liveTable } from './table.js';
+
+const rowHeight = 22;
+/** Of the width on screen. Zooming in brings narrower frames back. */
+const narrowest = 0.002;
+
+interface Frame {
+  index: number;
+  depth: number;
+  start: number;
+  width: number;
+  first: number;
+  method: Flame['methods'][number];
+  parent: Frame | undefined;
+}
+
+function layOut({ methods }: Flame, frames: Frames): Frame[] {
+  const [path, next] = [[] as Frame[], [0]];
+  return frames.depth.map((depth, index) => {
+    const [start, width] = [next[depth] ?? 0, frames.width[index] ?? 0];
+    const method = methods[frames.method[index] ?? 0] as Frame['method'];
+    const frame = { index, depth, start, width, first: frames.first?.[index] ?? 0, method, parent: path[depth - 1] };
+    [path[depth], next[depth], next[depth + 1]] = [frame, start + width, start];
+    return frame;
+  });
+}
+
+const withoutNamespace = (name: string) => name.replace(/^(?:\w+\.)+(?=\w+(?:<[^(]*>)?\.\.?[^.(]+\()/, '');
+
+function describe({ unit, whole, sides }: Flame, { method, width, first }: Frame): string {
+  const bytes = (value: number) => (value < 1000 ? `${significant(value)} B` : sizeText(value));
+  const amount = (part: number) =>
+    ({ nanoseconds: timeText, bytes, share: shareText })[unit]((part / frameUnits) * whole);
+  if (!sides) return `${method.name}: ${shareText(width / frameUnits)}, about ${amount(width)}`;
+  return `${method.name}: ${amount(first)} in ${sides[0]}, ${amount(width - first)} in ${sides[1]}`;
+}
+
+export function flameView({ flame: flames }: Page): Child {
+  const [flame, control] = chosen(flames, 'Profile');
+  const frames = layOut(flame, place('up', 2) ? flame.bottomUp : flame.topDown);
+  const zoom = frames[place('zoom', frames.length) ?? -1];
+  const status = h(
+    'p',
+    { class: 'status', 'aria-live': 'polite' },
+    zoom ? describe(flame, zoom) : 'Point at a frame, or click it to zoom in.',
+  );
+  const graph = h('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
+  const table = flame.table.length > 0 ? liveTable(flame.table) : undefined;
+  const draw = () => drawFrames(graph, flame, frames, zoom, status);
+  draw();
+  const onSearch = () => {
+    draw();
+    table?.redraw();
+  };
+  const kinds = {
+    user: 'your code',
+    framework: 'framework',
+    native: 'native',
+    overhead: 'runtime and kernel',
+    type: 'allocated type',
+  };
+  const keys: [string, string][] = flame.sides
+    ? [
+        ['more', `▲ more in ${flame.sides[0]}`],
+        ['less', `▼ more in ${flame.sides[1]}`],
+      ]
+    : Object.entries(kinds).filter(([kind]) => flame.methods.some((method) => method.kind === kind));
+  return [
+    toolbar(control, choice('up', ['Top down', 'Bottom up'], ['zoom']), search('Search for a method', onSearch)),
+    h(
+      'section',
+      { class: 'card' },
+      toolbar(legend(keys), zoom && button({ id: 'whole' }, 'Zoom out', () => go({ zoom: undefined }))),
+      status,
+      graph,
+      caption(flame.caption, ' Frames under 0.02% are left out.'),
+    ),
+    table && h('section', { class: 'card' }, table.element),
+  ];
+}
+
+function drawFrames(
+  graph: HTMLElement,
+  flame: Flame,
+  frames: Frame[],
+  zoom: Frame | undefined,
+  status: HTMLElement,
+): void {
+  const { start: from = 0, width: span = frameUnits, depth: top = 0, index: first = 0 } = zoom ?? {};
+  const above: Frame[] = [];
+  for (let frame = zoom?.parent; frame; frame = frame.parent) above.unshift(frame);
+  const end = zoom ? frames.findIndex(({ index, depth }) => index > first && depth <= top) : -1;
+  const shown = [
+    ...above,
+    ...frames.slice(first, end < 0 ? undefined : end).filter(({ width }) => width >= span * narrowest),
+  ];
+  const matches = setting('find').trim() ? searched() : undefined;
+  const elements = new Map<Frame, HTMLElement>();
+  for (const frame of shown) {
+    const { index, depth, method, width } = frame;
+    const [left, share] = depth < top ? [0, 1] : [(frame.start - from) / span, width / span];
+    const lean = (2 * frame.first - width) / width;
+    const isEven = !flame.sides || Math.abs(lean) < 0.05;
+    const state = depth < top ? 'above' : matches && (matches(method.name) ? 'found' : 'faded');
+    const attributes = {
+      id: `frame-${index}`,
+      class: `${flame.sides ? (lean > 0 ? 'more' : 'less') : method.kind} ${state ?? ''}`,
+      style: `left:${left * 100}%;width:${share * 100}%;top:${depth * rowHeight}px;--lean:${Math.abs(lean) * 100}%`,
+      tabindex: frame === (zoom ?? shown[0]) ? 0 : -1,
+      title: describe(flame, frame),
+    };
+    const label = share > 0.02 && `${isEven ? '' : lean > 0 ? '▲ ' : '▼ '}${withoutNamespace(method.name)}`;
+    const element = button(attributes, label, () => go({ zoom: index }));
+    for (const event of ['pointerenter', 'focus'])
+      element.addEventListener(event, () => replace(status, element.title));
+    element.addEventListener('keydown', (event) => {
+      if (event.key === 'Escape') go({ zoom: undefined });
+      const next = neighbour(shown, frame, event.key);
+      if (next) elements.get(next)?.focus();
+      if (event.key.startsWith('Arrow')) event.preventDefault();
+    });
+    elements.set(frame, element);
+  }
+  graph.style.height = `${(shown.reduce((most, { depth }) => Math.max(most, depth), 0) + 1) * rowHeight}px`;
+  replace(graph, [...elements.values()]);
+}
+
+function neighbour(shown: Frame[], frame: Frame, key: string): Frame | undefined {
+  const row = shown.filter(({ depth }) => depth === frame.depth);
+  if (key === 'ArrowUp') return frame.parent;
+  if (key === 'ArrowDown') return shown.find(({ parent }) => parent === frame);
+  return key === 'ArrowLeft' || key === 'ArrowRight'
+    ? row[row.indexOf(frame) + (key === 'ArrowLeft' ? -1 : 1)]
+    : undefined;
+}
