@@ -1,4 +1,4 @@
-// For each kind of code: a reference, the same work again, and 3% and 10% more of that work.
+// For each kind of code: a reference, the same work again, and 3% more of that work.
 using System.Runtime.CompilerServices;
 using BenchmarkDotNet.Attributes;
 
@@ -7,7 +7,6 @@ public abstract class Kind
     [Benchmark(Baseline = true)] public long Reference() => Work(100);
     [Benchmark] public long Same() => Work(100);
     [Benchmark] public long Plus3() => Work(103);
-    [Benchmark] public long Plus10() => Work(110);
 
     /// <summary>Its cost is proportional to the units.</summary>
     protected abstract long Work(int units);

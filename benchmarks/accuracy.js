@@ -1,22 +1,51 @@
-// How often the default settings raise a false alarm, and how often they find real extra work.
+// How often jitlens raises a false alarm, and how often it finds real extra work.
 import { join } from 'node:path';
 import { bench, summarize } from '../dist/index.js';
-import { here, printTable } from './harness.js';
+import { conditions, here, printTable, under } from './harness.js';
 
-/** Fixed beforehand: 200 in all. The kinds that take longer get fewer. */
-const singleThreaded = {
-  Hash: 30,
-  Lookup: 40,
-  Linq: 35,
-  Allocate: 40,
-  Format: 25,
-  Slow: 8,
-  Chase: 8,
-  Aligned: 10,
+/** Fixed beforehand: 300 in all. The kinds that take longer get fewer. */
+const trialsOf = {
+  Hash: 66,
+  Lookup: 56,
+  Linq: 50,
+  Allocate: 44,
+  Format: 30,
+  Slow: 12,
+  Chase: 10,
+  Aligned: 24,
   Survive: 4,
+  Threaded: 4,
 };
+/** Those whose time depends on the collector or on alignment are reported apart. */
+const hardKinds = ['Aligned', 'Survive'];
 
-const isDifferent = ({ verdict }) => verdict === 'faster' || verdict === 'slower';
+/** The kinds take turns, so that each meets the machine in all its moods. Every other trial of a kind is beside the neighbour. */
+function scheduleOf(counts, order) {
+  return Object.entries(counts)
+    .flatMap(([kind, count]) =>
+      Array.from({ length: count }, (_, i) => ({
+        kind,
+        at: (i + 0.5) / count,
+        condition: conditions[i % 2],
+        ...order(i),
+      })),
+    )
+    .sort((a, b) => a.at - b.at);
+}
+
+/** One in three also has 3% more work. */
+export const defaultTrials = scheduleOf(trialsOf, (i) => ({ arms: i % 3 === 0 ? ['Same', 'Plus3'] : ['Same'] }));
+export const preciseTrials = scheduleOf(
+  { Hash: 4, Lookup: 4, Linq: 4, Allocate: 2, Format: 2, Slow: 2, Chase: 2, Aligned: 2, Survive: 1 },
+  () => ({ arms: ['Plus3'], precision: 0.01 }),
+);
+
+export async function trial({ kind, condition, arms, precision }) {
+  const filter = ['Reference', ...arms].map((arm) => `${kind}.${arm}`);
+  const run = await under(condition, () => bench({ target: join(here, 'Kinds.cs'), filter, precision }));
+  const [, ...others] = summarize(run).cases;
+  return { kind, condition, precision, ...Object.fromEntries(others.map(({ versus }, i) => [arms[i], versus])) };
+}
 
 /** Wilson's 95% interval for a rate. */
 function rate(hits, count) {
@@ -27,62 +56,48 @@ function rate(hits, count) {
   return `${hits} of ${count}: ${percent(hits / count)}% (${percent(Math.max(0, center - margin))}-${percent(center + margin)}%)`;
 }
 
-export const accuracy = () => tryKinds(singleThreaded);
-export const threads = () => tryKinds({ Threaded: 8 });
-
-async function tryKinds(trials) {
-  const results = Object.fromEntries(Object.keys(trials).map((kind) => [kind, []]));
-  // The kinds take turns, so that each meets the machine in all its moods.
-  const schedule = Object.entries(trials)
-    .flatMap(([kind, count]) => Array.from({ length: count }, (_, i) => ({ kind, at: (i + 0.5) / count })))
-    .sort((a, b) => a.at - b.at);
-  for (const { kind } of schedule) {
-    const run = await bench({ target: join(here, 'Kinds.cs'), filter: [`${kind}.*`] });
-    const [, same, plus3, plus10] = summarize(run).cases.map((each) => each.versus);
-    const { seconds } = run.sessions[0];
-    results[kind].push({ same, plus3, plus10, seconds });
-    console.error(
-      kind,
-      seconds.toFixed(1),
-      [same, plus3, plus10].map((each) => `${each.verdict} ${each.ratio.toFixed(3)}`).join(', '),
-    );
-  }
-  const count = (rows, test) => rows.filter(test).length;
+export function printTrials(results) {
+  const tally = (rows, arm, precision, test, text = (hits, count) => `${hits} of ${count}`) => {
+    const own = rows.filter((row) => row[arm] && row.precision === precision).map((row) => row[arm]);
+    return own.length > 0 ? text(own.filter(test).length, own.length) : '';
+  };
+  const isSlower = ({ verdict }) => verdict === 'slower';
+  const cells = (name, rows, text) => [
+    name,
+    tally(rows, 'Same', undefined, ({ verdict }) => /faster|slower/.test(verdict), text),
+    tally(rows, 'Same', undefined, ({ low, high }) => low <= 1 && high >= 1, text),
+    tally(rows, 'Same', undefined, ({ ratio }) => Math.abs(ratio - 1) > 0.03),
+    tally(rows, 'Plus3', undefined, isSlower),
+    tally(rows, 'Plus3', 0.01, isSlower),
+  ];
   printTable(
+    ['Trials', 'A/A called different', 'Interval holds 1', 'Ratio off by over 3%', '+3% found', 'At 1% precision'],
     [
-      'Kind',
-      'Trials',
-      'A/A called different',
-      '+3% found',
-      '+10% found',
-      'More work called faster',
-      '+10% called same',
-      'Seconds a case',
+      ...Object.keys(trialsOf).map((name) =>
+        cells(
+          name,
+          results.filter(({ kind }) => kind === name),
+        ),
+      ),
+      ...conditions.map((name) =>
+        cells(
+          name,
+          results.filter(({ condition }) => condition === name),
+        ),
+      ),
+      cells(
+        `All but ${hardKinds.join(' and ')}`,
+        results.filter(({ kind }) => !hardKinds.includes(kind)),
+      ),
+      cells('All', results, rate),
     ],
-    Object.entries(results).map(([kind, rows]) => [
-      kind,
-      rows.length,
-      count(rows, ({ same }) => isDifferent(same)),
-      count(rows, ({ plus3 }) => plus3.verdict === 'slower'),
-      count(rows, ({ plus10 }) => plus10.verdict === 'slower'),
-      count(rows, ({ plus3, plus10 }) => plus3.verdict === 'faster' || plus10.verdict === 'faster'),
-      count(rows, ({ plus10 }) => plus10.verdict === 'same'),
-      (rows.reduce((total, { seconds }) => total + seconds, 0) / rows.length / 4).toFixed(1),
-    ]),
   );
-  const all = Object.values(results).flat();
-  console.log(
-    `A/A called different: ${rate(
-      count(all, ({ same }) => isDifferent(same)),
-      all.length,
-    )}`,
-  );
-  console.log(
-    `A/A intervals that hold 1: ${rate(
-      count(all, ({ same }) => same.low <= 1 && same.high >= 1),
-      all.length,
-    )}\n`,
-  );
+}
+
+export async function accuracy() {
+  const results = [];
+  for (const each of [...defaultTrials, ...preciseTrials]) results.push(await trial(each));
+  printTrials(results);
 }
 
 export async function known() {

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -30,11 +30,24 @@ export function printTable(header, rows) {
 }
 
 /** A project as `dotnet new console` and `dotnet add package` make it. */
-export function newProject(folder) {
+export function newProject(folder, version = '0.15.8') {
   timed('dotnet', ['new', 'console', '--name', 'Suite', '--output', folder]);
-  timed('dotnet', ['add', folder, 'package', 'BenchmarkDotNet', '--version', '0.15.8']);
+  timed('dotnet', ['add', folder, 'package', 'BenchmarkDotNet', '--version', version]);
   return folder;
 }
+
+/** Runs some work on a quiet machine, or beside two processes that spin or write 64 MB in bursts. */
+export async function under(condition, work) {
+  const start = (kind) => spawn(process.execPath, [join(here, 'neighbour.js'), kind], { stdio: 'ignore' });
+  const neighbours = condition === 'busy' ? ['spin', 'write'].map(start) : [];
+  try {
+    return await work();
+  } finally {
+    for (const each of neighbours) each.kill('SIGKILL');
+  }
+}
+
+export const conditions = ['quiet', 'busy'];
 
 /** For Node's --import: prints the peak memory in KB as the last line. */
 export const reportPeak = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';

@@ -1,17 +1,21 @@
-// npm run benchmarks [-- PART...]. Let nothing else run meanwhile. All parts together take about two hours.
-import { accuracy, known, threads } from './accuracy.js';
+// npm run benchmarks [-- PART...]. Let nothing else run meanwhile. All parts together take about five hours.
+import { accuracy, known } from './accuracy.js';
 import { code } from './code.js';
 import { counting } from './counting.js';
 import { causes, freshCauses, gate } from './explaining.js';
+import { footprint } from './footprint.js';
 import { listing } from './listing.js';
+import { pages } from './pages.js';
 import { attribution, profilers, traces } from './profiling.js';
-import { versus } from './versus.js';
+import { theirAlarms, versus } from './versus.js';
 
 const parts = {
   versus,
   known,
   accuracy,
-  threads,
+  theirAlarms,
+  footprint,
+  pages,
   listing,
   code,
   attribution,
@@ -22,9 +26,12 @@ const parts = {
   freshCauses,
   gate,
 };
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+/** All that sets jitlens beside BenchmarkDotNet. */
+const headline = ['versus', 'accuracy', 'theirAlarms', 'footprint'];
+const named = process.argv.slice(2).flatMap((name) => (name === 'headline' ? headline : name));
+const wanted = named.length > 0 ? named : Object.keys(parts);
 if (!wanted.every((name) => name in parts)) {
-  console.error(`The parts are: ${Object.keys(parts).join(', ')}`);
+  console.error(`The parts are: headline, ${Object.keys(parts).join(', ')}`);
   process.exit(2);
 }
 for (const name of wanted) {

@@ -1,51 +1,103 @@
-// The whole command's wall time beside BenchmarkDotNet 0.15.8's default job. Both start from an unbuilt project
-// whose packages are restored, and jitlens from an empty cache.
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+// Beside BenchmarkDotNet: the whole command's wall time, and how often it calls the same code different.
+// Every run starts from an unbuilt project whose packages are restored, and jitlens from an empty cache.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cli, here, newProject, printTable, scratchFolder, timed } from './harness.js';
+import { parse } from 'csv-parse/sync';
+import { cli, conditions, here, newProject, printTable, scratchFolder, timed, under } from './harness.js';
 
-const jitlensRuns = 3;
+export const rivals = {
+  '0.15.8, default job': ['0.15.8', []],
+  '0.15.8, short job': ['0.15.8', ['--job', 'short']],
+  '0.16.0-preview.2, default job': ['0.16.0-preview.2', []],
+  '0.16.0-preview.2, short job': ['0.16.0-preview.2', ['--job', 'short']],
+};
 
-export function versus() {
-  const scratch = scratchFolder();
-  const project = (name) => {
-    const folder = newProject(join(scratch, name));
-    copyFileSync(join(here, 'Suite.cs'), join(folder, 'Program.cs'));
-    return folder;
-  };
-  const theirs = project('theirs');
-  const build = ['run', '--configuration', 'Release', '--disable-build-servers'];
-  const reference = timed('dotnet', [...build, '--', '--filter', '*', '--exporters', 'json'], { cwd: theirs });
-  timed('dotnet', ['build-server', 'shutdown']);
-  const results = join(theirs, 'BenchmarkDotNet.Artifacts', 'results');
-  const benchmarks = readdirSync(results)
-    .filter((name) => name.endsWith('.json'))
-    .flatMap((name) => JSON.parse(readFileSync(join(results, name), 'utf8')).Benchmarks);
+function projectOf(source, version) {
+  const folder = newProject(scratchFolder(), version);
+  writeFileSync(join(folder, 'Program.cs'), readFileSync(join(here, source)));
+  return folder;
+}
 
-  const runs = Array.from({ length: jitlensRuns }, (_, i) => {
-    const env = { ...process.env, JITLENS_CACHE: join(scratch, `cache${i}`) };
-    return timed(process.execPath, [cli, 'bench', project(`ours${i}`), '--json'], { env });
-  });
-  printTable(
-    ['Tool', 'Seconds', 'Times sooner'],
-    [
-      ['BenchmarkDotNet', reference.seconds.toFixed(0), ''],
-      ...runs.map(({ seconds }, i) => [
-        `jitlens, run ${i + 1}`,
-        seconds.toFixed(1),
-        (reference.seconds / seconds).toFixed(1),
-      ]),
-    ],
+/** Gives its time, and its tables' rows. */
+async function runRival(rival, condition, cwd, args) {
+  const command = ['run', '--configuration', 'Release', '--disable-build-servers', '--', ...rivals[rival][1], ...args];
+  const { seconds } = await under(condition, () =>
+    timed('dotnet', [...command, '--exporters', 'json', 'csv'], { cwd }),
   );
-  const ours = runs.map(({ stdout }) => new Map(JSON.parse(stdout).cases.map((each) => [each.name, each])));
-  const ns = (value) => Number(value.toPrecision(3)).toLocaleString('en');
+  timed('dotnet', ['build-server', 'shutdown']);
+  const folder = join(cwd, 'BenchmarkDotNet.Artifacts', 'results');
+  const texts = (ending) =>
+    readdirSync(folder)
+      .filter((name) => name.endsWith(ending))
+      .map((name) => readFileSync(join(folder, name), 'utf8'));
+  return {
+    seconds,
+    reports: texts('.json').map((text) => JSON.parse(text).Benchmarks),
+    tables: texts('report.csv').map((text) => parse(text, { columns: true, bom: true })),
+  };
+}
+
+/** Gives the seconds, and each case's mean. */
+export async function race(tool, condition) {
+  const project = projectOf('Suite.cs', rivals[tool]?.[0]);
+  if (tool in rivals) {
+    const { seconds, reports } = await runRival(tool, condition, project, ['--filter', '*']);
+    return { seconds, means: Object.fromEntries(reports.flat().map((each) => [each.FullName, each.Statistics.Mean])) };
+  }
+  const env = { ...process.env, JITLENS_CACHE: scratchFolder() };
+  const { seconds, stdout } = await under(condition, () =>
+    timed(process.execPath, [cli, 'bench', project, '--json'], { env }),
+  );
+  return { seconds, means: Object.fromEntries(JSON.parse(stdout).cases.map(({ name, time }) => [name, time.mean])) };
+}
+
+export async function versus() {
+  for (const condition of conditions) {
+    const runs = [];
+    for (const tool of [...Object.keys(rivals), 'jitlens', 'jitlens', 'jitlens'])
+      runs.push({ tool, ...(await race(tool, condition)) });
+    const ns = (value) => Number(value.toPrecision(3)).toLocaleString('en');
+    printTable(
+      [`Machine ${condition}`, ...runs.map(({ tool }) => tool)],
+      [
+        ['Seconds in all', ...runs.map(({ seconds }) => seconds.toFixed(1))],
+        ...Object.keys(runs[0].means).map((name) => [`${name}, ns`, ...runs.map(({ means }) => ns(means[name]))]),
+      ],
+    );
+  }
+}
+
+/** One A/A pair of each kind. BenchmarkDotNet gives no verdict unasked, so it is read in three ways. */
+export async function rivalAlarms(rival, condition) {
+  const project = projectOf('Kinds.cs', rivals[rival][0]);
+  writeFileSync(
+    join(project, 'Main.cs'),
+    'BenchmarkDotNet.Running.BenchmarkSwitcher.FromAssembly(typeof(Kind).Assembly).Run(args);',
+  );
+  const { reports, tables } = await runRival(rival, condition, project, [
+    '--filter',
+    '*.Reference',
+    '*.Same',
+    '--statisticalTest',
+    '1%',
+  ]);
+  const pairs = reports.map((pair) => pair.map(({ Statistics }) => Statistics));
+  const areApart = ([{ ConfidenceInterval: a }, { ConfidenceInterval: b }]) => a.Lower > b.Upper || b.Lower > a.Upper;
+  return [
+    `${rival}, ${condition}`,
+    pairs.length,
+    tables.filter(([, same]) => Object.values(same).some((cell) => /^(Faster|Slower)$/.test(cell))).length,
+    pairs.filter(areApart).length,
+    pairs.filter(([a, b]) => Math.abs(b.Mean / a.Mean - 1) > 0.03).length,
+  ];
+}
+
+export async function theirAlarms() {
+  const rows = [];
+  for (const rival of Object.keys(rivals))
+    for (const condition of conditions) rows.push(await rivalAlarms(rival, condition));
   printTable(
-    ['Case', 'BenchmarkDotNet, ns', 'jitlens, ns (each run)', 'Bytes: theirs, ours'],
-    benchmarks.map(({ FullName, Statistics, Memory }) => [
-      FullName,
-      ns(Statistics.Mean),
-      ours.map((cases) => ns(cases.get(FullName).time.mean)).join(' / '),
-      `${Memory.BytesAllocatedPerOperation}, ${ours[0].get(FullName).allocatedBytes}`,
-    ]),
+    ['BenchmarkDotNet', 'A/A pairs', 'Different by --statisticalTest 1%', 'Error bars apart', 'Ratio off by over 3%'],
+    rows,
   );
 }

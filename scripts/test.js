@@ -30,6 +30,8 @@ const mono = fromConda('mono', 'mono=6.12', (prefix) => join(prefix, 'bin', 'mon
 const program = (name, specification) =>
   onPath(name) ?? join(fromConda(name, specification, (prefix) => join(prefix, 'bin', name)) ?? '', 'bin', name);
 const [perf, valgrind] = [program('perf', 'linux-perf'), program('valgrind', 'valgrind')];
+const actionlint = program('actionlint', 'actionlint');
+(await import('./browser.js')).installBrowser();
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const resultFile = join(scratch, 'result.json');
 const vitest = [
@@ -48,6 +50,7 @@ const { status } = spawnSync(process.execPath, [...vitest, ...args], {
     JITLENS_CACHE: join(scratch, 'cache'),
     ...(existsSync(perf) && { JITLENS_TEST_PERF: perf }),
     ...(existsSync(valgrind) && { JITLENS_VALGRIND: valgrind }),
+    ...(existsSync(actionlint) && { JITLENS_TEST_ACTIONLINT: actionlint }),
     ...(mono && { JITLENS_MONO: join(mono, 'bin', 'mono') }),
     ...(net8 && { JITLENS_TEST_NET8: rootInPrefix(net8) }),
   },

@@ -1,6 +1,6 @@
 // Runs the built command as a user would.
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -93,3 +93,15 @@ export async function jsonOf(args, options = {}) {
 
 /** Whether `npm test` could install Mono. */
 export const hasMono = Boolean(process.env.JITLENS_MONO);
+
+/** All live processes that carry this mark in their environment, with their command lines. */
+export function marked(mark) {
+  return readdirSync('/proc').flatMap((pid) => {
+    try {
+      const isMarked = readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`MARK=${mark}`);
+      return isMarked ? [{ pid, line: readFileSync(`/proc/${pid}/cmdline`, 'utf8') }] : [];
+    } catch {
+      return [];
+    }
+  });
+}

@@ -183,6 +183,7 @@ test('the library measures, and its exports stay', async () => {
     'count',
     'doctor',
     'explain',
+    'exportHtml',
     'exportProfiles',
     'exportRun',
     'gate',

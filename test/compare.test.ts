@@ -136,10 +136,13 @@ describe('explain', () => {
     ['Heap', 'BoxingList', 'boxing'],
     ['Runtime', 'ExceptionsParse', 'exceptions'],
     ['Code', 'SlowInstructionAtomic', 'slow-instruction'],
+    ['Code', 'DeadCodeLoop', 'dead-code'],
   ])('%s: %s, without valgrind', async ([file, name, kind]) => {
     const [fast, slow] = (await explained(example(file), name, { JITLENS_VALGRIND: '/absent' })).cases;
     expect([fast.findings, slow.findings[0].kind]).toEqual([undefined, kind]);
-    expect(readFileSync(example(file), 'utf8').split('\n')[slow.findings[0].line - 1]).toContain('Slow()');
+    expect(readFileSync(example(file), 'utf8').split('\n')[slow.findings[0].line - 1]).toContain(
+      kind === 'dead-code' ? 'Fast()' : 'Slow()',
+    );
     expect(slow.explanation.ruledOut).toContain('waiting');
   });
 
@@ -149,6 +152,11 @@ describe('explain', () => {
       undefined,
       undefined,
     ]);
+  });
+
+  test('gives a program the arguments after --', async () => {
+    const file = join(folderWith({ 'P.cs': 'Console.WriteLine($"got {args[0]}");' }), 'P.cs');
+    expect((await jitlens(['explain', file, '--', '--mine'])).stdout).toContain('got --mine');
   });
 
   test('says that the first of the five loops is slow because its objects survive', async () => {

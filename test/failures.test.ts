@@ -1,22 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { benchJson, folderWith, jitlens, kindsOf, sourceFile, start } from './cli.js';
+import { benchJson, folderWith, jitlens, kindsOf, marked, sourceFile, start } from './cli.js';
 
 const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
-
-/** The command lines of all live processes that carry this mark in their environment. */
-function marked(mark) {
-  return readdirSync('/proc').flatMap((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`MARK=${mark}`)
-        ? [readFileSync(`/proc/${pid}/cmdline`, 'utf8')]
-        : [];
-    } catch {
-      return [];
-    }
-  });
-}
 
 test('a case that throws, exits, crashes, hangs or floods does not stop the others (#1629, #1661, #2776)', async () => {
   const file = sourceFile(`public class T {
@@ -152,7 +139,7 @@ describe('no process outlives jitlens', () => {
   ])('after SIGKILL: %s', async (what, file, isUnderWay) => {
     const MARK = `${what.length}kill${process.pid}`;
     const running = start(['bench', file], { env: { MARK } });
-    await until(() => expect(isUnderWay(marked(MARK))).toBe(true));
+    await until(() => expect(isUnderWay(marked(MARK).map(({ line }) => line))).toBe(true));
     running.child.kill('SIGKILL');
     await vi.waitFor(() => expect(marked(MARK)).toEqual([]), { timeout: 5000 });
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { judge } from '../src/analysis/timing.js';
+import { isSettledEarly, judge } from '../src/analysis/timing.js';
 import { accidentFence, differ, meanInterval, trimmedInterval } from '../src/stats/intervals.js';
-import { alphaWhenCutShort, verdictLooks } from '../src/stats/looks.js';
+import { alphaWhenCutShort, plainLook, verdictLooks } from '../src/stats/looks.js';
 import { quantile } from '../src/stats/moments.js';
 import { seededRandom, shuffled } from '../src/stats/random.js';
 import { criticalT } from '../src/stats/student.js';
@@ -45,9 +45,12 @@ describe('planned looks, simulated', () => {
   function simulate(truth, noise, budget = 24) {
     return Array.from({ length: trials }, () => {
       const ratios = Array.from({ length: budget }, () => truth * Math.exp(noise()));
-      for (const { waves, alpha } of verdictLooks.filter((look) => look.waves <= budget)) {
-        const result = judge(ratios.slice(0, waves), alpha);
-        if (result.verdict !== 'unclear' || waves === 24) return result;
+      for (let waves = plainLook.waves; waves <= budget; waves++) {
+        const seen = ratios.slice(0, waves);
+        if (isSettledEarly(seen)) return judge(seen, plainLook.alpha);
+        const look = verdictLooks.find((each) => each.waves === waves);
+        const result = look && judge(seen, look.alpha);
+        if (result && (result.verdict !== 'unclear' || waves === 24)) return result;
       }
       return judge(ratios, alphaWhenCutShort(verdictLooks, budget));
     });
@@ -68,6 +71,17 @@ describe('planned looks, simulated', () => {
     ['a budget of 20 waves', () => 0.08 * normal(), 20],
   ])('equal code is called different about one time in twenty under %s', (_, noise, budget) => {
     expect(share(simulate(1, noise, budget), isDifferent)).toBeLessThan(level);
+  });
+
+  test.each([
+    [1.3, 0.03],
+    [1.5, 0.1],
+    [2, 0.15],
+    [0.25, 0.2],
+  ])('stopping early keeps the level of the interval for a ratio of %d and noise of %d', (truth, noise) => {
+    const results = simulate(truth, () => noise * normal());
+    expect(share(results, ({ ratios }) => ratios.length === plainLook.waves)).toBeGreaterThan(0.1);
+    expect(share(results, ({ low, high }) => low <= truth && high >= truth)).toBeGreaterThan(1 - level);
   });
 
   test('the interval holds the true ratio, and 3% is found at the usual noise', () => {

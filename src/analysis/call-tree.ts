@@ -27,13 +27,15 @@ interface Path {
   isFirst: boolean;
 }
 
-/** A method that calls itself stands once. Nodes with less than the `least` share are left out. */
+const deepest = 500;
+
+/** A method that calls itself stands once. Nodes with less than the `least` share, or beyond the deepest level, are left out. */
 export function callTree(profiles: Weighed[], { least, bottomUp }: { least: number; bottomUp?: boolean }): CallNode[] {
   const grow = (paths: Path[], depth: number): CallNode[] =>
     [...groupBy(paths, ({ methods }) => methods[bottomUp ? methods.length - 1 - depth : depth])]
       .flatMap(([method, own]) => {
         const total = sum(own.map(({ share }) => share));
-        if (!method || total < least) return [];
+        if (!method || total < least || depth >= deepest) return [];
         const first = sum(own.map(({ share, isFirst }) => (isFirst ? share : 0)));
         return { ...method, total, first, children: grow(own, depth + 1) };
       })

@@ -2,6 +2,7 @@
 import type { CaseResult, Launch } from '../model/run.js';
 import type { Verdict } from '../model/summary.js';
 import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals.js';
+import { isPlainDifference, plainLook } from '../stats/looks.js';
 import { sum } from '../stats/moments.js';
 
 /** Below this share of the elapsed time, other threads are the runtime's housekeeping. */
@@ -96,6 +97,13 @@ export function judge(ratios: number[], alpha: number): Comparison {
   if (margin === null) return { ratio, low: null, high: null, verdict: 'unclear', ratios };
   const [low, high] = [Math.exp(center - margin), Math.exp(center + margin)];
   return { ratio, low, high, verdict: verdictOf(ratio, low, high), ratios };
+}
+
+/** Whether these waves may end a comparison at `plainLook`. A wide interval is worth more waves. */
+export function isSettledEarly(ratios: number[]): boolean {
+  if (ratios.length < plainLook.waves || !isPlainDifference(ratios)) return false;
+  const { ratio, high } = judge(ratios, plainLook.alpha);
+  return high !== null && high / ratio < 1.2;
 }
 
 function verdictOf(ratio: number, low: number, high: number): Verdict {

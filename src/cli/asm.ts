@@ -1,7 +1,7 @@
 import { asm } from '../commands/asm.js';
 import type { AsmFlags } from './code-flags.js';
 import { printListing, targetAndMethod } from './listing.js';
-import { progressPrinter } from './progress.js';
+import { optionsOf } from './options.js';
 
 export async function runAsm(
   first: string | undefined,
@@ -9,16 +9,8 @@ export async function runAsm(
   flags: AsmFlags & { args: string[] },
   signal: AbortSignal,
 ): Promise<void> {
-  const progress = progressPrinter(process.stderr);
-  const listing = await asm({
-    ...flags,
-    ...targetAndMethod(first, second),
-    durationSeconds: flags.duration,
-    timeoutSeconds: flags.timeout,
-    stdio: flags.json ? 'stderr' : 'inherit',
-    signal,
-    onProgress: progress.show,
-  }).finally(progress.clear);
+  const { options, clear } = optionsOf(flags, signal);
+  const listing = await asm({ ...options, ...targetAndMethod(first, second) }).finally(clear);
   printListing(listing, flags.json);
   if (signal.aborted) process.exitCode = 130;
 }

@@ -7,9 +7,9 @@ import { UserError } from '../model/errors.js';
 import { renderFlatList, renderTree } from '../render/list.js';
 import { runDoctor } from './doctor.js';
 import { type BenchFlags, idleFlags } from './flags.js';
+import { optionsOf } from './options.js';
 import { checkExports, exitCodeOf, present } from './output.js';
 import { printJson, printNotes } from './print.js';
-import { progressPrinter } from './progress.js';
 
 export async function runBench(
   target: string | undefined,
@@ -19,26 +19,20 @@ export async function runBench(
   const dotnet = flags.dotnet ?? flags.cli;
   if (flags.info) return runDoctor({ ...(dotnet && { dotnet }), ...(flags.json && { json: true }) }, signal);
   printNotes(idleNotes(flags));
-  const progress = progressPrinter(process.stderr);
+  const { options: given, clear } = optionsOf(flags, signal);
   const options: BenchOptions = {
-    ...flags,
+    ...given,
     target: target ?? '.',
     against: flags.watch ? 'last' : flags.against,
     dotnet,
     invocationCount: flags.runOncePerIteration ? 1 : flags.invocationCount,
-    budgetSeconds: flags.budget,
-    timeoutSeconds: flags.timeout,
-    durationSeconds: flags.duration,
-    stdio: flags.json ? 'stderr' : 'inherit',
-    signal,
-    onProgress: progress.show,
   };
 
   if (flags.list) {
     const style = flags.list === true ? 'flat' : flags.list.toLowerCase();
     if (!['flat', 'tree', 'json'].includes(style))
       throw new UserError(`--list takes flat or tree, not "${flags.list}".`);
-    const list = await listCases(options).finally(progress.clear);
+    const list = await listCases(options).finally(clear);
     printNotes(list.notes);
     if (flags.json || style === 'json') printJson(list);
     else process.stdout.write((style === 'tree' ? renderTree : renderFlatList)(list.cases.map(({ name }) => name)));
@@ -47,7 +41,7 @@ export async function runBench(
 
   await checkExports(flags);
   const once = async () => {
-    const run = await bench(options).finally(progress.clear);
+    const run = await bench(options).finally(clear);
     return exitCodeOf(run, await present(run, flags, true));
   };
   return flags.watch ? (await import('./watch.js')).onEverySave(options.target, signal, once) : once();

@@ -148,9 +148,17 @@ export function doctorCommand() {
   return new Command('doctor')
     .description('What can this machine measure, and how do I get the rest?')
     .option('--install-sdk', "download a .NET SDK into this user's cache, if the machine has none")
+    .option('--clear-cache', 'remove builds, checkouts and all else that can be made again')
     .option('--dotnet <path>', 'the dotnet executable to use')
     .option('--json', 'print one JSON document')
     .addHelpText('after', '\nExample:\n  jitlens doctor --install-sdk');
+}
+
+export function completeCommand() {
+  return new Command('complete')
+    .description('Print the script that completes commands and flags in a shell.')
+    .argument('<shell>', 'bash, zsh or fish', oneOf('bash', 'zsh', 'fish'))
+    .addHelpText('after', '\nExample:\n  source <(jitlens complete bash)');
 }
 
 export type BenchFlags = ReturnType<ReturnType<typeof benchCommand>['opts']>;

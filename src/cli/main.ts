@@ -5,7 +5,7 @@ import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { compareCommand, explainCommand } from './compare-flags.js';
-import { benchCommand, doctorCommand, reportCommand } from './flags.js';
+import { benchCommand, completeCommand, doctorCommand, reportCommand } from './flags.js';
 import { normalize, splitArguments, startsWithFlag } from './habits.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
 
@@ -82,12 +82,15 @@ const il = ilCommand().action(async (first, second, flags) => {
 const asm = asmCommand().action(async (first, second, flags) => {
   await (await import('./asm.js')).runAsm(first, second, { ...flags, args: programArguments }, signal);
 });
+const complete = completeCommand().action(async (shell) => {
+  process.stdout.write((await import('./complete.js')).completionScript(program, shell));
+});
 
 const program = new Command('jitlens')
   .description('How fast is this .NET code, and did the change help?')
   .version(version)
   .exitOverride();
-for (const command of [bench, compare, explainer, profile, gc, count, il, asm, report, doctor]) {
+for (const command of [bench, compare, explainer, profile, gc, count, il, asm, report, doctor, complete]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
 

@@ -9,6 +9,7 @@ import { version } from '../host/package.js';
 import { loadRun } from '../host/saved-run.js';
 import type { CaseGroup } from '../model/case.js';
 import { at } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
 import type { Group, Run } from '../model/run.js';
 import { seededRandom } from '../stats/random.js';
 import { shardOf } from '../suite/arrange.js';
@@ -50,7 +51,19 @@ export async function benchSuite(suite: Suite, started: number, options: BenchOp
 
   await measureAll(planned, groups, suite, journal, options, sequel);
 
-  const run = await finishRun(groups, notes, { ...options, started, sdk: suite.sdk.version, suite: suiteKey, key });
+  const run = await finishRun(groups, notes, {
+    ...options,
+    started,
+    sdk: suite.sdk.version,
+    suite: suiteKey,
+    key,
+  }).catch((cause) => {
+    if (!(cause instanceof UserError)) throw cause;
+    throw new UserError(cause.message, {
+      remedy: 'To keep what was measured, run it again with --resume and another --out.',
+      cause,
+    });
+  });
   if (groups.every((group) => group.complete)) await journal.clear();
   return run;
 }

@@ -1,7 +1,8 @@
 import { findValgrind } from '../collectors/counting/callgrind.js';
 import { canTrace, traceRoute } from '../collectors/counting/stepping.js';
 import { openSampler } from '../collectors/recording/sampler.js';
-import { cacheFolder } from '../host/cache.js';
+import { cacheRoot } from '../host/cache.js';
+import { cacheBytes, cacheLimit, clearCache as emptyCache, tidyCache } from '../host/cache-trim.js';
 import { candidates, findInstallations, findSdk, inspect, majorOf } from '../host/dotnet.js';
 import { installOwnSdk } from '../host/install-sdk.js';
 import { describeMachine } from '../host/machine.js';
@@ -18,6 +19,8 @@ import { tryHardware } from './list-counters.js';
 export interface DoctorOptions {
   /** Download a .NET SDK into the cache, unless the machine has one. Nothing else in jitlens ever does. */
   installSdk?: boolean | undefined;
+  /** First remove all from the cache that can be made again. */
+  clearCache?: boolean | undefined;
   dotnet?: string | undefined;
   signal?: AbortSignal | undefined;
   /** Called before the download begins. */
@@ -25,7 +28,13 @@ export interface DoctorOptions {
 }
 
 /** What this machine can measure, by the same checks that the commands act on. */
-export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOptions = {}): Promise<Diagnosis> {
+export async function doctor({
+  installSdk,
+  clearCache,
+  dotnet,
+  signal,
+  onInstall,
+}: DoctorOptions = {}): Promise<Diagnosis> {
   const look = async () => {
     const installations = await findInstallations(dotnet);
     return { installations, sdk: await findSdk(installations, process.cwd(), dotnet) };
@@ -38,7 +47,10 @@ export async function doctor({ installSdk, dotnet, signal, onInstall }: DoctorOp
     ({ installations, sdk } = await look());
   }
 
-  const cache = await attempt(() => cacheFolder());
+  const cache = await attempt(async () => {
+    await (clearCache ? emptyCache() : tidyCache());
+    return `${cacheRoot()}: ${Math.round(cacheBytes() / 1e6)} MB of at most ${cacheLimit() / 1e6} MB`;
+  });
   const checks = [
     check('SDK', sdk, ({ version, installation }) => `${version} in ${installation.root}`),
     check('Cache', cache, String),

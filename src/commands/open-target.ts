@@ -1,5 +1,6 @@
 // From the path that the user gave to a build for a runtime.
 import { basename } from 'node:path';
+import { tidyCache } from '../host/cache-trim.js';
 import { findInstallations, findSdk } from '../host/dotnet.js';
 import { type Capability, requireCapability, UserError } from '../model/errors.js';
 import type { Caveat } from '../model/run.js';
@@ -38,6 +39,7 @@ export async function findToolchain(
 export async function openTarget(options: TargetOptions): Promise<OpenTarget> {
   const { signal, packages } = options;
   const located = await locateTarget(options.target);
+  await tidyCache();
   const name = basename(located.file);
   const toolchain = await findToolchain(located.folder, options);
   const onBuild = () => options.onProgress?.({ phase: 'building', target: name });

@@ -1,10 +1,31 @@
+// The cache holds kinds of entries, each named by a digest. An entry's modification time is that of its last use.
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import lockfile from 'proper-lockfile';
 import { UserError } from '../model/errors.js';
+
+/** All that can be made again. An installed SDK is not among them. */
+export const cacheKinds = [
+  'attempts',
+  'builds',
+  'commits',
+  'files',
+  'frameworks',
+  'generated',
+  'hosts',
+  'journals',
+  'pages',
+  'probes',
+  'projects',
+] as const;
+
+type Kind = (typeof cacheKinds)[number] | 'scratch' | 'sdk-installer';
+
+const sealName = '.seal';
 
 export function cacheRoot(): string {
   return resolve(process.env.JITLENS_CACHE || envPaths('jitlens', { suffix: '' }).cache);
@@ -16,27 +37,60 @@ export function digest(...parts: unknown[]): string {
   return hash.digest('hex').slice(0, 24);
 }
 
-/** A folder in the cache that only this user can read. */
-export async function cacheFolder(...parts: string[]): Promise<string> {
-  const folder = join(cacheRoot(), ...parts);
-  try {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-  } catch (cause) {
-    throw new UserError(`Cannot create the cache folder ${folder}: ${(cause as Error).message}`, {
-      remedy: 'Set JITLENS_CACHE to a folder that you can write to.',
-      cause,
-    });
-  }
+function unusable(reason: string, cause?: unknown): UserError {
+  return new UserError(`Cannot use the cache in ${cacheRoot()}: ${reason}`, {
+    remedy: 'Set JITLENS_CACHE to a folder of your own, with room to write.',
+    cause,
+  });
+}
+
+/** A folder in the cache that only this user can read. Code is run from there, so another user's is refused. */
+export async function cacheFolder(kind: Kind, ...parts: string[]): Promise<string> {
+  const folder = join(cacheRoot(), kind, ...parts);
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((cause) => {
+    throw unusable(cause.message, cause);
+  });
+  // Root may be in a container, with the cache of the user who started it.
+  const user = process.getuid?.();
+  if (user && (await stat(join(cacheRoot(), kind))).uid !== user) throw unusable('it belongs to another user.');
+  if (parts.length > 0) await markUsed(folder);
   return folder;
 }
 
-/** The folder for a key, filled on first use. It appears whole or not at all, so two runs at once need no lock. */
-export async function cached(kind: string, key: string, fill: (folder: string) => Promise<void>): Promise<string> {
-  const folder = join(cacheRoot(), kind, key);
-  if (existsSync(folder)) return folder;
+const markUsed = (entry: string) => utimes(entry, new Date(), new Date()).catch(() => {});
+
+/** Changes if any file in the folder is written to, cut short or lost. */
+function sealOf(folder: string): string {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name !== sealName);
+  const stamps = names.sort().map((name) => ({ name, found: statSync(join(folder, name)) }));
+  return digest(stamps.map(({ name, found }) => (found.isFile() ? [name, found.size, found.mtimeMs] : name)));
+}
+
+export const seal = (folder: string) => writeFile(join(folder, sealName), sealOf(folder));
+
+export function isSealed(folder: string): Promise<boolean> {
+  return readFile(join(folder, sealName), 'utf8')
+    .then((text) => text === sealOf(folder))
+    .catch(() => false);
+}
+
+/**
+ * The folder for a key, filled on first use and again if it is damaged. It appears whole or not at all, so two runs
+ * at once need no lock. An entry that is written to later brings its own `isSound`.
+ */
+export async function cached(
+  kind: Kind,
+  key: string,
+  fill: (folder: string) => Promise<void>,
+  isSound = isSealed,
+): Promise<string> {
+  const folder = join(await cacheFolder(kind), key);
+  await markUsed(folder);
+  if (existsSync(folder) && (await isSound(folder))) return folder;
   await withScratch(async (draft) => {
     await fill(draft);
-    await cacheFolder(kind);
+    if (isSound === isSealed) await seal(draft);
+    if (existsSync(folder) && !(await isSound(folder))) await discard(folder);
     await rename(draft, folder).catch((error) => {
       if (!existsSync(folder)) throw error;
     });
@@ -44,8 +98,25 @@ export async function cached(kind: string, key: string, fill: (folder: string) =
   return folder;
 }
 
+/** In one step, so that no run sees half of it. */
+export function discard(entry: string): Promise<void> {
+  return withScratch((bin) => rename(entry, join(bin, 'entry')).catch(() => {}));
+}
+
+/** Process ids mean something on one machine only. */
+export const machineKey = digest(hostname()).slice(0, 8);
+const ownScratches = new Set<string>();
+
+/** Each jitlens has one folder for all its scratch files. Its name tells others who is running, and since when. */
+export async function ownScratch(): Promise<string> {
+  const folder = await cacheFolder('scratch', `${machineKey}-${process.pid}-${Math.floor(performance.timeOrigin)}`);
+  if (!ownScratches.has(folder)) process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  ownScratches.add(folder);
+  return folder;
+}
+
 export async function withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(await cacheFolder('scratch'), `${process.pid}-`));
+  const folder = await mkdtemp(join(await ownScratch(), 'work-'));
   try {
     return await use(folder);
   } finally {

@@ -152,6 +152,8 @@ export function dotnetCommand(installation: Installation, args: string[], cwd: s
       DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE: 'true',
       DOTNET_GENERATE_ASPNET_CERTIFICATE: 'false',
       DOTNET_NOLOGO: '1',
+      // A tool that is killed would leave its debugger's pipes in the temporary folder.
+      DOTNET_EnableDiagnostics: '0',
       MSBUILDDISABLENODEREUSE: '1',
       // A build is over before profile-guided optimization could pay for its instrumentation.
       DOTNET_TieredPGO: '0',

@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { access, mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import writeFileAtomic from 'write-file-atomic';
 import { UserError } from '../model/errors.js';
 
@@ -46,9 +47,9 @@ export function* chunksOf(path: string): Generator<Buffer> {
   }
 }
 
-/** UTF-8, with or without a byte order mark. */
+/** UTF-8, or what its byte order mark says. */
 export function readText(path: string): Promise<string> {
-  return onUserFile('read', path, async () => new TextDecoder().decode(await readFile(path)));
+  return onUserFile('read', path, async () => legacyHookDecode(await readFile(path), 'utf-8'));
 }
 
 /** The file appears whole or not at all. */

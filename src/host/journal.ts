@@ -3,7 +3,6 @@ import { appendFile, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Group } from '../model/run.js';
 import { cacheFolder } from './cache.js';
-import { onUserFile } from './files.js';
 
 export interface Journal {
   read(): Promise<Group[]>;
@@ -26,7 +25,8 @@ export async function openJournal(key: string): Promise<Journal> {
         }
       });
     },
-    add: (group) => onUserFile('write', file, () => appendFile(file, `\n${JSON.stringify(group)}`)),
+    // On a full disk it is better to go on without it than to lose the run.
+    add: (group) => appendFile(file, `\n${JSON.stringify(group)}`).catch(() => {}),
     clear: () => rm(file, { force: true }),
   };
 }

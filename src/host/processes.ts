@@ -8,6 +8,8 @@ export interface Command {
   cwd?: string | undefined;
   /** Added to our own environment. */
   env?: Record<string, string> | undefined;
+  /** Taken out of it. */
+  unset?: string[];
   onSpawn?: (pid: number) => void;
   /** Is given the standard output of a probe, which is otherwise thrown away. */
   onOutput?: (text: string) => void;
@@ -20,7 +22,11 @@ export const hasProcessGroups = process.platform !== 'win32';
 export function start(command: Command, stdio: StdioOptions, orphans: 'kill' | 'spare' = 'kill'): ChildProcess {
   const child = spawn(command.file, command.args, {
     cwd: command.cwd,
-    env: { ...process.env, ...command.env },
+    env: {
+      ...process.env,
+      ...Object.fromEntries(command.unset?.map((name) => [name, undefined]) ?? []),
+      ...command.env,
+    },
     detached: hasProcessGroups,
     stdio,
     windowsHide: true,

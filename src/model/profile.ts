@@ -2,6 +2,9 @@
 import { z } from 'zod';
 import { tiers } from './code.js';
 
+/** No sampler gives as many frames. */
+const deepestStack = 10_000;
+
 const index = z.int().nonnegative();
 const place = z.object({ file: z.string(), line: index });
 
@@ -54,6 +57,16 @@ export const profileSchema = z
       stacks.weight.length === stacks.parent.length &&
       stacks.parent.every((parent, i) => parent < i && (stacks.site[i] ?? 0) < sites.length),
     { error: 'The profile refers to something that is not there' },
+  )
+  .refine(
+    ({ stacks }) => {
+      const depths: number[] = [];
+      return stacks.parent.every((parent, i) => {
+        depths[i] = (depths[parent] ?? 0) + 1;
+        return depths[i] <= deepestStack;
+      });
+    },
+    { error: 'A stack is more than 10,000 frames deep, which is the limit' },
   );
 
 export type Profile = z.infer<typeof profileSchema>;

@@ -48,6 +48,8 @@ export function findDotnet(
 const promptTiering = {
   // The default delay of 100 ms is most of an ordinary warm-up. Zero would also optimize start-up code.
   DOTNET_TC_CallCountingDelayMs: '1',
+  // On one core the runtime would wait ten times as long.
+  DOTNET_TC_DelaySingleProcMultiplier: '1',
   DOTNET_TC_BackgroundWorkerTimeoutMs: '0',
 };
 

@@ -12,6 +12,16 @@ export const verdictLooks: readonly Look[] = [
   { waves: 24, alpha: 0.035 },
 ];
 
+/**
+ * Noise does not put every wave a quarter or more to one side. Such a difference needs no protection from early looks:
+ * it has a plain 95% interval from the sixth wave on, which misses the truth no more often for being looked at then.
+ */
+export const plainLook: Look = { waves: 6, alpha: 0.05 };
+
+export function isPlainDifference(ratios: number[]): boolean {
+  return ratios.length > 1 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));
+}
+
 /** These stop on the interval's width, whatever it contains, which costs little of the level. */
 export const precisionLooks: readonly Look[] = [12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512].map((waves) => ({
   waves,

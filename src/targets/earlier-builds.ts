@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { cp, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { cacheFolder, digest, withLock } from '../host/cache.js';
+import { cacheFolder, digest, isSealed, seal, withLock } from '../host/cache.js';
 import { writeText } from '../host/files.js';
 import type { Build } from '../runtimes/runtime.js';
 
@@ -21,10 +21,13 @@ export async function keepBuild(file: string, framework: string, build: Build): 
     const kept: Build[] = await readFile(index, 'utf8')
       .then(JSON.parse)
       .catch(() => []);
-    const [earlier] = kept.filter((each) => each.assembly !== assembly);
-    if (!kept.some((each) => each.assembly === assembly))
+    const other = kept.find((each) => each.assembly !== assembly);
+    const earlier = other && (await isSealed(dirname(other.assembly))) ? other : undefined;
+    if (!(await isSealed(dirname(assembly)))) {
       for (const name of names)
         await cp(join(from, name), join(dirname(assembly), name), { recursive: true, dereference: true });
+      await seal(dirname(assembly));
+    }
     const both = [{ ...build, assembly }, ...(earlier ? [earlier] : [])];
     await writeText(index, JSON.stringify(both));
     const wanted = [index, ...both.map((each) => dirname(each.assembly))];

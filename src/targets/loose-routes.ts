@@ -1,8 +1,8 @@
 // The two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { cached, cacheFolder, cacheRoot, digest } from '../host/cache.js';
+import { cached, cacheFolder, digest, discard } from '../host/cache.js';
 import { compile } from '../host/csc.js';
 import { writeText } from '../host/files.js';
 import { packaged, version } from '../host/package.js';
@@ -47,17 +47,17 @@ const generators: [RegExp, string[]][] = [
   [/GeneratedCom(Interface|Class)/, ['Microsoft.Interop.ComInterfaceGenerator', 'Microsoft.Interop.SourceGeneration']],
 ];
 
-const attemptFile = (source: Source, runtime: Runtime) =>
-  join(cacheRoot(), 'attempts', `${digest(source.bytes, runtime.description, version)}.json`);
+const attemptFile = async (source: Source, runtime: Runtime) =>
+  join(await cacheFolder('attempts'), `${digest(source.bytes, runtime.description, version)}.json`);
 
-export function recall(source: Source, runtime: Runtime): Promise<Attempt | undefined> {
-  return readFile(attemptFile(source, runtime), 'utf8')
+export async function recall(source: Source, runtime: Runtime): Promise<Attempt | undefined> {
+  return readFile(await attemptFile(source, runtime), 'utf8')
     .then(JSON.parse)
     .catch(() => undefined);
 }
 
-export function remember(source: Source, runtime: Runtime, attempt: Attempt): Promise<void> {
-  return writeText(attemptFile(source, runtime), JSON.stringify(attempt));
+export async function remember(source: Source, runtime: Runtime, attempt: Attempt): Promise<void> {
+  return writeText(await attemptFile(source, runtime), JSON.stringify(attempt));
 }
 
 /** The file that marks regions, if the source uses it and has no such type of its own. */
@@ -164,8 +164,12 @@ export async function compileWithSdk(
   const outputType = attempt.executable ? 'Exe' : 'Library';
   const folder = await cacheFolder('generated', digest(source.path, attempt, runtime.targetFramework, items));
   const write = async (file: string, text: string) => {
-    if (!existsSync(join(folder, file))) await writeText(join(folder, file), text);
-    return join(folder, file);
+    const path = join(folder, file);
+    const found = await readFile(path, 'utf8').catch(() => undefined);
+    // If this is damaged, so may be what MSBuild keeps beside it.
+    if (found !== undefined && found !== text) await discard(folder);
+    if (found !== text) await writeText(path, text);
+    return path;
   };
 
   if (source.hasDirectives) {

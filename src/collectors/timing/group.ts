@@ -1,8 +1,9 @@
 // Measures a group: the reference beside a few of the others at a time, wave after wave until each has its answer.
+import { isSettledEarly } from '../../analysis/timing.js';
 import { fewestForInterval } from '../../stats/intervals.js';
-import { alphaWhenCutShort } from '../../stats/looks.js';
+import { alphaWhenCutShort, isPlainDifference, plainLook } from '../../stats/looks.js';
 import { addCaveat, type Member, type TimingSettings } from './member.js';
-import { isAnswered, isClose, isHopeless, type Plan, planFor, widthOf } from './plan.js';
+import { isAnswered, isClose, isHopeless, openRatios, type Plan, planFor, widthOf } from './plan.js';
 import { reasonToIsolate, runWave, type WaveOrder, type WaveResult } from './wave.js';
 
 /** More processes than this in a wave push each other out of the caches, and add up in memory. */
@@ -36,7 +37,6 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
   const subjects = others.length > 0 ? others : [reference];
   const plans = new Map(subjects.map((member) => [member, planFor(member, others.length > 0, settings)]));
   const budgetMs = Math.max(...[...plans.values()].map((plan) => plan.budgetMs));
-  const quick = [...plans.values()].every((plan) => plan.quick);
   const memoryBytes = process.availableMemory();
   let conflict: string | undefined;
   let spentMs = 0;
@@ -56,6 +56,10 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
     const members: WaveOrder['members'] = [reference, ...others.filter((member) => plans.has(member))];
     const number = (reference.result.launches.at(-1)?.wave ?? -1) + 1;
     const isolated = settings.isolate || (conflict ?? reasonToIsolate(members, memoryBytes)) !== undefined;
+    // Once a difference is plain, shorter timings show it as well.
+    const quick = [...plans].every(
+      ([member, plan]) => plan.quick || isPlainDifference(openRatios(member, reference, plan)),
+    );
     const order = { number, members, isolated, quick, warmUpBudgetNs: budgetMs * warmUpShare * 1e6 };
     const wave = await runWave(order, settings);
     const found = await findConflict(wave, order, settings);
@@ -76,6 +80,10 @@ function stateOf(member: Member, reference: Member, plan: Plan, outOfTime: boole
   const { result } = member;
   const waves = result.launches.length;
   const last = plan.looks.at(-1);
+  if (isSettledEarly(openRatios(member, reference, plan))) {
+    result.alpha = plainLook.alpha;
+    return 'answered';
+  }
   const look = plan.looks.find((each) => each.waves === waves);
   if (look && look !== last) {
     result.alpha = look.alpha;

@@ -55,6 +55,11 @@ export function isAnswered(member: Member, reference: Member, plan: Plan): boole
   return compare(member.result, reference.result)?.verdict !== 'unclear';
 }
 
+/** Its ratios to the reference so far, where the number of waves is ours to choose. */
+export function openRatios({ result }: Member, reference: Member, { looks }: Plan): number[] {
+  return looks === verdictLooks ? (compare(result, reference.result)?.ratios ?? []) : [];
+}
+
 export function isClose(member: Member, reference: Member): boolean {
   return Math.abs(Math.log(compare(member.result, reference.result)?.ratio ?? 1)) < Math.log(1.5);
 }

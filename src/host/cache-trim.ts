@@ -1,0 +1,98 @@
+// Keeps the cache within its limit, and removes what killed runs left behind.
+import { lstatSync, readdirSync, statSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { UserError } from '../model/errors.js';
+import { cacheKinds, cacheRoot, discard, machineKey, ownScratch } from './cache.js';
+
+const usualMegabytes = 2000;
+const [trimEveryMs, dayMs] = [600_000, 86_400_000];
+/** JITLENS_CACHE may name a folder that holds other things too. Only what is named like ours is ever removed. */
+const entryName = /^[\da-f]{24}(\.|$)/;
+const scratchName = /^([\da-f]{8})-(\d+)-(\d+)$/;
+
+export function cacheLimit(): number {
+  const text = process.env.JITLENS_CACHE_MB || `${usualMegabytes}`;
+  if (!/^\d+$/.test(text)) throw new UserError(`JITLENS_CACHE_MB must be a whole number, not "${text}".`);
+  return Number(text) * 1e6;
+}
+
+/** Another run may remove anything at any moment. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+function bytesIn(path: string): number {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found?.isDirectory()
+    ? namesIn(path).reduce((all, name) => all + bytesIn(join(path, name)), 0)
+    : (found?.size ?? 0);
+}
+
+function entries() {
+  return cacheKinds.flatMap((kind) =>
+    namesIn(join(cacheRoot(), kind))
+      .filter((name) => entryName.test(name))
+      .map((name) => join(cacheRoot(), kind, name))
+      .map((path) => ({
+        path,
+        bytes: bytesIn(path),
+        usedMs: lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+      })),
+  );
+}
+
+export const cacheBytes = () => entries().reduce((all, { bytes }) => all + bytes, 0);
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Gives the start of the oldest other run that is alive. One on another machine is given a day. */
+async function sweepScratch(own: string): Promise<number> {
+  let oldestMs = Number.POSITIVE_INFINITY;
+  for (const name of namesIn(dirname(own))) {
+    const [path, [, machine, pid, startMs] = []] = [join(dirname(own), name), scratchName.exec(name) ?? undefined];
+    if (!machine || path === own) continue;
+    const isAlive =
+      machine === machineKey
+        ? Number(pid) !== process.pid && isRunning(Number(pid))
+        : Date.now() - Number(startMs) < dayMs;
+    if (isAlive) oldestMs = Math.min(oldestMs, Number(startMs));
+    else await rm(path, { recursive: true, force: true }).catch(() => {});
+  }
+  return oldestMs;
+}
+
+/** The entries that were used longest ago go first. What a running jitlens may be using stays. */
+async function trimTo(limit: number, inUseSinceMs: number): Promise<void> {
+  const all = entries().sort((a, b) => a.usedMs - b.usedMs);
+  let bytes = all.reduce((total, entry) => total + entry.bytes, 0);
+  for (const entry of all.filter(({ usedMs }) => usedMs < inUseSinceMs)) {
+    if (bytes <= limit) return;
+    await discard(entry.path);
+    bytes -= entry.bytes;
+  }
+}
+
+/** Before a command starts to use the cache, and so before anything is timed. */
+export async function tidyCache(): Promise<void> {
+  const [limit, own] = [cacheLimit(), await ownScratch()];
+  const othersMs = await sweepScratch(own);
+  const stamp = join(dirname(own), `trimmed-to-${limit}`);
+  if (Date.now() - (statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0) < trimEveryMs) return;
+  await trimTo(limit, Math.min(othersMs, performance.timeOrigin));
+  await writeFile(stamp, '');
+}
+
+export async function clearCache(): Promise<void> {
+  await trimTo(-1, await sweepScratch(await ownScratch()));
+}

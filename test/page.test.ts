@@ -1,0 +1,198 @@
+// The HTML report in a real Chromium, from real runs.
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { exportHtml, report, summarize } from '../dist/index.js';
+import { findBrowser, launchBrowser } from '../scripts/browser.js';
+import { fixture, folderWith, jitlens, sourceFile } from './cli.js';
+import { runOf, steady } from './runs.js';
+
+const saved = (kind) => report({ runs: [fixture('runs', `${kind}.json`)] });
+const hostile = '</script><img src=x onerror=alert(1)><!--$&';
+
+describe.skipIf(!findBrowser())('in Chromium', () => {
+  let [browser, page, faults] = [];
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser.close());
+  afterEach(async () => {
+    await page?.close();
+    expect(faults).toEqual([]);
+  });
+
+  async function visit(file, hash = '', options = {}) {
+    [page, faults] = [await browser.newPage(options), []];
+    page.setDefaultTimeout(20_000);
+    page.on('console', (message) => faults.push(message.text()));
+    page.on('pageerror', (error) => faults.push(error.stack));
+    page.on('request', (request) => request.url().startsWith(pathToFileURL(file)) || faults.push(request.url()));
+    await page.goto(`${pathToFileURL(file)}${hash}`);
+  }
+  async function show(run, hash, options) {
+    const file = join(folderWith(), 'report.html');
+    await exportHtml(run, file, options);
+    await visit(file, hash, options);
+  }
+  const texts = (selector) => page.locator(selector).allTextContents();
+  const soon = (read) => expect.poll(read, { timeout: 10_000 });
+
+  /** Every view, with every item and every button of it. Gives the views' names and all the text. */
+  async function tour() {
+    const [names, seen] = [await texts('nav a'), []];
+    for (const name of names) {
+      await page.locator('nav').getByText(name).click();
+      await soon(() => texts('[aria-current]')).toEqual([name]);
+      const shown = await page.evaluate(async () => {
+        const after = (change) => new Promise((done) => change(addEventListener('hashchange', done, { once: true })));
+        const all = [];
+        const look = () => {
+          const { scrollWidth, clientWidth } = document.documentElement;
+          if (scrollWidth > clientWidth) console.error(`${location.hash} is wider than the screen`);
+          if (/NaN|undefined|Infinity/.test(document.querySelector('main').innerHTML))
+            console.error(`${location.hash} has a hole`);
+          all.push(document.querySelector('main').textContent);
+        };
+        for (let index = 0; index < (document.querySelector('select')?.length ?? 1); index++) {
+          const select = document.querySelector('select');
+          if (index > 0)
+            await after(() => Object.assign(select, { selectedIndex: index }).dispatchEvent(new Event('change')));
+          look();
+          for (const { id } of document.querySelectorAll('[aria-pressed=false]')) {
+            await after(() => document.getElementById(id).click());
+            look();
+          }
+        }
+        return all;
+      });
+      seen.push(...shown);
+    }
+    return { names, text: seen.join('\n') };
+  }
+
+  test.for([
+    ['explain', ['Timings', 'Processes', 'Flame graph', 'Code', 'Counts']],
+    ['first-call', ['Timings', 'Processes', 'Scaling', 'Counts']],
+    ['compare', ['Timings', 'Processes']],
+    ['program', ['Timings', 'Processes']],
+    ['profile', ['Flame graph', 'Code']],
+    ['gc', ['Flame graph', 'Code', 'GC']],
+    ['count', ['Code', 'Counts']],
+  ])('a run of %s has its views, also on a narrow, dark screen', async ([kind, views]) => {
+    await show(await saved(kind), '', { viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
+    expect((await tour()).names).toEqual(['Summary', ...views]);
+  });
+
+  test("a fresh explanation is under 1 MB, shows a user's text as text, and links each cause to its line", async () => {
+    const file = sourceFile(`public class T {
+      [Params("${hostile}")] public string Text = "";
+      object? kept;
+      [Benchmark] public int Counts() => Text.Length;
+      [Benchmark] public void Copies() => kept = Text.ToCharArray(); // ${hostile}
+    }`);
+    const cwd = folderWith();
+    const args = ['explain', file, '--launchCount', '5', '--html', 'a.html', '--out', 'a.json'];
+    const { code, stdout } = await jitlens(args, { cwd, env: { JITLENS_VALGRIND: '/absent' } });
+    expect([code, statSync(join(cwd, 'a.html')).size < 1e6]).toEqual([0, true]);
+    await visit(join(cwd, 'a.html'));
+    const [verdict, range] = /[\d.]+x slower (\(.*?\))/.exec(stdout);
+    expect(await page.textContent('.answer h2')).toMatch(verdict.replace(` ${range}`, ' than Counts'));
+    expect(await page.textContent('.answer h2')).toContain(range);
+    await page.locator('.causes a', { hasText: 'Sample.cs:6' }).first().click();
+    await soon(async () => (await texts('.lit'))[0]).toContain(`ToCharArray(); // ${hostile}`);
+    const { names, text } = await tour();
+    expect(names).toHaveLength(7);
+    expect(text).toMatch(/The warm-up of Copies[\s\S]*Copies .* against Counts[\s\S]*Rows with - are only in Counts/);
+    expect(await page.locator('img').count()).toBe(0);
+
+    await jitlens(['report', 'a.json', '--html', 'b.html', '--without-source'], { cwd });
+    const [whole, bare] = ['a', 'b'].map((name) => readFileSync(join(cwd, `${name}.html`), 'utf8'));
+    for (const secret of ['kept = Text', 'stfld', '"text":"mov '])
+      expect([whole.includes(secret), bare.includes(secret)]).toEqual([true, false]);
+  });
+
+  test('the table sorts by value and filters, and its address keeps both', async () => {
+    const times = { Slow: 2000, [hostile]: 30, Mid: 900 };
+    await show(runOf(Object.entries(times).map(([name, ns]) => steady(name, [ns, ns * 1.01, ns * 0.99]))), '#timings');
+    await page.getByRole('button', { name: 'Time' }).click();
+    expect(await texts('td:first-child')).toEqual([hostile, 'Mid', 'Slow']);
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('/');
+    await page.keyboard.type('faster');
+    await page.reload();
+    expect(await texts('td:first-child')).toEqual(['Mid', hostile]);
+  });
+
+  test('every process has a dot, so that two modes show', async () => {
+    await show(runOf([steady('A', [10, 20, 10, 20, 10, 20])]), '#processes');
+    const places = await page.locator('.dot').evaluateAll((dots) => dots.map((dot) => dot.getAttribute('cx')));
+    expect([places.length, new Set(places).size]).toEqual([6, 2]);
+  });
+
+  test('the flame graph has the shares of the JSON, and zooms and searches by keyboard', async () => {
+    const run = await saved('profile');
+    const [{ name, self }] = summarize(run).cases[0].methods;
+    await show(run);
+    await page.keyboard.press('2');
+    await page.getByRole('button', { name: 'Bottom up' }).click();
+    await soon(() => page.getAttribute('#frame-0', 'title')).toContain(`${name}: ${(self * 100).toFixed(1)}%`);
+    const share = async (selector) =>
+      (await page.locator(selector).boundingBox()).width / (await page.locator('.flame').boundingBox()).width;
+    expect(await share('#frame-0')).toBeCloseTo(self, 2);
+    await page.focus('#frame-0');
+    for (const key of ['ArrowRight', 'Enter']) await page.keyboard.press(key);
+    await soon(() => page.locator('#frame-0').count()).toBe(0);
+    expect(await share('.flame :focus')).toBeCloseTo(1, 2);
+    await page.keyboard.press('Escape');
+    await soon(() => page.locator('#frame-0').count()).toBe(1);
+    await page.fill('#find', name);
+    expect(await page.getAttribute('#frame-0', 'class')).toContain('found');
+    expect(await page.locator('.faded').count()).toBeGreaterThan(0);
+  });
+
+  test("pointing at a line lights the instructions whose hits are the line's", async () => {
+    const run = await saved('count');
+    const [line] = summarize(run).cases[0].lines.toSorted((a, b) => b.branchMisses - a.branchMisses);
+    await show(run, '#code');
+    await page
+      .locator('.pane')
+      .first()
+      .locator('.row', { has: page.getByText(`${line.line}`, { exact: true }) })
+      .hover();
+    const hits = (await texts('.pane:last-child .lit .cost')).map((text) => Number(text.replaceAll(',', '')));
+    expect(hits.reduce((a, b) => a + b) / line.instructions).toBeCloseTo(1, 2);
+    expect((await texts('.pane:nth-child(2) .lit')).length).toBeGreaterThan(0);
+  });
+
+  test('the timeline has a band for each loop and steps through the collections; the theme switches', async () => {
+    const run = await saved('gc');
+    const { loops, collections } = run.groups[0].cases[0].heap;
+    await show(run, '#gc');
+    expect(await page.locator('.band').count()).toBe(loops.filter(({ ns }) => ns > 0).length);
+    await page.focus('.chart');
+    await page.keyboard.press('ArrowRight');
+    expect(await page.textContent('.status')).toContain(`Gen ${collections[0].generation} at`);
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.click('#theme');
+    expect(await background()).not.toBe(light);
+  });
+
+  test('a gate, a failure and an address that names nothing', async () => {
+    await show(await saved('compare'), '#flame?of=99', { failAbove: 0.05 });
+    expect(await page.textContent('main')).toMatch(/Over the limit: Fill.Plain takes/);
+    await page.close();
+    await show(runOf([steady('A', [5]), steady('B', [], { status: 'failed', message: hostile })]));
+    expect((await tour()).text).toContain(`B failed.${hostile}`);
+  });
+});
+
+test('--open gives the page to the browser (here a stand-in)', async () => {
+  const cwd = folderWith({ browser: '#!/bin/sh\necho "$1" > "$0.tmp" && mv "$0.tmp" "$0.url"' });
+  chmodSync(join(cwd, 'browser'), 0o755);
+  const env = { BROWSER: join(cwd, 'browser'), DISPLAY: '', WAYLAND_DISPLAY: '', XDG_CURRENT_DESKTOP: 'X-Generic' };
+  await jitlens(['report', fixture('runs', 'gc.json'), '--open'], { cwd, env });
+  await vi.waitFor(() => expect(readdirSync(cwd)).toContain('browser.url'), 20_000);
+  expect(readFileSync(new URL(readFileSync(join(cwd, 'browser.url'), 'utf8').trim()), 'utf8')).toContain('App.cs');
+});

@@ -1,0 +1,75 @@
+// What later releases must keep: the flags, and the runs that users saved.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv/dist/2020.js';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { report, summarize } from '../dist/index.js';
+import * as codeFlags from '../src/cli/code-flags.js';
+import * as compareFlags from '../src/cli/compare-flags.js';
+import * as flags from '../src/cli/flags.js';
+import * as observeFlags from '../src/cli/observe-flags.js';
+import { runSchema } from '../src/model/run.js';
+import { fixture, jitlens, root } from './cli.js';
+
+const commands = Object.entries({ ...flags, ...compareFlags, ...observeFlags, ...codeFlags })
+  .flatMap(([name, make]) => (name.endsWith('Command') ? make() : []))
+  .sort((a, b) => a.name().localeCompare(b.name()));
+
+test('the flags stay (a new one is added with "npm test -- promises --update")', async () => {
+  const lines = commands.flatMap((command) => [
+    `${command.name()} ${command.usage()}`,
+    ...command.options.map((option) => `  ${option.flags}`).sort(),
+  ]);
+  await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(fixture('flags.txt'));
+});
+
+test("each command's help has an example", async () => {
+  for (const name of commands.map((command) => command.name()))
+    expect((await jitlens([name, '--help'])).stdout).toMatch(new RegExp(`Examples?:\\n.*jitlens ${name}`));
+});
+
+test('bash completes commands and flags, and leaves files to itself', async () => {
+  const { stdout: script } = await jitlens(['complete', 'bash']);
+  const offered = (...words) =>
+    execFileSync(
+      'bash',
+      [
+        '-c',
+        `${script}\nCOMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _jitlens; echo \${COMPREPLY[@]}`,
+        '',
+        'jitlens',
+        ...words,
+      ],
+      { encoding: 'utf8' },
+    ).trim();
+  expect([offered('ex'), offered('bench', '--fi'), offered('gc', '--fi'), offered('bench', 'Fi')]).toEqual([
+    'explain',
+    '--first-call --filter',
+    '--filter',
+    '',
+  ]);
+});
+
+const schemaFile = join(root, 'docs', 'run.schema.json');
+
+test('the published schema is that of the code', async () => {
+  const schema = {
+    ...z.toJSONSchema(runSchema, { io: 'input', reused: 'ref' }),
+    title: 'A saved run of jitlens, format 1',
+  };
+  await expect(`${JSON.stringify(schema, null, 1)}\n`).toMatchFileSnapshot(schemaFile);
+});
+
+test.for(readdirSync(fixture('runs')))('the saved run %s opens whole, and meets that schema', async (name) => {
+  const saved = JSON.parse(readFileSync(fixture('runs', name), 'utf8'));
+  const run = await report({ runs: [fixture('runs', name)] });
+  expect(run).toEqual(saved);
+  expect(summarize(run).cases.map(({ status }) => status)).toContain('ok');
+  expect(await jitlens(['report', fixture('runs', name)])).toMatchObject({ code: 0, stderr: '' });
+  const isValid = new Ajv({ strict: false, validateFormats: false }).compile(
+    JSON.parse(readFileSync(schemaFile, 'utf8')),
+  );
+  expect([isValid(saved), isValid({ ...saved, groups: [{}] })]).toEqual([true, false]);
+});
