@@ -171,6 +171,6 @@ test('a saved run opens alike as UTF-16, and one with an absurd stack is refused
 test('a trillion combinations of parameters are refused', async () => {
   const fields = Array.from({ length: 12 }, (_, i) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int P${i};`);
   const file = sourceFile(`public class T { ${fields.join('\n')} [Benchmark] public int A() => P0; }`);
-  await expect(benchJson(file)).rejects.toThrow(/Exit code 2: [\s\S]*200,000/);
+  await expect(benchJson(file)).rejects.toThrow(/Exit code 2: [\s\S]*more than 200000, which is the limit/);
   expect(readdirSync(dirname(file))).toEqual(['Sample.cs']);
 });

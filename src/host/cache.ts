@@ -48,7 +48,8 @@ function unusable(reason: string, cause?: unknown): UserError {
 export async function cacheFolder(kind: Kind, ...parts: string[]): Promise<string> {
   const folder = join(cacheRoot(), kind, ...parts);
   await mkdir(folder, { recursive: true, mode: 0o700 }).catch((cause) => {
-    throw unusable(cause.message, cause);
+    // Node reports a read-only file system as a folder that is missing.
+    throw unusable(cause.code === 'ENOENT' ? 'no folder can be made there. Is it read-only?' : cause.message, cause);
   });
   // Root may be in a container, with the cache of the user who started it.
   const user = process.getuid?.();

@@ -92,6 +92,8 @@ export interface CodeRow {
   /** The row of the source that it comes from, and the IL offset at which its stretch of code starts. */
   line?: number;
   stretch?: number;
+  /** For inlined code, the row of the source that calls it. */
+  caller?: number;
   /** For each measure: its text, and its part of the largest in the pane. */
   costs?: [text: string, heat: number][];
   change?: '+' | '-';

@@ -7,12 +7,15 @@ interface Drawn {
   row: CodeRow;
   element: HTMLElement;
   pane: number;
+  isMachineCode: boolean;
 }
 
 export function codeView({ code }: Page): Child {
   const [{ measures, panes, caption: words }, control] = chosen(code, 'Listing');
   const by = place('by', measures.length) ?? 0;
-  const drawn = panes.map(({ rows }, pane) => rows.map((row): Drawn => ({ row, pane, element: rowElement(row, by) })));
+  const drawn = panes.map(({ rows }, pane) =>
+    rows.map((row): Drawn => ({ row, pane, isMachineCode: pane === panes.length - 1, element: rowElement(row, by) })),
+  );
   const all = drawn.flat();
   const heatOf = ({ row }: Drawn) => row.costs?.[by]?.[1] ?? (row.change ? 1 : 0);
   const hottest = (rows: Drawn[]) =>
@@ -70,13 +73,14 @@ export function codeView({ code }: Page): Child {
   ];
 }
 
-/** A line of source has all its code; an instruction has its own stretch, and that line. */
+/** A line of source has all its code, and an instruction its own stretch. Inlined code also has the line and the IL that call it. */
 function belongs(each: Drawn, pointed: Drawn): boolean {
-  const [{ line, stretch }, own] = [pointed.row, each.row];
+  const [{ line, stretch, caller }, own] = [pointed.row, each.row];
   if (each === pointed) return true;
-  return stretch === undefined || own.stretch === undefined
-    ? line !== undefined && own.line === line
-    : own.stretch === stretch;
+  if (stretch !== undefined && own.stretch !== undefined)
+    return own.stretch === stretch && (caller === undefined || !each.isMachineCode || own.line === line);
+  const calls = !each.isMachineCode && caller !== undefined && own.line === caller;
+  return line !== undefined && (own.line === line || own.caller === line || calls);
 }
 
 /** Scrolls its pane alone. */

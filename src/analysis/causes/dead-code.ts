@@ -14,9 +14,15 @@ export function deadCode({ slow, fast }: Question): Answer {
   };
 }
 
-function emptyMethod({ summary, count, bytes }: Side): string | undefined {
+function emptyMethod({ summary, count, bytes, executed }: Side): string | undefined {
   const instructions = count('instructions');
-  // More than a constant, a field and the return is work, however cheap.
+  // Reading an object, or more than a constant and the return, is work, however cheap.
+  if (
+    executed.some(({ instruction }) =>
+      /^(?!cmp)\w+ .*\[r(?!ip|sp|bp)/.test(`${instruction?.mnemonic} ${instruction?.operands}`),
+    )
+  )
+    return undefined;
   if (!summary.caveats.some(({ kind }) => kind === 'empty-method') || (instructions ?? 0) > 4 || bytes > 0)
     return undefined;
   return `cannot be told from an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;

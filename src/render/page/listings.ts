@@ -44,9 +44,24 @@ function linesOf({ statements }: ProfiledBody, profile: Profile): (SourceLine & 
   return own.map((each) => ({ ...each, text: each.text.slice(indent) })).sort((a, b) => a.line - b.line);
 }
 
+/** Those that have source, each with its instructions. */
+function inlinedLines({ instructions }: ProfiledBody, profile: Profile) {
+  const source = sourceTextOf(profile);
+  const lines = [...groupBy(instructions, ({ inlined }) => inlined?.place && keyOf(inlined.place)).values()].flatMap(
+    (code) => {
+      const { place, name = '' } = code[0].inlined ?? {};
+      const text = place && source(place);
+      return place && text !== undefined ? { ...place, name, text: text.trim(), code } : [];
+    },
+  );
+  return lines.sort((a, b) => ordinal(a.file, b.file) || a.line - b.line);
+}
+
 export function bodyListing(owner: string, costed: Costed, { body, lines: costs, instructions }: CostedBody): Placed {
   const { profile, measures } = costed;
-  const lines = linesOf(body, profile);
+  const own = linesOf(body, profile);
+  const inlined = inlinedLines(body, profile).filter((line) => !own.some((each) => keyOf(each) === keyOf(line)));
+  const lines = [...own, ...inlined];
   const rowOfLine = new Map(lines.map((line, row) => [keyOf(line), row]));
   const ties = (offset: ProfiledBody['instructions'][number]['il'], stretch: number | undefined) => {
     const place = placeOf(body, offset);
@@ -57,33 +72,41 @@ export function bodyListing(owner: string, costed: Costed, { body, lines: costs,
   const starts = [...stretches.keys()]
     .flatMap((il) => (typeof il === 'number' ? { offset: il } : []))
     .sort((a, b) => a.offset - b.offset);
-  const ofStretch = (offset: number) =>
+  const costOf = (code: ProfiledBody['instructions'] = []) =>
     measures.map(({ adds }, i) =>
-      (stretches.get(offset) ?? [])
+      code
         .map((each) => instructions.get(each.offset)?.[i] ?? 0)
         .reduce((all, value) => (adds ? all + value : Math.max(all, value)), 0),
     );
   const lineCosts = new Map(costs.map((each) => [keyOf(each), each.values]));
-  const source = lines.map((each, line) => ({
-    label: `${each.line}`,
-    text: each.text,
-    line,
-    values: lineCosts.get(keyOf(each)),
-  }));
+  const source = [
+    ...own.map((each, line) => ({ label: `${each.line}`, text: each.text, line, values: lineCosts.get(keyOf(each)) })),
+    ...inlined.map((each, i) => ({
+      label: each.file === own[0]?.file ? `${each.line}` : placeText(each),
+      text: each.text,
+      ...(each.name !== inlined[i - 1]?.name && { note: `inlined from ${each.name}` }),
+      line: own.length + i,
+      caller: ties(each.code[0].il, undefined).line,
+      values: lineCosts.get(keyOf(each)) ?? costOf(each.code),
+    })),
+  ];
   const il = body.il.map(({ offset, name, operand }) => ({
     label: ilLabel(offset),
     text: `${name} ${operand}`.trimEnd(),
     ...ties(offset, covering(starts, offset)?.offset),
-    values: ofStretch(offset),
+    values: costOf(stretches.get(offset)),
   }));
   const code = body.instructions.map(({ offset, mnemonic, operands, il, inlined }, i) => {
     const note = inlined ? inlined.name : typeof il === 'string' ? il : undefined;
     const above = body.instructions[i - 1];
+    const host = ties(il, typeof il === 'number' ? il : undefined);
+    const line = inlined?.place && rowOfLine.get(keyOf(inlined.place));
     return {
       label: nativeLabel(offset),
       text: `${mnemonic.padEnd(7)} ${operands}`.trimEnd(),
       ...(note && note !== (above?.inlined?.name ?? above?.il) && { note }),
-      ...ties(il, typeof il === 'number' ? il : undefined),
+      ...host,
+      ...(line !== undefined && { line, caller: host.line }),
       values: instructions.get(offset),
     };
   });
