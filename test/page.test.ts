@@ -162,7 +162,8 @@ describe.skipIf(!findBrowser())('in Chromium', () => {
       .hover();
     const hits = (await texts('.pane:last-child .lit .cost')).map((text) => Number(text.replaceAll(',', '')));
     expect(hits.reduce((a, b) => a + b) / line.instructions).toBeCloseTo(1, 2);
-    expect((await texts('.pane:nth-child(2) .lit')).length).toBeGreaterThan(0);
+    // That line is inlined, and the IL that calls it runs once.
+    expect((await texts('.pane:nth-child(2) .lit .cost')).filter(Boolean)).toEqual(['1']);
   });
 
   test('the timeline has a band for each loop and steps through the collections; the theme switches', async () => {

@@ -23,7 +23,7 @@ export function extent(values: (number | null | undefined)[]): [number, number] 
 export function linear([least, most]: [number, number], from: number, to: number, padding = 0): Scale {
   const room = (most - least) * padding || (most === least ? Math.abs(most) * 0.05 || 1 : 0);
   const [low, high] = [least < 0 ? least - room : Math.max(0, least - room), most + room];
-  const rough = (high - low) / Math.max(2, Math.abs(to - from) / (from > to ? 44 : 90));
+  const rough = (high - low) / Math.max(4, Math.abs(to - from) / (from > to ? 44 : 90));
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const first = Math.ceil(low / step);

@@ -72,12 +72,17 @@ export function bodyListing(owner: string, costed: Costed, { body, lines: costs,
   const starts = [...stretches.keys()]
     .flatMap((il) => (typeof il === 'number' ? { offset: il } : []))
     .sort((a, b) => a.offset - b.offset);
-  const costOf = (code: ProfiledBody['instructions'] = []) =>
+  const costOf = (code: ProfiledBody['instructions']) =>
     measures.map(({ adds }, i) =>
       code
         .map((each) => instructions.get(each.offset)?.[i] ?? 0)
         .reduce((all, value) => (adds ? all + value : Math.max(all, value)), 0),
     );
+  // A loop in what is inlined there does not make the IL run more often.
+  const ofStretch = (code: ProfiledBody['instructions']) => {
+    const entry = costOf(code.some((each) => each.inlined) ? code.slice(0, 1) : code);
+    return costOf(code).map((value, i) => (measures[i]?.adds ? value : at(entry, i)));
+  };
   const lineCosts = new Map(costs.map((each) => [keyOf(each), each.values]));
   const source = [
     ...own.map((each, line) => ({ label: `${each.line}`, text: each.text, line, values: lineCosts.get(keyOf(each)) })),
@@ -94,7 +99,7 @@ export function bodyListing(owner: string, costed: Costed, { body, lines: costs,
     label: ilLabel(offset),
     text: `${name} ${operand}`.trimEnd(),
     ...ties(offset, covering(starts, offset)?.offset),
-    values: costOf(stretches.get(offset)),
+    values: ofStretch(stretches.get(offset) ?? []),
   }));
   const code = body.instructions.map(({ offset, mnemonic, operands, il, inlined }, i) => {
     const note = inlined ? inlined.name : typeof il === 'string' ? il : undefined;
