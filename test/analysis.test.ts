@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { mergeRuns } from '../src/analysis/merge.js';
 import { summarize, viewOf } from '../src/analysis/view.js';
 import { renderTables } from '../src/render/terminal.js';
+import { bytesText, sizeText } from '../src/render/words.js';
 import { kindsOf } from './cli.js';
 import { caseOf, launchOf, runOf, steady } from './runs.js';
 
@@ -160,4 +161,8 @@ describe('merging', () => {
     expect(viewOf(merged)).toHaveLength(2);
     expect(summarize(merged).cases.map((each) => each.versus)).toEqual([undefined, undefined]);
   });
+});
+
+test('a megabyte is a million bytes in every column', () => {
+  expect([bytesText(105e6), sizeText(105e6)]).toEqual(['105.00 MB', '105 MB']);
 });

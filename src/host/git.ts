@@ -8,7 +8,16 @@ import { cached, digest } from './cache.js';
 import { run } from './processes.js';
 
 /** Git sets these for a hook. They would aim a command in our clone at the user's own repository and index. */
-const unset = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY', 'GIT_PREFIX'];
+const unset = [
+  'GIT_DIR',
+  'GIT_WORK_TREE',
+  'GIT_INDEX_FILE',
+  'GIT_COMMON_DIR',
+  'GIT_OBJECT_DIRECTORY',
+  'GIT_ALTERNATE_OBJECT_DIRECTORIES',
+  'GIT_SHALLOW_FILE',
+  'GIT_IMPLICIT_WORK_TREE',
+];
 
 const git = (folder: string, args: string[], signal?: AbortSignal) =>
   run({ file: 'git', args: ['-c', `core.hooksPath=${devNull}`, ...args], cwd: folder, unset }, signal);

@@ -30,9 +30,9 @@ export function significant(value: number): string {
         .replace(/\.$/, '');
 }
 
-/** Exact up to a million. */
+/** Exact up to a million, and then in powers of ten, as all sizes are. */
 export function bytesText(bytes: number): string {
-  return bytes < 1e6 ? `${bytes} B` : `${(bytes / 2 ** 20).toFixed(2)} MB`;
+  return bytes < 1e6 ? `${bytes} B` : `${(bytes / 1e6).toFixed(2)} MB`;
 }
 
 /** Three digits, in powers of ten. */
