@@ -34,13 +34,13 @@ function scheduleOf(counts, order) {
 }
 
 /** One in three also has 3% more work. */
-export const defaultTrials = scheduleOf(trialsOf, (i) => ({ arms: i % 3 === 0 ? ['Same', 'Plus3'] : ['Same'] }));
-export const preciseTrials = scheduleOf(
+const defaultTrials = scheduleOf(trialsOf, (i) => ({ arms: i % 3 === 0 ? ['Same', 'Plus3'] : ['Same'] }));
+const preciseTrials = scheduleOf(
   { Hash: 4, Lookup: 4, Linq: 4, Allocate: 2, Format: 2, Slow: 2, Chase: 2, Aligned: 2, Survive: 1 },
   () => ({ arms: ['Plus3'], precision: 0.01 }),
 );
 
-export async function trial({ kind, condition, arms, precision }) {
+async function trial({ kind, condition, arms, precision }) {
   const filter = ['Reference', ...arms].map((arm) => `${kind}.${arm}`);
   const run = await under(condition, () => bench({ target: join(here, 'Kinds.cs'), filter, precision }));
   const [, ...others] = summarize(run).cases;
@@ -56,7 +56,7 @@ function rate(hits, count) {
   return `${hits} of ${count}: ${percent(hits / count)}% (${percent(Math.max(0, center - margin))}-${percent(center + margin)}%)`;
 }
 
-export function printTrials(results) {
+function printTrials(results) {
   const tally = (rows, arm, precision, test, text = (hits, count) => `${hits} of ${count}`) => {
     const own = rows.filter((row) => row[arm] && row.precision === precision).map((row) => row[arm]);
     return own.length > 0 ? text(own.filter(test).length, own.length) : '';

@@ -43,7 +43,7 @@ function suite(slower) {
 }
 
 /** One comparison of the suite with itself, or with case `slower` doing more. */
-export function gateRun(slower) {
+function gateRun(slower) {
   const [old, current] = ['Old.cs', 'New.cs'].map((name) => join(scratchFolder(), name));
   writeFileSync(old, suite(-1));
   writeFileSync(current, suite(slower));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { cli, conditions, here, newProject, printTable, scratchFolder, timed, under } from './harness.js';
 
-export const rivals = {
+const rivals = {
   '0.15.8, default job': ['0.15.8', []],
   '0.15.8, short job': ['0.15.8', ['--job', 'short']],
   '0.16.0-preview.2, default job': ['0.16.0-preview.2', []],
@@ -38,7 +38,7 @@ async function runRival(rival, condition, cwd, args) {
 }
 
 /** Gives the seconds, and each case's mean. */
-export async function race(tool, condition) {
+async function race(tool, condition) {
   const project = projectOf('Suite.cs', rivals[tool]?.[0]);
   if (tool in rivals) {
     const { seconds, reports } = await runRival(tool, condition, project, ['--filter', '*']);
@@ -68,7 +68,7 @@ export async function versus() {
 }
 
 /** One A/A pair of each kind. BenchmarkDotNet gives no verdict unasked, so it is read in three ways. */
-export async function rivalAlarms(rival, condition) {
+async function rivalAlarms(rival, condition) {
   const project = projectOf('Kinds.cs', rivals[rival][0]);
   writeFileSync(
     join(project, 'Main.cs'),
