@@ -158,6 +158,8 @@ describe('bad input exits with 2 and says why', () => {
     [['report', 'summary.json'], 'the summary that --json prints'],
     [['report', 'newer.json'], 'newer jitlens'],
     [['report', 'damaged.json'], 'damaged at groups.0.cases.0.launches.0.slices'],
+    [['report', '--html', 'cut.json', 'newer.json'], 'looks like a run'],
+    [['report', 'cut.json', '--speedscope', './cut.json'], 'named twice'],
     [['frobnicate'], 'unknown command'],
   ])('%j', async (args, message) => {
     const { code, stdout, stderr } = await jitlens(args, { cwd });

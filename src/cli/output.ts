@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { gate, pairsOf } from '../analysis/gate.js';
 import { lacksShards } from '../analysis/merge.js';
 import { summarize, viewOf } from '../analysis/view.js';
@@ -21,16 +21,18 @@ const lackingExporters =
   /^(html|xml|fullxml|briefxml|plain|rplot|asciidoc|atlassian|stackoverflow|openmetrics|perfonar)$/i;
 
 /** Checks the export flags before any time is spent. */
-export async function checkExports({
-  exporters,
-  artifacts,
-  speedscope,
-  pprof,
-  folded,
-  markdown,
-  html,
-}: ReportFlags): Promise<void> {
-  for (const file of [speedscope, pprof, folded, markdown, html]) if (file !== undefined) await checkWritableFile(file);
+export async function checkExports(flags: ReportFlags, runs: string[] = []): Promise<void> {
+  const { exporters, artifacts, speedscope, pprof, folded, markdown, html, out } = flags;
+  if (/\.json$/i.test(html ?? ''))
+    throw new UserError(`--html takes the page to write, and ${html} looks like a run.`, {
+      remedy: 'Give a name such as report.html.',
+    });
+  const taken = new Set([out ?? [], runs].flat().map((file) => resolve(file)));
+  for (const file of [speedscope, pprof, folded, markdown, html].filter((each) => each !== undefined)) {
+    if (taken.has(resolve(file))) throw new UserError(`${file} is named twice, and one would overwrite the other.`);
+    taken.add(resolve(file));
+    await checkWritableFile(file);
+  }
   const unknown = exporters?.find((name) => !exporterNamed(name) && !lackingExporters.test(name));
   if (unknown !== undefined) {
     throw new UserError(`There is no exporter "${unknown}".`, {

@@ -48,7 +48,9 @@ function entries() {
 
 export const cacheBytes = () => entries().reduce((all, { bytes }) => all + bytes, 0);
 
-function isRunning(pid: number): boolean {
+function isRunning(pid: number, startMs: number): boolean {
+  // Our own id is that of another thread of ours, or of a process from before we started.
+  if (pid === process.pid) return startMs > Date.now() - 1000 * (process.uptime() + 1);
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -63,9 +65,7 @@ async function sweepScratch(own: string): Promise<number> {
     const [path, [, machine, pid, startMs] = []] = [join(dirname(own), name), scratchName.exec(name) ?? undefined];
     if (!machine || path === own) continue;
     const isAlive =
-      machine === machineKey
-        ? Number(pid) !== process.pid && isRunning(Number(pid))
-        : Date.now() - Number(startMs) < dayMs;
+      machine === machineKey ? isRunning(Number(pid), Number(startMs)) : Date.now() - Number(startMs) < dayMs;
     if (isAlive) oldestMs = Math.min(oldestMs, Number(startMs));
     else await rm(path, { recursive: true, force: true }).catch(() => {});
   }

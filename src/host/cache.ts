@@ -1,6 +1,6 @@
 // The cache holds kinds of entries, each named by a digest. An entry's modification time is that of its last use.
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -104,8 +104,9 @@ export function discard(entry: string): Promise<void> {
   return withScratch((bin) => rename(entry, join(bin, 'entry')).catch(() => {}));
 }
 
-/** Process ids mean something on one machine only. */
-export const machineKey = digest(hostname()).slice(0, 8);
+const pidNamespace = '/proc/self/ns/pid';
+/** Process ids mean something on one machine only, and there within one container. */
+export const machineKey = digest(hostname(), existsSync(pidNamespace) && readlinkSync(pidNamespace)).slice(0, 8);
 const ownScratches = new Set<string>();
 
 /** Each jitlens has one folder for all its scratch files. Its name tells others who is running, and since when. */

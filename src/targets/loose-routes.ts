@@ -1,5 +1,5 @@
 // The two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { cached, cacheFolder, digest, discard } from '../host/cache.js';
@@ -163,22 +163,13 @@ export async function compileWithSdk(
   ].join('');
   const outputType = attempt.executable ? 'Exe' : 'Library';
   const folder = await cacheFolder('generated', digest(source.path, attempt, runtime.targetFramework, items));
-  const write = async (file: string, text: string) => {
-    const path = join(folder, file);
-    const found = await readFile(path, 'utf8').catch(() => undefined);
-    // If this is damaged, so may be what MSBuild keeps beside it.
-    if (found !== undefined && found !== text) await discard(folder);
-    if (found !== text) await writeText(path, text);
-    return path;
-  };
-
   if (source.hasDirectives) {
     const properties =
       '<GenerateRuntimeConfigurationFiles>true</GenerateRuntimeConfigurationFiles><AllowUnsafeBlocks>true</AllowUnsafeBlocks>';
-    const extras = await write(
-      'Extras.targets',
-      `<Project><PropertyGroup>${properties}</PropertyGroup><ItemGroup>${items}</ItemGroup></Project>`,
-    );
+    const extras = join(folder, 'Extras.targets');
+    await generate(folder, {
+      [extras]: `<Project><PropertyGroup>${properties}</PropertyGroup><ItemGroup>${items}</ItemGroup></Project>`,
+    });
     // PublishAot is the default for such a file, and would fetch the native compiler.
     const args = ['-p:PublishAot=false', ...(attempt.executable ? [] : ['-p:OutputType=Library'])];
     if (runtime.targetFramework !== `net${context.sdk.major}.0`)
@@ -188,19 +179,27 @@ export async function compileWithSdk(
     return buildWithSdk({ file: source.path, name, args, extras }, context);
   }
 
-  // Nothing in the folders above the cache may join in.
-  for (const file of ['Directory.Build.props', 'Directory.Build.targets', 'Directory.Packages.props'])
-    await write(file, '<Project />');
-  const file = await write(
-    'Loose.csproj',
-    `<Project Sdk="Microsoft.NET.Sdk">
+  const file = join(folder, 'Loose.csproj');
+  const project = `<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
     <OutputType>${outputType}</OutputType><TargetFramework>${runtime.targetFramework}</TargetFramework><LangVersion>latest</LangVersion>
     <AssemblyName>${assemblyName(source.path)}</AssemblyName><UseAppHost>false</UseAppHost>
     <ImplicitUsings>enable</ImplicitUsings><Nullable>enable</Nullable><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
   </PropertyGroup>
   <ItemGroup><Compile Include="${escaped(source.path)}" />${items}</ItemGroup>
-</Project>`,
-  );
+</Project>`;
+  // Nothing in the folders above the cache may join in.
+  const shields = ['Directory.Build.props', 'Directory.Build.targets', 'Directory.Packages.props'];
+  await generate(folder, {
+    [file]: project,
+    ...Object.fromEntries(shields.map((each) => [join(folder, each), '<Project />'])),
+  });
   return buildWithSdk({ file, name, args: [] }, context);
+}
+
+/** Files that are right stay untouched, or MSBuild would build again. If one is damaged, so may be what it keeps beside them. */
+async function generate(folder: string, texts: Record<string, string>): Promise<void> {
+  const files = Object.entries(texts);
+  if (files.some(([file, text]) => existsSync(file) && readFileSync(file, 'utf8') !== text)) await discard(folder);
+  for (const [file, text] of files) if (!existsSync(file)) await writeText(file, text);
 }

@@ -11,7 +11,7 @@ export type Kind =
 /** A case while its page is being put together. */
 export interface Subject extends RowView {
   title: string;
-  type: string;
+  view: TableView;
   /** What it is compared with. Cases that were not timed go against the first of their group. */
   other: Subject | undefined;
   /** What was recorded of it, by any command. */
@@ -22,7 +22,8 @@ export interface Subject extends RowView {
 }
 
 export function subjectsOf(run: Run, views: TableView[]): Subject[] {
-  const subjects = views.flatMap(({ rows, table }) => {
+  const subjects = views.flatMap((view) => {
+    const { rows, table } = view;
     const hasVariants = unique(rows.map(({ result }) => result.variant)).length > 1;
     return rows.map((row): Subject => {
       const { profile, heap, counts, study, variant, region } = row.result;
@@ -30,7 +31,7 @@ export function subjectsOf(run: Run, views: TableView[]): Subject[] {
       return {
         ...row,
         title: `${views.length > 1 && own !== table.type ? `${table.type}.` : ''}${own}${hasVariants ? ` (${variant})` : ''}`,
-        type: table.type,
+        view,
         other: undefined,
         seen: { profile, heap, counts, ...study },
         links: {},

@@ -34,7 +34,7 @@ export function timingsOf(all: Subject[], views: TableView[]): Pick<Page, 'timin
       ...costColumns(subjects, hidden),
     ],
     processes: subjects.map(timedCase),
-    scaling: [...groupBy(subjects, ({ type }) => type)].flatMap(([type, own]) => scalingsOf(type, own)),
+    scaling: [...groupBy(subjects, ({ view }) => view)].flatMap(([view, own]) => scalingsOf(view.table.type, own)),
   };
 }
 
