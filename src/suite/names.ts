@@ -1,23 +1,6 @@
 // BenchmarkDotNet's two ways to name things: the full name, which is a key, and the shorter text for tables.
 import type { ShownValue, TypeName } from '../model/discovery.js';
-
-const keywords: Record<string, string> = {
-  Byte: 'byte',
-  SByte: 'sbyte',
-  Int16: 'short',
-  UInt16: 'ushort',
-  Int32: 'int',
-  UInt32: 'uint',
-  Int64: 'long',
-  UInt64: 'ulong',
-  Single: 'float',
-  Double: 'double',
-  Decimal: 'decimal',
-  Object: 'object',
-  Boolean: 'bool',
-  Char: 'char',
-  String: 'string',
-};
+import { classicKeywords } from '../model/keywords.js';
 
 const escapes: Record<string, string> = {
   '\\': '\\\\',
@@ -79,7 +62,7 @@ function underlying(type: TypeName): TypeName | undefined {
 function csharpName(type: TypeName): string {
   const inner = underlying(type);
   if (inner) return `${csharpName(inner)}?`;
-  const keyword = type.namespace === 'System' ? keywords[type.name] : undefined;
+  const keyword = type.namespace === 'System' ? classicKeywords[type.name] : undefined;
   return keyword ?? [type.namespace, shortName(type)].filter(Boolean).join('.');
 }
 

@@ -1,26 +1,8 @@
 // Types as C# writes them.
 import type { NamedType, Type } from '../formats/signatures.js';
+import { classicKeywords } from '../model/keywords.js';
 
-export const keywords: Record<string, string> = {
-  Void: 'void',
-  Boolean: 'bool',
-  Char: 'char',
-  SByte: 'sbyte',
-  Byte: 'byte',
-  Int16: 'short',
-  UInt16: 'ushort',
-  Int32: 'int',
-  UInt32: 'uint',
-  Int64: 'long',
-  UInt64: 'ulong',
-  IntPtr: 'nint',
-  UIntPtr: 'nuint',
-  Single: 'float',
-  Double: 'double',
-  Decimal: 'decimal',
-  String: 'string',
-  Object: 'object',
-};
+export const keywords: Record<string, string> = { ...classicKeywords, Void: 'void', IntPtr: 'nint', UIntPtr: 'nuint' };
 
 /** The texts that type parameters stand for: their names, or their arguments. */
 export interface Scope {
