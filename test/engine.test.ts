@@ -1,10 +1,10 @@
 // The engine against the real runtime. Times are only checked against bounds that the code itself guarantees.
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { reasonToIsolate } from '../src/collectors/timing/wave.js';
-import { benchJson, failuresOf, fixture, folderWith, kindsOf } from './cli.js';
+import { benchJson, failuresOf, fixture, folderWith, kindsOf, sourceFile } from './cli.js';
 
 async function measure(className, args = [], options = {}) {
   const run = await benchJson(fixture('Engine.cs'), ['--filter', `${className}*`, ...args], options);
@@ -164,4 +164,20 @@ describe('processes side by side', () => {
 test('a dear setup gets three longer processes, and still a verdict', async () => {
   const [, slower] = (await measure('SlowSetup', ['--budget', '1s'])).cases;
   expect(slower).toMatchObject({ launches: 3, versus: { verdict: 'slower' } });
+});
+
+test('a case whose first calls are slow by accident gets the tiering of a reference that is as fast', async () => {
+  const file = sourceFile(`public class T {
+    int calls;
+    [Benchmark] public int Stumbles() { if (++calls < 12) Thread.Sleep(4); return calls; }
+    [Benchmark] public int Steady() { if (++calls == 1) Note(); return calls; }
+    [GlobalCleanup(Target = "Stumbles")] public void Note() => File.AppendAllText("thresholds", $"{Environment.GetEnvironmentVariable("DOTNET_TC_CallCountThreshold") ?? "usual"} ");
+  }`);
+  await benchJson(file, ['--launchCount', '2']);
+  expect(
+    readFileSync(join(dirname(file), 'thresholds'), 'utf8')
+      .trim()
+      .split(' ')
+      .slice(-4),
+  ).toEqual(['2', '2', '2', '2']);
 });

@@ -5,7 +5,7 @@ import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
 import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import { addCaveat, countsOf, fixedCalls, type Member, type TimingSettings } from './member.js';
-import { findPace, type Warm, type Warmed, warmUp } from './warm-up.js';
+import { findPace, paceLikeReference, type Warm, type Warmed, warmUp } from './warm-up.js';
 
 const ms = 1e6;
 
@@ -75,6 +75,12 @@ export class Trial {
         }
       }
       this.warmed = await warmUp(this.process, warm, member, member.pace, reference, warmUpBudgetNs, settings.random);
+      const fairer = member.result.launches.length === 0 && paceLikeReference(member.pace, reference.pace);
+      if (fairer) {
+        member.pace = fairer;
+        await this.close();
+        return this.start(reference, warmUpBudgetNs);
+      }
       await this.study();
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);

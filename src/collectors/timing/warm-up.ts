@@ -48,15 +48,24 @@ export async function findPace(
 ): Promise<Pace> {
   const callsPerStep = fixedCalls(member.case) ?? 1;
   await warm({ callsPerStep, deadlineNs: 0 });
-  const { fastestWithHooksNs: coldStepNs } = await warm({
-    callsPerStep,
-    fewestSteps: 3,
-    deadlineNs: 10 * ms,
-  });
+  let { fastestWithHooksNs: coldStepNs } = await warm({ callsPerStep, fewestSteps: 3, deadlineNs: 10 * ms });
+  // Waiting for the JIT can use up that time after one step, and one step can be slow by accident.
+  for (let tries = 0; tries < 4 && coldStepNs > slowStepNs && coldStepNs < 15 * ms; tries++)
+    coldStepNs = Math.min(coldStepNs, (await warm({ callsPerStep, deadlineNs: 0 })).fastestWithHooksNs);
   const slow = sideOf(coldStepNs, slowStepNs, reference.pace?.coldStepNs) === 'above';
   // Eager tiering needs a new process. That is not worth it if the setup is dear, or if even so few calls would not fit.
   const worthIt = setupNs < Math.max(coldStepNs * lockstepCalls, 500 * ms) && coldStepNs * eagerSteps < budgetNs;
   return { coldStepNs, tiering: slow && worthIt && member.venue.runtime.tiered ? 'eager' : 'prompt' };
+}
+
+/**
+ * The two tierings can end in code that differs by a few percent. If a case turns out to be as fast as its reference
+ * but was given the other, this is the pace to start again with.
+ */
+export function paceLikeReference(own: Pace, reference: Pace | undefined): Pace | undefined {
+  if (!own.callNs || !reference?.callNs || own.tiering === reference.tiering) return undefined;
+  const isAlike = own.callNs < 3 * Math.min(reference.callNs, slowStepNs) && own.callNs > reference.callNs / 3;
+  return isAlike ? { coldStepNs: own.coldStepNs, tiering: reference.tiering } : undefined;
 }
 
 export async function warmUp(
