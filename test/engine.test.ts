@@ -168,8 +168,8 @@ test('a dear setup gets three longer processes, and still a verdict', async () =
 
 test('a case whose first calls are slow by accident gets the tiering of a reference that is as fast', async () => {
   const file = sourceFile(`public class T {
-    int calls;
-    [Benchmark] public int Stumbles() { if (++calls < 12) Thread.Sleep(4); return calls; }
+    int calls, slowCalls = File.Exists("thresholds") ? 0 : 12;
+    [Benchmark] public int Stumbles() { if (++calls < slowCalls) Thread.Sleep(4); return calls; }
     [Benchmark] public int Steady() { if (++calls == 1) Note(); return calls; }
     [GlobalCleanup(Target = "Stumbles")] public void Note() => File.AppendAllText("thresholds", $"{Environment.GetEnvironmentVariable("DOTNET_TC_CallCountThreshold") ?? "usual"} ");
   }`);

@@ -16,12 +16,8 @@ export function deadCode({ slow, fast }: Question): Answer {
 
 function emptyMethod({ summary, count, bytes, executed }: Side): string | undefined {
   const instructions = count('instructions');
-  // Reading an object, or more than a constant and the return, is work, however cheap.
-  if (
-    executed.some(({ instruction }) =>
-      /^(?!cmp)\w+ .*\[r(?!ip|sp|bp)/.test(`${instruction?.mnemonic} ${instruction?.operands}`),
-    )
-  )
+  // The JIT may keep one read, as a check for null. More than that, a constant and the return is work, however cheap.
+  if (executed.filter(({ instruction }) => /\[r(?!ip|sp|bp)/.test(instruction?.operands ?? '')).length > 1)
     return undefined;
   if (!summary.caveats.some(({ kind }) => kind === 'empty-method') || (instructions ?? 0) > 4 || bytes > 0)
     return undefined;
