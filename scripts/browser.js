@@ -1,5 +1,6 @@
 // Chromium, for the tests and benchmarks of the report's page.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chromium } from 'playwright-core';
 import { onPath } from '../dist/host/dotnet.js';
 
@@ -7,12 +8,12 @@ export const findBrowser = () =>
   process.env.CHROME_BIN ?? ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
 
 /** Debian's package is the only one that can be had without a download of its own, and that takes root. */
-export function installBrowser() {
+export async function installBrowser() {
   if (findBrowser() || process.getuid?.() !== 0 || !onPath('apt-get')) return;
   console.error('Installing Chromium for the tests.');
-  const options = { stdio: ['ignore', 'ignore', 2], env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
-  for (const args of [['update'], ['install', '--yes', '--no-install-recommends', 'chromium']])
-    spawnSync('apt-get', args, options);
+  const script =
+    'apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium';
+  await once(spawn('sh', ['-c', script], { stdio: ['ignore', 'ignore', 2] }), 'exit');
 }
 
 export const launchBrowser = () =>

@@ -6,8 +6,10 @@ import { join } from 'node:path';
 import { buildIfStale, ensureSdk, must, root } from './setup.js';
 
 const args = process.argv.slice(2);
-if (args.length === 0) must(process.execPath, [join(root, 'scripts', 'lint.js')]);
 buildIfStale();
+// It installs while the linters and the other installers run.
+const browser = (await import('./browser.js')).installBrowser();
+if (args.length === 0) must(process.execPath, [join(root, 'scripts', 'lint.js')]);
 const env = await ensureSdk();
 const { cacheRoot } = await import('../dist/host/cache.js');
 const { condaCommand } = await import('../dist/host/install-sdk.js');
@@ -31,7 +33,7 @@ const program = (name, specification) =>
   onPath(name) ?? join(fromConda(name, specification, (prefix) => join(prefix, 'bin', name)) ?? '', 'bin', name);
 const [perf, valgrind] = [program('perf', 'linux-perf'), program('valgrind', 'valgrind')];
 const actionlint = program('actionlint', 'actionlint');
-(await import('./browser.js')).installBrowser();
+await browser;
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const resultFile = join(scratch, 'result.json');
 const vitest = [

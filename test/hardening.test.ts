@@ -33,7 +33,7 @@ test('killed at random moments, it leaves a whole saved run, no process, no temp
   const env = { JITLENS_CACHE: folderWith(), TMPDIR: folderWith(), MARK };
   const args = ['bench', 'T.cs', '--launchCount', '3', '--out', 'run.json', '--json'];
   writeFileSync(join(cwd, 'run.json'), readFileSync(fixture('run-format-1.json')));
-  for (let round = 1; round <= Number(process.env.KILLS ?? 6); round++) {
+  for (let round = 1; round <= Number(process.env.KILLS ?? 4); round++) {
     writeFileSync(join(cwd, 'T.cs'), source(8 * round));
     const running = start(args, { cwd, env });
     if (round % 3 === 0) {

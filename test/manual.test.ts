@@ -19,7 +19,8 @@ const flags = readFileSync(join(root, 'test', 'fixtures', 'flags.txt'), 'utf8').
 test.for(pages)('%s', async (page) => {
   const cwd = folderWith();
   cpSync(join(root, 'examples'), join(cwd, 'examples'), { recursive: true });
-  const env = { NODE: process.execPath, MAIN: main, ...withNet8 };
+  // count.test.ts simulates the same example, which takes ten seconds.
+  const env = { NODE: process.execPath, MAIN: main, JITLENS_VALGRIND: '/absent', ...withNet8 };
   for (const line of commandsIn(page)) {
     const known = flags.find((each) => each.startsWith(`${line.split(' ')[1]} `));
     for (const flag of line.match(/--[a-z][\w-]+/gi) ?? []) expect(known.split(/\s+/), line).toContain(flag);
