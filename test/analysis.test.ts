@@ -20,6 +20,8 @@ describe('elapsed time', () => {
   test('it stays in where the code waited, used threads, or the system does not tell', () => {
     expect(summaryOf([launchOf(0, 0, { slices: { ...preempted, cpuNs: [100, null] } })]).time.mean).toBe(300);
     expect(summaryOf([launchOf(0, 0, { slices: preempted, otherCpuNs: 200 })]).time.mean).toBe(300);
+    // Little beside the elapsed time, but not beside its own 200 ns.
+    expect(summaryOf([launchOf(0, 0, { slices: preempted, otherCpuNs: 20 })]).time.mean).toBe(300);
     expect(summaryOf([launchOf(0, 0, { slices: { ...preempted, cpuNs: undefined } })]).time.mean).toBe(300);
   });
 

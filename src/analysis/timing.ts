@@ -5,18 +5,22 @@ import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals
 import { isPlainDifference, plainLook } from '../stats/looks.js';
 import { sum } from '../stats/moments.js';
 
-/** Below this share of the elapsed time, other threads are the runtime's housekeeping. */
+/** Below this share of the benchmark's own time, other threads are the runtime's housekeeping. */
 const housekeepingShare = 0.05;
 
+/** Without what other processes took from the slices in which it did not wait. */
+function ownTimes({ slices: { wallNs, cpuNs } }: Launch): number[] {
+  return wallNs.map((wall, i) => Math.min(wall, cpuNs?.[i] ?? wall));
+}
+
 /** Whether the benchmark had its process to itself. */
-function ranAlone({ slices, otherCpuNs }: Launch): boolean {
-  return otherCpuNs < housekeepingShare * sum(slices.wallNs);
+function ranAlone(launch: Launch): boolean {
+  return launch.otherCpuNs < housekeepingShare * sum(ownTimes(launch));
 }
 
 /** Elapsed time for each slice. Time lost to other processes is taken out only if the code neither waited nor used other threads. */
 export function sliceTimes(launch: Launch): number[] {
-  const { wallNs, cpuNs } = launch.slices;
-  return ranAlone(launch) ? wallNs.map((wall, i) => Math.min(wall, cpuNs?.[i] ?? wall)) : wallNs;
+  return ranAlone(launch) ? ownTimes(launch) : launch.slices.wallNs;
 }
 
 export function operationsOf(result: CaseResult, launch: Launch): number {

@@ -5,7 +5,7 @@ import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
 import type { Caveat } from '../../model/run.js';
-import type { Slice } from '../../probe/commands.js';
+import { busyNs, type Slice } from '../../probe/commands.js';
 import { ProbeFailure } from '../../probe/process.js';
 import { mean, sum } from '../../stats/moments.js';
 import { methodAt } from '../../symbols/places.js';
@@ -75,7 +75,7 @@ export async function countBenchmark(
       text: 'Some of the instructions ran in code that the JIT had not optimized yet.',
     });
   if (
-    slice.processCpuNs - slice.threadCpuNs > 0.1 * slice.wallNs ||
+    slice.processCpuNs - slice.threadCpuNs > 0.1 * busyNs(slice) ||
     (slice.waits > 2 && slice.threadCpuNs < 0.8 * slice.wallNs) ||
     slice.allBytes > slice.ownBytes + 100_000
   )
@@ -102,12 +102,12 @@ async function runNatively(member: Member, settings: Settings, steps: boolean) {
     withWarmProcess(member, instrument, settings, async (trial) => {
       const { slice, hardware } = await readCountersOf(trial, settings);
       const calls = fixedCalls(member.case) ?? 1;
-      const busyNs = ((slice.threadCpuNs || slice.wallNs) / slice.calls) * calls;
+      const stepNs = ((slice.threadCpuNs || slice.wallNs) / slice.calls) * calls;
       const mappings = canTrace ? codeMappings(trial.process.pid) : [];
       let trace: Capability<Trace> | undefined;
       if (steps) {
         trace =
-          !canTrace || busyNs > tooLongToStepNs
+          !canTrace || stepNs > tooLongToStepNs
             ? { ok: false, ...(canTrace ? tooLong : traceRoute) }
             : await step(trial.process, calls, calls * operationsPerInvoke).catch((error) =>
                 engineFailure('Stepping', error),

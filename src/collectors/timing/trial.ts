@@ -126,7 +126,9 @@ export class Trial {
     if (!pace || fixedCalls(this.member.case) || this.warmed.callNs > 5 * ms) return;
     if (pace.cycleNs === undefined) {
       const sample = await this.run(10 * ms, 0);
-      pace.parallel = sample.processCpuNs - sample.threadCpuNs > 0.3 * sample.wallNs;
+      // Unless it waits, its own CPU time is the measure: on a busy machine, most of the elapsed time can be other processes'.
+      const ownNs = sample.waits > 2 ? sample.wallNs : sample.threadCpuNs;
+      pace.parallel = sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
       pace.threaded = pace.parallel || sample.waits > 2;
       pace.cycleNs = sample.allBytes > 0 ? await this.findCycle() : null;
     } else if (pace.cycleNs) {
@@ -220,7 +222,9 @@ export class Trial {
     const counts = countsOf(this.member);
     const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
     const { lacks, description } = this.member.venue.runtime;
-    if (lacks.includes('other-threads-bytes') && (this.total('waits') > 2 || this.member.pace?.threaded)) {
+    const otherCpuNs = Math.max(0, this.total('processCpuNs') - this.total('threadCpuNs'));
+    const othersRan = otherCpuNs > Math.max(countersNs, 0.05 * this.total('threadCpuNs'));
+    if (lacks.includes('other-threads-bytes') && (this.total('waits') > 2 || othersRan || this.member.pace?.threaded)) {
       const text = `${description} counts allocation by thread, so what other threads allocated for it is missing.`;
       addCaveat(this.member, 'own-thread-only', text);
     }
@@ -237,7 +241,7 @@ export class Trial {
           }),
           ...(sum(otherBytes) > 0 && { otherBytes }),
         },
-        otherCpuNs: Math.max(0, this.total('processCpuNs') - this.total('threadCpuNs')),
+        otherCpuNs,
         ownBytes: Math.max(0, this.total('ownBytes')),
         collections: [Math.max(0, gen0 - gen1), Math.max(0, gen1 - gen2), gen2],
         pausedNs: this.total('pausedNs'),
