@@ -1,6 +1,6 @@
 // A plain program must behave as it does without jitlens, and still yield what was recorded.
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, sourceFile, start } from './cli.js';
@@ -68,6 +68,16 @@ test('--duration and Ctrl-C stop it, and keep the profile', async () => {
   expect(code).toBe(130);
   for (const summary of [timed.cases[0], JSON.parse(stdout).cases[0]])
     expect(totalOf(summary, 'Busy.Spin')).toBeGreaterThan(0.4);
+});
+
+test.for(['the program', 'jitlens'])("when %s is killed, the runtime's pipes are removed", async (victim) => {
+  const env = { TMPDIR: folderWith() };
+  const { child, output, done } = start(['bench', program, '--', 'forever'], { env });
+  await vi.waitFor(() => expect(output.stdout).toContain('started'), 30_000);
+  const [, pid] = /clr-debug-pipe-(\d+)/.exec(readdirSync(env.TMPDIR).join());
+  process.kill(victim === 'jitlens' ? child.pid : Number(pid), 'SIGKILL');
+  await done;
+  await vi.waitFor(() => expect(readdirSync(env.TMPDIR)).toEqual([]), 10_000);
 });
 
 test('bench gives the time, the memory and the shares of a whole program', async () => {

@@ -34,9 +34,10 @@ export function start(command: Command, stdio: StdioOptions, orphans: 'kill' | '
   if (child.pid !== undefined) command.onSpawn?.(child.pid);
   if (hasProcessGroups && child.pid !== undefined) {
     const forget = watchGroup(child.pid);
-    child.once('exit', () => {
+    child.once('exit', (_, killedBy) => {
       if (orphans === 'kill') signalGroup(child, 'SIGKILL');
-      forget();
+      // Only a user's program, whose orphans are spared, runs with the runtime's pipes open.
+      forget(killedBy !== null && orphans === 'spare');
     });
   }
   return child;

@@ -4,24 +4,29 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 
+// A line is a process to tidy up after, or "-", and then the groups. A runtime that is killed leaves files named
+// for its process: CoreCLR its pipes for debuggers and tools, and Mono its map for perf.
 const script = `
 trap '' INT TERM HUP
-while read -r line; do groups=$line; done
-for group in $groups; do kill -9 "-$group"; done`;
+tidy() { rm -f "\${TMPDIR:-/tmp}/clr-debug-pipe-$1-"* "\${TMPDIR:-/tmp}/dotnet-diagnostic-$1-"*; }
+while read -r killed rest; do groups=$rest; [ "$killed" = - ] || tidy "$killed"; done
+for group in $groups; do kill -9 "-$group"; done
+for group in $groups; do tidy "$group"; rm -f "/tmp/perf-$group.map"; done`;
 
 const groups = new Set<number>();
 let pipe: Socket | undefined;
 
-export function watchGroup(group: number): () => void {
+/** Gives the function to call once the group's leader has ended. */
+export function watchGroup(group: number): (leftFiles: boolean) => void {
   groups.add(group);
   tell();
-  return () => {
+  return (leftFiles) => {
     groups.delete(group);
-    tell();
+    tell(leftFiles ? group : undefined);
   };
 }
 
-function tell(): void {
+function tell(killed?: number): void {
   if (!pipe) {
     const shell = spawn('/bin/sh', ['-c', script, 'jitlens-watchdog'], {
       cwd: '/',
@@ -33,5 +38,5 @@ function tell(): void {
       pipe = undefined;
     });
   }
-  pipe.write(`${[...groups].join(' ')}\n`);
+  pipe.write(`${[killed ?? '-', ...groups].join(' ')}\n`);
 }
