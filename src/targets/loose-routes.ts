@@ -10,7 +10,7 @@ import { UserError } from '../model/errors.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { declarationSources, declaredNames } from './declarations.js';
-import { buildWithSdk } from './msbuild.js';
+import { buildWithSdk, escaped } from './msbuild.js';
 import type { BuildContext } from './target.js';
 
 export interface Source {
@@ -137,8 +137,6 @@ export async function compileDirectly(
   ];
   return { assembly: join(folder, output), folder, supplied, notes: [] };
 }
-
-const escaped = (path: string) => path.replace(/[%$@;?*'"<>&]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
 
 export async function compileWithSdk(
   source: Source,

@@ -61,10 +61,12 @@ function build({ file, name, args, extras }: Request, afresh: boolean, context: 
     // MSBuild reads nothing this soon, and the margin covers a file that was written just before.
     const startedMs = Date.now() + 20;
     const env = {
-      CustomBeforeMicrosoftCommonTargets: packaged('msbuild', 'Report.targets'),
-      JitlensReports: scratch,
-      JitlensProject: file,
-      JitlensExtras: extras ?? '',
+      CustomBeforeMicrosoftCommonTargets: escaped(packaged('msbuild', 'Report.targets')),
+      JitlensReports: escaped(scratch),
+      JitlensProject: escaped(file),
+      JitlensExtras: escaped(extras ?? ''),
+      // As when an IDE builds in order to run: analyzers are skipped, and the user's own next build runs them.
+      IsImplicitlyTriggeredBuild: 'true',
       ...(context.packages && { NUGET_PACKAGES: resolve(context.packages) }),
     };
     const flags = ['--configuration', 'Release', '--disable-build-servers', '--verbosity', 'quiet', ...args];
@@ -82,6 +84,11 @@ function build({ file, name, args, extras }: Request, afresh: boolean, context: 
     const reports = texts.sort().map(parseReport);
     return { startedMs, finishedMs: Date.now(), reports, fingerprint: survey(reports).fingerprint };
   });
+}
+
+/** For a variable or a project file, where these characters have a meaning to MSBuild or to XML. */
+export function escaped(path: string): string {
+  return path.replace(/[%$@;?*'"<>&]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
 }
 
 function parseReport(text: string): ProjectReport {

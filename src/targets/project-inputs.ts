@@ -1,6 +1,6 @@
 // Tells whether a project may have changed, in milliseconds where asking MSBuild takes seconds.
 // Where the project could read something that is not seen here, there is no fingerprint and MSBuild is always asked.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { digest } from '../host/cache.js';
 import { ancestors } from '../host/dotnet.js';
@@ -55,10 +55,12 @@ export function survey(reports: ProjectReport[]): Survey {
       .flatMap((report) => ancestors(dirname(report.project)))
       .flatMap((folder) => names.map((name) => join(folder, name)));
 
-  const scripts = readScripts([...reports.map((report) => report.project), ...inherited(inheritedScripts)]);
+  const projects = reports.flatMap(({ project }) => [project, `${project}.user`]);
+  const scripts = readScripts([...projects, ...inherited(inheritedScripts)]);
   const inputs = new Set([
     ...scripts.files,
     ...inherited(inheritedSettings),
+    ...folders.map((folder) => join(folder, 'runtimeconfig.template.json')),
     ...reports.flatMap((report) => report.inputs),
   ]);
   const stamps = [...inputs].filter((file) => !isOutput(file)).map(stamp);
@@ -87,14 +89,14 @@ function stamp(file: string) {
   return { file, size: found?.size, modifiedMs: found?.mtimeMs ?? 0, changedMs: found?.ctimeMs ?? 0 };
 }
 
-function filesUnder(folder: string, skip: (path: string) => boolean): string[] {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (/^(\..*|node_modules|BenchmarkDotNet\.Artifacts)$/.test(entry.name) || skip(path)) return [];
-    return statSync(path, { throwIfNoEntry: false })?.isDirectory() && !entry.isSymbolicLink()
-      ? filesUnder(path, skip)
-      : [path];
+/** Like MSBuild's wildcards, it follows links to folders. */
+function filesUnder(folder: string, skip: (path: string) => boolean, seen = new Set<string>()): string[] {
+  if (!existsSync(folder) || seen.has(realpathSync(folder))) return [];
+  seen.add(realpathSync(folder));
+  return readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    if (/^(\..*|node_modules|BenchmarkDotNet\.Artifacts)$/.test(name) || skip(path)) return [];
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesUnder(path, skip, seen) : [path];
   });
 }
 
