@@ -92,8 +92,10 @@ describe('stepping, without valgrind', () => {
 });
 
 describe.skipIf(!valgrind.ok)('callgrind', () => {
-  test('agrees with stepping', async () => {
-    const by = async (source) => (await jsonOf(['count', counted, '-f', '*Lookups', '--source', source])).cases[0];
+  test("agrees with stepping, whatever the user's defaults for valgrind are", async () => {
+    const env = { VALGRIND_OPTS: '--leak-check=full' };
+    const by = async (source) =>
+      (await jsonOf(['count', counted, '-f', '*Lookups', '--source', source], { env })).cases[0];
     const [stepped, simulated] = await Promise.all([by('stepped'), by('callgrind')]);
     for (const name of ['instructions', 'branches', 'conditionalBranches', 'loads', 'stores'])
       expect(simulated.counters[name]).toEqual({ ...stepped.counters[name], source: 'callgrind' });
@@ -113,17 +115,17 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
 
   test('an engine that crashes, or that would measure unoptimized code, gives a reason and no count', async () => {
     const folder = folderWith({
-      crash: '#!/bin/sh\nkill -SEGV $$\n',
+      crash: '#!/bin/sh\necho "servers=[$DEBUGINFOD_URLS]" >&2; kill -SEGV $$\n',
       low: `#!/bin/bash\nexec '${valgrind.value}' "\${@/--aspace-minaddr=*/--quiet}"\n`,
     });
     const [crash, low] = await Promise.all(
       ['crash', 'low'].map(async (name) => {
         chmodSync(join(folder, name), 0o755);
-        const env = { JITLENS_VALGRIND: join(folder, name) };
+        const env = { JITLENS_VALGRIND: join(folder, name), DEBUGINFOD_URLS: `file://${folder}` };
         return (await jsonOf(['count', counted, '-f', '*.Loop', '--source', 'callgrind'], { env })).cases[0].counters;
       }),
     );
-    expect(crash.instructions.unavailable).toMatch(/Callgrind failed/);
+    expect(crash.instructions.unavailable).toMatch(/Callgrind failed.*servers=\[\]/);
     expect(crash.cpuTime.value).toBeGreaterThan(0);
     expect(low.instructions.unavailable).toMatch(/low addresses/);
   });

@@ -16,13 +16,14 @@ public class T {
   [Benchmark] public async ValueTask<int> Yield() { await Task.Yield(); return 1; }
   [Benchmark] public void Wait() { long end = System.Diagnostics.Stopwatch.GetTimestamp() + System.Diagnostics.Stopwatch.Frequency / 5000; while (System.Diagnostics.Stopwatch.GetTimestamp() < end) { } }
   [Benchmark] public void Collect() { kept = new object(); GC.Collect(0); }
+  [GlobalSetup] public void Setup() { if (!Environment.GetEnvironmentVariable("MONO_PATH")!.EndsWith(":/own")) throw new(); }
   [Benchmark] public void Throw() => throw new InvalidOperationException("on purpose");
 }`;
 
 describe.skipIf(!hasMono)('Mono', () => {
   test('runs each kind of benchmark, and says what it cannot count', async () => {
     const file = sourceFile(kinds);
-    const { find } = await benchJson(file, ['--runtimes', 'mono', '--exceptions']);
+    const { find } = await benchJson(file, ['--runtimes', 'mono', '--exceptions'], { env: { MONO_PATH: '/own' } });
     expect(find('Bytes(Size: 1000)')).toMatchObject({ variant: 'mono', allocatedBytes: 1032 });
     expect(find('"abc", Size: 1000)').status).toBe('ok');
     expect(kindsOf(find('Yield(Size: 1000)'))).toContain('own-thread-only');

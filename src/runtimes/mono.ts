@@ -1,7 +1,7 @@
 // Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in dotnet.ts.
 import { existsSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import type { Sdk } from '../host/dotnet.js';
 import { packaged } from '../host/package.js';
 import { run } from '../host/processes.js';
@@ -18,8 +18,10 @@ const referenced = [
 const versions = '20 30 35 40 45 451 452 46 461 462 47 471 472'.split(' ');
 const symbols = ['MONO', 'NETFRAMEWORK', 'NET472', ...versions.map((version) => `NET${version}_OR_GREATER`)];
 
-/** After a crash Mono would start gdb, and leave files in the user's folder. */
-const quietCrashes = { MONO_DEBUG: 'no-gdb-backtrace', MONO_CRASH_NOFILE: '1' };
+/** Adds to a variable that holds a list, and keeps what the user has in it. */
+function adding(env: Record<string, string> | undefined, name: string, item: string, separator = ',') {
+  return { [name]: [item, env?.[name] ?? process.env[name]].filter(Boolean).join(separator) };
+}
 
 export async function findMono(
   chosen: string | undefined,
@@ -68,9 +70,17 @@ export async function findMono(
     }),
     async launcher(build) {
       const args = [await prepare()];
-      // The probe is the program, so the target's folder is not searched by itself.
-      const env = { ...quietCrashes, ...(build && { MONO_PATH: dirname(build.assembly) }) };
-      return ({ environment }) => ({ file: host, args, cwd: build?.folder, env: { ...env, ...environment } });
+      return ({ environment }) => {
+        const env = {
+          ...environment,
+          // After a crash Mono would start gdb, and leave files in the user's folder.
+          ...adding(environment, 'MONO_DEBUG', 'no-gdb-backtrace'),
+          MONO_CRASH_NOFILE: '1',
+          // The probe is the program, so the target's folder is not searched by itself.
+          ...(build && adding(environment, 'MONO_PATH', dirname(build.assembly), delimiter)),
+        };
+        return { file: host, args, cwd: build?.folder, env };
+      };
     },
     hook: undefined,
     program: async (build, args) => ({ file: host, args: [build.assembly, ...args] }),
@@ -78,7 +88,7 @@ export async function findMono(
     instrument: (command) => ({
       ...command,
       args: ['--jitmap', ...command.args],
-      env: { ...command.env, MONO_DEBUG: `${quietCrashes.MONO_DEBUG},disable_omit_fp` },
+      env: { ...command.env, ...adding(command.env, 'MONO_DEBUG', 'no-gdb-backtrace,disable_omit_fp') },
     }),
     async traces(folder, pid) {
       // Mono knows no other place for it.

@@ -41,6 +41,8 @@ export function underCallgrind(
 ): Command {
   const yes = (on: boolean) => (on ? 'yes' : 'no');
   const args = [
+    // The user's own defaults, in .valgrindrc or VALGRIND_OPTS, may be another tool's or change the dumps.
+    '--command-line-only=yes',
     ...['--tool=callgrind', '--quiet', '--vgdb=no', `--aspace-minaddr=0x${lowestCodeAddress.toString(16)}`],
     ...[`--instr-atstart=${yes(start.instrumented)}`, `--collect-atstart=${yes(start.collecting)}`],
     ...['--cache-sim=yes', '--branch-sim=yes', '--I1=32768,8,64', '--D1=32768,8,64', '--LL=8388608,16,64'],
@@ -54,7 +56,9 @@ export function underCallgrind(
     DOTNET_GCRegionRange: '400000000',
     DOTNET_EventPipeRundown: '0',
   };
-  return { ...command, file: valgrind, args: [...args, command.file, ...command.args], env };
+  // Many distributions set this, and valgrind would then download symbols for every library.
+  const unset = ['DEBUGINFOD_URLS'];
+  return { ...command, file: valgrind, args: [...args, command.file, ...command.args], env, unset };
 }
 
 /** Dumps count from 1. Without a number it is the one at the process's end. */
