@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { Profile as Pprof } from 'pprof-format';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { annotate, rankMethods, weightedStacks } from '../dist/analysis/profile.js';
+import { examine } from '../dist/collectors/recording/evidence.js';
 import { readPerfData } from '../dist/formats/perf-records.js';
 import { demangle } from '../dist/symbols/demangle.js';
 import {
@@ -125,8 +126,9 @@ test('so does the kernel, to a user who may not sample the kernel itself', async
   expectSplit(JSON.parse(stdout).cases[0]);
 });
 
-test.skipIf(!withNet8)('so does .NET 8', async () => {
-  expectSplit((await jsonOf(['profile', split, '--runtimes', 'net8.0', '--', '6000'], { env: withNet8 })).cases[0]);
+test.skipIf(!withNet8)('so does .NET 8, where diagnostics are switched off as in many containers', async () => {
+  const env = { ...withNet8, DOTNET_EnableDiagnostics: '0' };
+  expectSplit((await jsonOf(['profile', split, '--runtimes', 'net8.0', '--', '6000'], { env })).cases[0]);
 });
 
 test.skipIf(!hasMono)('so does Mono, by method', async () => {
@@ -169,6 +171,8 @@ describe('what other tools recorded', () => {
     expectSplit(summary, false);
     expect(summary.samples).toBe(perf('script', '-G', '-F', 'tid').trim().split('\n').length);
     survives(damaged(readFileSync(join(cwd, 'perf.data'))), (copy) => readPerfData([copy], 'Input', () => {}), 100);
+    perf('record', '-e', 'cpu-clock', '-e', 'page-faults', '--no-buildid-cache', '-o', 'two.data', 'true');
+    expect((await jitlens(['profile', 'two.data'], { cwd })).stderr).toContain('several events');
     rmSync(
       join(
         cwd,
@@ -217,6 +221,14 @@ test('waiting is a row, and a stack that is too deep is marked', async () => {
   expect(shareOf(sleeping, '[waiting]')).toBeLessThan(0.78);
   const [deep] = (await jsonOf(['profile', behaviours, '--', 'deep'])).cases;
   expect(shareOf(deep, '[stack cut off]', 'total')).toBeGreaterThan(0.7);
+});
+
+test("the kernel's throttling gets a caveat (a simulated record)", () => {
+  const record = Buffer.alloc(32);
+  record.writeUInt32LE(5, 0);
+  record.writeUInt16LE(record.length, 6);
+  const samples = { file: join(folderWith({ samples: record }), 'samples'), layout: {}, mappings: [], threads: [] };
+  expect(kindsOf(examine({ pid: 1, samples, caveats: [] }))).toEqual(['throttled']);
 });
 
 test('C++ names are demangled', () => expect(demangle('_ZN3foo3barEi')).toBe('foo::bar(int)'));

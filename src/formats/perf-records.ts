@@ -23,7 +23,9 @@ export type PerfRecord =
   | { kind: 'name'; pid: number; thread: number; name: string }
   /** A thread starts to run, stops until it gets a CPU again, or stops until something happens. */
   | { kind: 'switch'; thread: number; timeNs: number; to: 'running' | 'preempted' | 'waiting' }
-  | { kind: 'lost'; count: number };
+  | { kind: 'lost'; count: number }
+  /** The kernel stopped sampling until its next tick, because samples came too fast. */
+  | { kind: 'throttled' };
 
 /** The parts of an event's attributes that decide the shape of its records. */
 export interface Layout {
@@ -44,7 +46,7 @@ const laterField = {
 const x64Registers = { bp: 6, sp: 7 };
 const flagBits = { inherit: 1, excludeKernel: 5, excludeHypervisor: 6, mmap: 8, comm: 9, task: 13, sampleIdAll: 18 };
 const laterFlagBits = { noKernelChain: 21, useClock: 25, switches: 26 };
-const [softwareEvent, monotonicClock] = [1, 1];
+const [softwareEvent, dummyEvent, monotonicClock] = [1, 9, 1];
 
 export interface SamplerSettings {
   periodNs: number;
@@ -106,7 +108,7 @@ export function readPerfData(
       throw new UserError(`${file} is not a perf.data file.`);
     if (header.u64() === 16)
       throw new UserError(`${file} was written to a pipe.`, { remedy: 'Record with "perf record -o FILE".' });
-    const [entryBytes, attributesAt, , dataAt, dataBytes] = [
+    const [entryBytes, attributesAt, attributesBytes, dataAt, dataBytes] = [
       header.u64(),
       header.u64(),
       header.u64(),
@@ -115,7 +117,7 @@ export function readPerfData(
     ];
     const before = dataAt < 2 ** 26 && dataAt >= pieces.offset ? pieces.next(dataAt - pieces.offset) : undefined;
     if (!before || dataBytes === 0) throw header.damaged('perf did not finish it');
-    const attributes = before.from(attributesAt - 56, entryBytes);
+    const attributes = onlyEvent(before.from(attributesAt - 56, attributesBytes), entryBytes);
     const registerMask = attributes.from(80).u32();
     const registers = Array.from({ length: 32 }, (_, bit) => bit).filter((bit) => (registerMask >>> bit) & 1);
     const layout = { sampleType: attributes.from(24).u32(), registers };
@@ -132,6 +134,26 @@ export function readPerfData(
       period: attributes.from(16).u64(),
     };
   });
+}
+
+/**
+ * The attributes of the event that was sampled. Beside it perf may list a dummy that takes no samples, and on a hybrid
+ * CPU the same event again for the other kind of core, whose number is in the upper half of `config`.
+ */
+function onlyEvent(table: Cursor, entryBytes: number): Cursor {
+  const events = new Map<string, Cursor>();
+  while (table.left > 0 && entryBytes > 0) {
+    const entry = table.take(entryBytes);
+    events.set(`${entry.from(0).u32()} ${entry.from(8).u32()}`, entry);
+  }
+  events.delete(`${softwareEvent} ${dummyEvent}`);
+  const [only, other] = events.values();
+  if (!only) throw table.damaged('it names no event');
+  if (other)
+    throw new UserError(`${table.file} holds samples of several events, which cannot be added up.`, {
+      remedy: 'Record one event at a time.',
+    });
+  return only;
 }
 
 const compressed = [81, 83];
@@ -166,6 +188,8 @@ function recordOf(type: number, misc: number, data: Cursor, layout: Layout): Per
       return { kind: 'name', pid: data.u32(), thread: data.u32(), name: data.utf8z() };
     case 4:
       return { kind: 'switch', thread: data.from(8).u32(), timeNs: data.from(16).u64(), to: 'waiting' };
+    case 5:
+      return { kind: 'throttled' };
     case 9:
       return sampleOf(data, (misc & 7) === 1, layout);
     case 14: {

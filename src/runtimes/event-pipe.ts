@@ -51,6 +51,7 @@ export function recordingVariables(folder: string, { allocations, ownSampler }: 
     ...(process.platform === 'linux' && {
       DOTNET_PerfMapEnabled: '2',
       DOTNET_PerfMapStubGranularity: '2',
+      DOTNET_PerfMapShowOptimizationTiers: '1',
       DOTNET_PerfMapJitDumpPath: folder,
     }),
   };

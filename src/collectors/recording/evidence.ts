@@ -60,12 +60,13 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
 
   const [mappings, threadNames] = [[...(samples?.mappings ?? recording.mappings ?? [])], new Map(samples?.threads)];
   const switches: Evidence['switches'] = [];
-  let lostSamples = 0;
+  let [lostSamples, throttles] = [0, 0];
   const perfInfo = readPerfRecords(recording, (record) => {
     if (record.kind === 'map' && record.pid === pid) mappings.push(record);
     else if (record.kind === 'name') threadNames.set(record.thread, record.name);
     else if (record.kind === 'switch') switches.push(record);
     else if (record.kind === 'lost') lostSamples += record.count;
+    else if (record.kind === 'throttled') throttles++;
     else if (record.kind === 'sample') seen(record.timeNs);
   });
 
@@ -75,6 +76,11 @@ export function examine(recording: Recording, folders: string[] = []): Evidence 
   });
   if (info?.lostEvents) caveats.push(lost(info.lostEvents, "of the runtime's events"));
   if (lostSamples > 0) caveats.push(lost(lostSamples, "of the kernel's records"));
+  if (throttles > 0)
+    caveats.push({
+      kind: 'throttled',
+      text: `The kernel paused the sampling ${throttles} times, because samples came faster than kernel.perf_event_max_sample_rate allows. The sampled time is too low: lower the frequency.`,
+    });
   if (info?.complete === false)
     caveats.push({
       kind: 'cut-off',

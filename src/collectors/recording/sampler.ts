@@ -2,7 +2,7 @@
 import { type Layout, type SamplerSettings, samplerAttributes, samplerLayout } from '../../formats/perf-records.js';
 import { errorName, type Mapping, onlineCpus, perfEventOpen, whenStopped } from '../../host/linux.js';
 import type { Command } from '../../host/processes.js';
-import type { Capability } from '../../model/errors.js';
+import { type Capability, UserError } from '../../model/errors.js';
 import { attachSampler, detachSampler, tryEvent } from '../../probe/commands.js';
 import { type Limits, ProbeProcess } from '../../probe/process.js';
 
@@ -24,12 +24,14 @@ export interface Sampler {
 /** Enough for a few small frames, and still about a megabyte a second. */
 const stackBytes = process.arch === 'x64' ? 1024 : 0;
 
-function refusal(code: number): Capability<never> {
-  return {
-    ok: false,
-    reason: `The kernel refused to sample (${errorName(code)}).`,
-    remedy: 'Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.',
-  };
+const remedies = {
+  permission: 'Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.',
+  /** It takes a descriptor for each thread and CPU, and locked memory, of which all the user's samplers share one allowance. */
+  room: 'Let other profilers finish, raise "ulimit -n" and "ulimit -l", or add --sampler eventpipe.',
+};
+
+function refusal(code: number, remedy: string): Capability<never> {
+  return { ok: false, reason: `The kernel refused to sample (${errorName(code)}).`, remedy };
 }
 
 export async function openSampler(command: Command, periodNs: number, limits: Limits): Promise<Capability<Sampler>> {
@@ -50,7 +52,7 @@ export async function openSampler(command: Command, periodNs: number, limits: Li
   const error = await tryEvent(probe, eventOf(withKernel));
   if (error !== 0) {
     await probe.kill();
-    return refusal(error);
+    return refusal(error, remedies.permission);
   }
   const sampler: Sampler = {
     withKernel,
@@ -66,11 +68,14 @@ export async function openSampler(command: Command, periodNs: number, limits: Li
         mappings,
         threads,
       };
-      return error === 0 ? { ok: true, value: samples } : refusal(error);
+      return error === 0 ? { ok: true, value: samples } : refusal(error, remedies.room);
     },
     async close() {
       try {
-        if (probe.isAlive) await detachSampler(probe);
+        await detachSampler(probe);
+      } catch (cause) {
+        // Its file would end early, and look like that of a program which then did nothing.
+        throw new UserError(`The sampler failed. ${(cause as Error).message}`, { cause });
       } finally {
         await probe.kill();
       }
