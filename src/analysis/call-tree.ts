@@ -21,7 +21,7 @@ export interface Weighed {
   whole: number;
 }
 
-interface Path {
+export interface Path {
   methods: Method[];
   share: number;
   isFirst: boolean;
@@ -30,7 +30,7 @@ interface Path {
 const deepest = 500;
 
 /** A method that calls itself stands once. Nodes with less than the `least` share, or beyond the deepest level, are left out. */
-export function callTree(profiles: Weighed[], { least, bottomUp }: { least: number; bottomUp?: boolean }): CallNode[] {
+export function callTree(all: Path[], { least, bottomUp }: { least: number; bottomUp?: boolean }): CallNode[] {
   const grow = (paths: Path[], depth: number): CallNode[] =>
     [...groupBy(paths, ({ methods }) => methods[bottomUp ? methods.length - 1 - depth : depth])]
       .flatMap(([method, own]) => {
@@ -40,11 +40,11 @@ export function callTree(profiles: Weighed[], { least, bottomUp }: { least: numb
         return { ...method, total, first, children: grow(own, depth + 1) };
       })
       .sort((a, b) => b.total - a.total);
-  return grow(pathsOf(profiles), 0);
+  return grow(all, 0);
 }
 
 /** Methods of one name are one. So are the outermost methods of two benchmarks, or else no stacks would meet. */
-function pathsOf(profiles: Weighed[]): Path[] {
+export function pathsOf(profiles: Weighed[]): Path[] {
   const all = sum(profiles.map(({ whole }) => whole));
   const named = new Map<string, Method>();
   const roots = profiles.length > 1 ? profiles.map(({ profile }) => rootOf(profile)) : [];

@@ -2,7 +2,7 @@
 import type { Run } from '../model/run.js';
 import type { Gate } from '../model/summary.js';
 import { againOf } from './timing.js';
-import { type RowView, viewOf } from './view.js';
+import { type RowView, type TableView, viewOf } from './view.js';
 
 /** Each is the share by which NEW may exceed OLD: 0.05 for 5%. */
 export interface Limits {
@@ -22,8 +22,8 @@ export interface Pair {
 }
 
 /** Empty unless the run is a comparison. */
-export function pairsOf(run: Run): Pair[] {
-  const rows = new Map(viewOf(run).flatMap((view) => view.rows.map((row) => [row.result, row] as const)));
+export function pairsOf(run: Run, views: TableView[]): Pair[] {
+  const rows = new Map(views.flatMap((view) => view.rows.map((row) => [row.result, row] as const)));
   return run.groups.flatMap(({ cases }) => {
     const [old, current] = ['old', 'new'].map(
       (side) => cases.flatMap((each) => (each.side === side && rows.get(each)) || [])[0],
@@ -47,9 +47,17 @@ const excess = (ratio: number) => `${Number(((ratio - 1) * 100).toFixed(1))}%`;
 const count = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 1 });
 
 /** Which cases of a comparison are over the limits, and which could not be held against them. */
-export function gate(run: Run, { failAbove, failBytesAbove, failInstructionsAbove }: Limits): Gate {
+export function gate(run: Run, limits: Limits): Gate {
+  return gateOver(pairsOf(run, viewOf(run)), limits);
+}
+
+export function isGated({ failAbove, failBytesAbove, failInstructionsAbove }: Limits): boolean {
+  return (failAbove ?? failBytesAbove ?? failInstructionsAbove) !== undefined;
+}
+
+export function gateOver(pairs: Pair[], { failAbove, failBytesAbove, failInstructionsAbove }: Limits): Gate {
   const result: Gate = { tripped: [], unchecked: [] };
-  for (const { name, old, current } of pairsOf(run)) {
+  for (const { name, old, current } of pairs) {
     if (!old || !current || current.result.status === 'failed') continue;
     const report = (list: keyof Gate, kind: Gate['tripped'][number]['kind'], text: string) =>
       result[list].push({ name, kind, text });

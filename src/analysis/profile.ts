@@ -27,21 +27,33 @@ export function* weightedStacks({ stacks, sites }: Profile): Generator<{ sites: 
 
 /** Hottest first. A method that recurses counts once in each stack. */
 export function rankMethods(profile: Profile): RankedMethod[] {
+  const { stacks, sites } = profile;
   const whole = totalWeight(profile);
   const ranked = profile.methods.map((method, index) => ({ ...method, index, self: 0, total: 0 }));
-  for (const { sites, weight } of weightedStacks(profile)) {
-    at(ranked, at(sites, sites.length - 1).method).self += weight / whole;
-    for (const method of new Set(sites.map((site) => site.method))) at(ranked, method).total += weight / whole;
+  const methodAt = stacks.site.map((site) => at(sites, site).method);
+  const countedFor = ranked.map(() => -1);
+  for (const [leaf, weight] of stacks.weight.entries()) {
+    if (weight === 0) continue;
+    at(ranked, at(methodAt, leaf)).self += weight / whole;
+    for (let stack = leaf; stack >= 0; stack = at(stacks.parent, stack)) {
+      const method = at(methodAt, stack);
+      if (countedFor[method] !== leaf) at(ranked, method).total += weight / whole;
+      countedFor[method] = leaf;
+    }
   }
   return ranked.filter(({ total }) => total > 0).sort((a, b) => b.self - a.self || b.total - a.total);
 }
 
 /** Each stack goes to its innermost line, so a line has the weight of all that it calls without source. Heaviest first. */
 export function rankLines(profile: Profile): (SourceLine & { share: number; leaves: Map<number, number> })[] {
+  const { stacks, sites } = profile;
   const whole = totalWeight(profile);
-  const placed = [...weightedStacks(profile)].flatMap(({ sites, weight }) => {
-    const place = sites.findLast((site) => site.place)?.place;
-    return place ? { place, weight, leaf: at(sites, sites.length - 1).method } : [];
+  const innermost: Site['place'][] = [];
+  const placed = stacks.weight.flatMap((weight, stack) => {
+    const site = at(sites, at(stacks.site, stack));
+    const place = site.place ?? innermost[at(stacks.parent, stack)];
+    innermost.push(place);
+    return place && weight > 0 ? { place, weight, leaf: site.method } : [];
   });
   const lines = [...groupBy(placed, ({ place }) => `${place.line} ${place.file}`).values()].map((all) => {
     const leaves = [...groupBy(all, ({ leaf }) => leaf)].map(

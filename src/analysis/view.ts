@@ -46,7 +46,11 @@ export function viewOf(run: Run): TableView[] {
 
 /** What `--json` prints. */
 export function summarize(run: Run): Summary {
-  return { version: 1, notes: run.notes, cases: viewOf(run).flatMap(({ rows }) => rows.map((row) => row.summary)) };
+  return summaryOf(viewOf(run), run.notes);
+}
+
+export function summaryOf(views: TableView[], notes: string[]): Summary {
+  return { version: 1, notes, cases: views.flatMap(({ rows }) => rows.map((row) => row.summary)) };
 }
 
 function rowOrder(order: Table['order']): (a: RowView, b: RowView) => number {

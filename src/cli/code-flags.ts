@@ -27,6 +27,7 @@ export function ilCommand() {
 
 export function asmCommand() {
   return codeCommand('asm', 'What did the JIT make of this method?')
+    .usage('[options] [target] [method] [-- program arguments]')
     .option('--il', 'show the IL too')
     .option('--run', 'show the code that really ran: run the benchmarks, or else Main with the arguments after --')
     .option('--no-run', 'only compile it, even if it is a benchmark')

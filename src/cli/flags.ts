@@ -72,6 +72,7 @@ function withOutputFlags<Args extends unknown[]>(command: Command<Args>) {
 export function benchCommand() {
   const base = new Command('bench')
     .description('How long does it take, what does it allocate, which variant wins?')
+    .usage('[options] [target] [-- program arguments]')
     .argument('[target]', 'a .cs file, a project or its folder, or a built .dll (default: this folder)')
     .helpOption('--help', 'show this help');
   const command = withOutputFlags(base)

@@ -2,11 +2,9 @@
 import { existsSync } from 'node:fs';
 import type { Option } from '@commander-js/extra-typings';
 
-/** jitlens's own arguments, and those after a lone -- that are meant for the user's program. */
-export function splitArguments(args: string[]): [string[], string[]] {
-  const end = ['bench', 'compare', 'explain', 'asm', 'profile', 'gc', 'count'].includes(args[0] ?? '')
-    ? args.indexOf('--')
-    : -1;
+/** jitlens's own arguments, and those after a lone -- that are meant for the user's program, if the command's usage has them. */
+export function splitArguments(args: string[], usage = ''): [string[], string[]] {
+  const end = usage.includes('[-- ') ? args.indexOf('--') : -1;
   return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
 }
 

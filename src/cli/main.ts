@@ -25,8 +25,6 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
 // A reader such as `head` may leave early, and what is saved or exported must still be.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const [ownArguments, programArguments] = splitArguments(process.argv.slice(2));
-
 const bench = benchCommand().action(async (target, flags) => {
   const { runBench, wantsArguments } = await import('./bench.js');
   if (!startsWithFlag(programArguments, bench.options) || (await wantsArguments(target, flags, signal))) {
@@ -93,6 +91,10 @@ const program = new Command('jitlens')
 for (const command of [bench, compare, explainer, profile, gc, count, il, asm, report, doctor, complete]) {
   program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
 }
+
+const given = process.argv.slice(2);
+const usage = program.commands.find((command) => command.name() === given[0])?.usage();
+const [ownArguments, programArguments] = splitArguments(given, usage);
 
 try {
   const [name, ...rest] = ownArguments;

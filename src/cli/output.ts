@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
-import { gate, pairsOf } from '../analysis/gate.js';
+import { gateOver, isGated, pairsOf } from '../analysis/gate.js';
 import { lacksShards } from '../analysis/merge.js';
-import { summarize, viewOf } from '../analysis/view.js';
+import { summaryOf, viewOf } from '../analysis/view.js';
 import { defaultArtifacts, exportRun } from '../commands/export.js';
 import { exportProfiles } from '../commands/export-profiles.js';
 import { checkWritableFile, checkWritableFolder, writeText } from '../host/files.js';
@@ -44,24 +44,24 @@ export async function checkExports(flags: ReportFlags, runs: string[] = []): Pro
 
 /** Prints a run, writes its exports if they are wanted, and gives the exit code. */
 export async function present(run: Run, flags: ReportFlags, fresh: boolean): Promise<number> {
-  const isGated = (flags.failAbove ?? flags.failBytesAbove ?? flags.failInstructionsAbove) !== undefined;
   const isComparison = run.groups.some(({ cases }) => cases.some(({ side }) => side));
-  if ((isGated || flags.markdown !== undefined) && !isComparison && run.groups.length > 0)
+  if ((isGated(flags) || flags.markdown !== undefined) && !isComparison && run.groups.length > 0)
     throw new UserError('A gate and --markdown need a comparison, and this run is none.', {
       remedy: 'Save one with "jitlens compare --out".',
     });
-  const [pairs, outcome] = [isComparison ? pairsOf(run) : [], isGated ? gate(run, flags) : undefined];
+  const views = viewOf(run);
+  const pairs = pairsOf(run, views);
+  const outcome = isGated(flags) ? gateOver(pairs, flags) : undefined;
   if (flags.markdown !== undefined) await writeText(flags.markdown, comparisonMarkdown(pairs, outcome, run.notes));
   if (flags.json) {
-    printJson({ ...summarize(run), gate: outcome });
+    printJson({ ...summaryOf(views, run.notes), gate: outcome });
     printNotes(run.notes);
   } else {
-    const views = viewOf(run);
     process.stdout.write(renderTables(views, run.sessions, run.notes, paint, flags.annotate));
     if (isComparison) process.stdout.write(`\n${comparisonLines(pairs, outcome).join('\n')}\n`);
     if (fresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
   }
-  if (flags.html !== undefined || flags.open) await (await import('./page.js')).showPage(run, flags);
+  if (flags.html !== undefined || flags.open) await (await import('./page.js')).showPage(run, views, flags);
   const isRecorded = run.groups.some((group) => group.cases.some((each) => each.profile ?? each.heap));
   if ((flags.speedscope ?? flags.pprof ?? flags.folded) && (isRecorded || !fresh)) await exportProfiles(run, flags);
   // Showing a saved run writes nothing, whatever exporters its classes name.

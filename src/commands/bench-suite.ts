@@ -76,7 +76,6 @@ async function measureAll(
   options: BenchOptions,
   sequel: Sequel | undefined,
 ): Promise<void> {
-  const progress = trackProgress(groups, options);
   const settings = {
     ...limitsOf(options),
     random: seededRandom(randomInt(2 ** 32)),
@@ -85,6 +84,7 @@ async function measureAll(
     budgetMs: options.budgetSeconds && options.budgetSeconds * 1000,
     isolate: options.isolate ?? false,
   };
+  const progress = trackProgress(groups, options, settings);
   for (const [i, group] of groups.entries()) {
     if (group.complete) continue;
     const members = at(planned, i).cases.flatMap((each, j): Member[] => {

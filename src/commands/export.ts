@@ -25,9 +25,9 @@ const longestStemBytes = 180;
  * GitHub markdown come with any other. Gives the files written, and a note for each format that jitlens lacks.
  */
 export async function exportRun(run: Run, options: ExportOptions = {}): Promise<{ files: string[]; notes: string[] }> {
-  const views = viewOf(run);
   const asked =
     options.exporters !== undefined || options.artifacts !== undefined || options.join || options.noOverwrite;
+  const views = asked || run.groups.some(({ table }) => table.exporters.length > 0) ? viewOf(run) : [];
   const [day = '', time = ''] = new Date(at(run.sessions, 0).startedAt)
     .toISOString()
     .slice(0, 19)

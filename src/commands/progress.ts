@@ -1,10 +1,10 @@
-import { expectedLaunches } from '../collectors/timing/plan.js';
+import { type Care, expectedLaunches } from '../collectors/timing/plan.js';
 import type { Group } from '../model/run.js';
 import { sum } from '../stats/moments.js';
 import type { BenchOptions } from './options.js';
 
 /** Estimates the time left: for the current group from its own processes, and for later ones from the groups so far. */
-export function trackProgress(groups: Group[], options: BenchOptions) {
+export function trackProgress(groups: Group[], options: BenchOptions, care: Care) {
   const total = sum(groups.map((group) => group.cases.length));
   const resumed = sum(groups.filter((group) => group.complete).map((group) => group.cases.length));
   const began = performance.now();
@@ -17,8 +17,7 @@ export function trackProgress(groups: Group[], options: BenchOptions) {
     if (launches === 0) return finished > 0 ? ((later + cases.length) * finishedMs) / finished / 1000 : undefined;
     const spentMs = performance.now() - groupBegan;
     const launchMs = spentMs / launches;
-    const budgetMs = options.budgetSeconds && options.budgetSeconds * 1000;
-    const expected = options.launchCount ?? expectedLaunches(launchMs, { ...options, budgetMs });
+    const expected = options.launchCount ?? expectedLaunches(launchMs, care);
     const leftMs = Math.max(cases.length * expected - launches, cases.length) * launchMs;
     return (leftMs + (later * (finishedMs + spentMs + leftMs)) / (finished + cases.length)) / 1000;
   }

@@ -8,7 +8,7 @@ import { placeText } from './il.js';
 import { oneLine, type Paint, verdictText } from './words.js';
 
 const spoken = (kind: string) => kind.replaceAll('-', ' ').replace(/^(gc|jit)\b/, (word) => word.toUpperCase());
-const percent = (share: number) => `${Math.round(share * 20) * 5}%`;
+const roughly = (share: number) => `${Math.round(share * 20) * 5}%`;
 
 type Result = RowView['result'];
 
@@ -43,7 +43,7 @@ export function explanationRemarks(explanation: NonNullable<RowView['explanation
   const { findings, unexplained, ruledOut, unchecked, price } = explanation;
   return [
     ...(unexplained > 0.3
-      ? [`The evidence does not account for ${findings.length > 0 ? `about ${percent(unexplained)} of ` : ''}it.`]
+      ? [`The evidence does not account for ${findings.length > 0 ? `about ${roughly(unexplained)} of ` : ''}it.`]
       : []),
     ...(price ? [`The price of the faster: ${price}.`] : []),
     ...(ruledOut.length > 0 ? [`Not the cause: ${ruledOut.map(spoken).join(', ')}.`] : []),
@@ -62,7 +62,7 @@ export function findingWords({ kind, text, file, line, share, inferred, advice =
     ['Try', advice],
   ];
   return {
-    title: `${spoken(kind).replace(/^./, (first) => first.toUpperCase())}, about ${percent(share)}${file && line ? `, at ${placeText({ file, line })}` : ''}`,
+    title: `${spoken(kind).replace(/^./, (first) => first.toUpperCase())}, about ${roughly(share)}${file && line ? `, at ${placeText({ file, line })}` : ''}`,
     points: points.filter(([, words]) => words),
   };
 }

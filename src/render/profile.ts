@@ -1,4 +1,4 @@
-import { type CallNode, callTree } from '../analysis/call-tree.js';
+import { type CallNode, callTree, pathsOf } from '../analysis/call-tree.js';
 import {
   type Annotation,
   annotate,
@@ -69,7 +69,7 @@ export function profileBlocks(profile: Profile, wanted: string | undefined): str
       { header: 'Line', cells: hotLines.map(placeText) },
       { header: '', cells: hotLines.map((each) => source(each)?.trim().slice(0, 100) ?? '') },
     ]),
-    treeLines(callTree([{ profile, whole: 1 }], { least: 0.01 })),
+    treeLines(callTree(pathsOf([{ profile, whole: 1 }]), { least: 0.01 })),
     ...(wanted !== undefined && chosen.length === 0 ? [[`No sample fell in a method called ${wanted}.`]] : []),
     ...chosen.flatMap((method) => annotationBlocks(annotate(profile, method), source)),
   ];

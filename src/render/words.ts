@@ -1,5 +1,6 @@
 // Numbers and verdicts as people read them.
 import type { Comparison } from '../analysis/timing.js';
+import type { RowView } from '../analysis/view.js';
 
 export type Paint = (style: 'bold' | 'dim' | 'green' | 'red' | 'yellow', text: string) => string;
 
@@ -77,6 +78,11 @@ function percent(share: number): string {
 
 function factor(value: number): string {
   return grouped(value, decimalsFor(value));
+}
+
+/** Why a case failed or was skipped, and its caveats. */
+export function doubtsOf({ summary }: Pick<RowView, 'summary'>): string[] {
+  return [summary.message || [], summary.caveats.map(({ text }) => text)].flat();
 }
 
 /** Text from the user's code, with nothing in it that a terminal would obey. */

@@ -19,7 +19,7 @@ const quickWaves = 6;
 const loneWaves = 8;
 const typicalWaves = 12;
 
-type Care = Partial<Pick<TimingSettings, 'budgetMs' | 'precision'>> & { quick?: boolean | undefined };
+export type Care = Pick<TimingSettings, 'budgetMs' | 'precision' | 'quick'>;
 
 function budgetOf({ budgetMs, precision, quick }: Care): number {
   return budgetMs ?? (precision ? budgetsMs.precise : quick ? budgetsMs.quick : budgetsMs.default);

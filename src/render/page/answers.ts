@@ -7,8 +7,8 @@ import { explanationRemarks, findingWords } from '../explanation.js';
 import { heapAnswer } from '../heap.js';
 import { placeText } from '../il.js';
 import { profileAnswer } from '../profile.js';
-import { timeText, verdictText } from '../words.js';
-import { doubtsOf, type Kind, type Subject } from './subjects.js';
+import { doubtsOf, timeText, verdictText } from '../words.js';
+import type { Kind, Subject } from './subjects.js';
 import { timeOf } from './timings.js';
 
 const order: Tone[] = ['failed', 'slower', 'faster', 'unclear', 'plain', 'same'];

@@ -42,22 +42,21 @@ export function addEvidence(page: Page, subject: Subject, withCode: boolean): vo
 
 function timelineOf(heap: Heap): Omit<Timeline, 'title' | 'blocks'> {
   const { ns, collections, loops = [] } = heap;
+  const drawn = collections.map(({ atNs, pauseNs, generation, reason, backgroundNs, heapBytes }) => ({
+    atNs: Math.round(atNs),
+    doneNs: Math.round(atNs + (backgroundNs ?? pauseNs)),
+    pauseNs: Math.round(pauseNs),
+    generation,
+    heapBytes,
+    reason: backgroundNs === undefined ? reason : `${reason}, in the background`,
+  }));
   return {
     caption: heapHeading(heap),
-    endNs: [
-      ...collections.map(({ atNs, pauseNs, backgroundNs }) => atNs + (backgroundNs ?? pauseNs)),
-      ...loops.map(({ toNs }) => toNs),
-    ].reduce((a, b) => Math.max(a, b), ns),
-    collections: collections.map(({ atNs, pauseNs, generation, reason, backgroundNs, heapBytes }) => ({
-      ...{
-        atNs: Math.round(atNs),
-        doneNs: Math.round(atNs + (backgroundNs ?? pauseNs)),
-        pauseNs: Math.round(pauseNs),
-        generation,
-        heapBytes,
-      },
-      reason: backgroundNs === undefined ? reason : `${reason}, in the background`,
-    })),
+    endNs: [...drawn.map(({ doneNs }) => doneNs), ...loops.map(({ toNs }) => toNs)].reduce(
+      (a, b) => Math.max(a, b),
+      ns,
+    ),
+    collections: drawn,
     loops: loops.flatMap(({ firstLine, lastLine, fromNs, toNs, ns }) =>
       ns > 0
         ? { title: firstLine === lastLine ? `line ${firstLine}` : `lines ${firstLine}-${lastLine}`, fromNs, toNs }

@@ -1,7 +1,8 @@
-import { type CallNode, callTree, type Weighed } from '../../analysis/call-tree.js';
+import { type CallNode, callTree, pathsOf, type Weighed } from '../../analysis/call-tree.js';
 import { rankMethods } from '../../analysis/profile.js';
 import { type Column, type Flame, type Frames, frameUnits } from '../../model/page.js';
 import type { Profile } from '../../model/profile.js';
+import { sum } from '../../stats/moments.js';
 import { shareText } from '../words.js';
 
 /** Narrower frames are left out, which bounds the page whatever the number of samples. */
@@ -10,6 +11,7 @@ const least = 0.0002;
 /** With two profiles it is differential. */
 export function flameOf(head: Pick<Flame, 'title' | 'caption' | 'unit' | 'sides'>, profiles: Weighed[]): Flame {
   const methods = new Map<string, Flame['methods'][number] & { index: number }>();
+  const paths = pathsOf(profiles);
   const framesOf = (bottomUp: boolean): Frames => {
     const frames: Required<Frames> = { method: [], depth: [], width: [], first: [] };
     const add = ({ name, kind, total, first, children }: CallNode, depth: number) => {
@@ -21,7 +23,7 @@ export function flameOf(head: Pick<Flame, 'title' | 'caption' | 'unit' | 'sides'
       frames.first.push(Math.round(first * frameUnits));
       for (const child of children) add(child, depth + 1);
     };
-    for (const root of callTree(profiles, { least, bottomUp })) add(root, 0);
+    for (const root of callTree(paths, { least, bottomUp })) add(root, 0);
     const { first, ...plain } = frames;
     return profiles.length > 1 ? frames : plain;
   };
@@ -29,7 +31,7 @@ export function flameOf(head: Pick<Flame, 'title' | 'caption' | 'unit' | 'sides'
   const [only] = profiles;
   return {
     ...head,
-    whole: profiles.reduce((all, { whole }) => all + whole, 0),
+    whole: sum(profiles.map(({ whole }) => whole)),
     methods: [...methods.values()].map(({ name, kind }) => ({ name, kind })),
     topDown,
     bottomUp,

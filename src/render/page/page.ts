@@ -1,6 +1,6 @@
 // From a Run to all that its page shows.
-import { gate, type Limits, pairsOf } from '../../analysis/gate.js';
-import { viewOf } from '../../analysis/view.js';
+import { gateOver, isGated, type Limits, pairsOf } from '../../analysis/gate.js';
+import type { TableView } from '../../analysis/view.js';
 import { unique } from '../../model/collections.js';
 import type { Page } from '../../model/page.js';
 import type { Run } from '../../model/run.js';
@@ -17,11 +17,9 @@ export interface PageOptions extends Limits {
   withoutSource?: boolean | undefined;
 }
 
-export function pageOf(run: Run, options: PageOptions): Page {
-  const views = viewOf(run);
+export function pageOf(run: Run, views: TableView[], options: PageOptions): Page {
   const subjects = subjectsOf(run, views);
-  const isGated = (options.failAbove ?? options.failBytesAbove ?? options.failInstructionsAbove) !== undefined;
-  const pairs = pairsOf(run);
+  const pairs = pairsOf(run, views);
   const types = unique(views.map(({ table }) => table.type));
   const page: Page = {
     title: types.length > 3 ? `${types.length} classes` : types.join(', ') || 'No cases',
@@ -33,7 +31,7 @@ export function pageOf(run: Run, options: PageOptions): Page {
         .map(({ startedAt }) => `${new Date(startedAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`),
       secondsText(sum(run.sessions.map(({ seconds }) => seconds))),
     ]),
-    headline: pairs.length > 0 ? comparisonLines(pairs, isGated ? gate(run, options) : undefined) : [],
+    headline: pairs.length > 0 ? comparisonLines(pairs, isGated(options) ? gateOver(pairs, options) : undefined) : [],
     notes: [
       ...run.notes,
       ...(options.withoutSource ? ['Source, IL and machine code were left out of this report.'] : []),

@@ -49,6 +49,3 @@ export function subjectsOf(run: Run, views: TableView[]): Subject[] {
   }
   return subjects;
 }
-
-export const doubtsOf = ({ summary }: Subject) =>
-  [summary.message ?? [], summary.caveats.map(({ text }) => text)].flat();

@@ -6,8 +6,8 @@ import { isObserved } from '../../model/observed.js';
 import type { Column, Interval, Page, Scaling, TimedCase } from '../../model/page.js';
 import { costColumns, timeColumn } from '../case-columns.js';
 import { caseTitle } from '../explanation.js';
-import { timeText, verdictText } from '../words.js';
-import { doubtsOf, type Subject } from './subjects.js';
+import { doubtsOf, timeText, verdictText } from '../words.js';
+import type { Subject } from './subjects.js';
 
 /** There are so many colours that can be told apart. */
 const mostSeries = 6;
