@@ -9,12 +9,13 @@ internal static class Heap
     private const int JunkBytes = 4096;
     private static byte[]? junk;
 
-    /// <summary>Moves what the setup built into the oldest generation.</summary>
+    /// <summary>Moves what the setup built into the oldest generation. Replies with the bytes that are alive.</summary>
     public static void Collect()
     {
         GC.Collect();
         GC.WaitForPendingFinalizers();
         GC.Collect();
+        Channel.Put(GC.GetTotalMemory(forceFullCollection: false));
     }
 
     /// <summary>Reads a number of bytes, and allocates garbage until then or until a collection. Replies with the bytes allocated.</summary>

@@ -113,6 +113,14 @@ test('exceptions and work items are counted per operation', async () => {
   expect(find('Queues').threading.completedWorkItems).toBeCloseTo(1, 1);
 });
 
+test('counting exceptions does not make a plain case look like one with threads', async () => {
+  const cwd = folderWith();
+  await measure('Bytes.None', ['--exceptions', '--out', 'run.json'], { cwd });
+  const [{ slices }] = JSON.parse(readFileSync(join(cwd, 'run.json'), 'utf8')).groups[0].cases[0].launches;
+  // A case with threads gets two or three long turns.
+  expect(slices.calls.length).toBeGreaterThanOrEqual(8);
+});
+
 test('what BenchmarkDotNet refuses only because it generates code runs', async () => {
   expect((await measure('Unusual')).cases.map((each) => each.name)).toEqual([
     'Unusual+Hidden.Private(size: 4, Text: "x")',

@@ -211,8 +211,9 @@ export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
   return ask(probe, 'running the benchmark', fields, figures, untilCollectionNs);
 }
 
-export async function collect(probe: ProbeProcess): Promise<void> {
-  await ask(probe, 'collecting garbage', [codes.collect]);
+/** Gives the bytes that are alive. */
+export async function collect(probe: ProbeProcess): Promise<number> {
+  return (await ask(probe, 'collecting garbage', [codes.collect], ['bytes'])).bytes;
 }
 
 /** Allocates garbage up to a number of bytes or the next collection, and gives the bytes allocated. */

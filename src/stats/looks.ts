@@ -19,7 +19,7 @@ export const verdictLooks: readonly Look[] = [
 export const plainLook: Look = { waves: 6, alpha: 0.05 };
 
 export function isPlainDifference(ratios: number[]): boolean {
-  return ratios.length > 1 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));
+  return ratios.length > 0 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));
 }
 
 /** These stop on the interval's width, whatever it contains, which costs little of the level. */

@@ -31,6 +31,8 @@ export interface Pace {
   tiering: Tiering;
   /** One call to the optimized code. */
   callNs?: number;
+  /** The least that a call has taken, on average over a slice. */
+  fastestNs?: number;
   unrolled?: boolean;
   /** Whether it waits or uses other threads. */
   threaded?: boolean;

@@ -3,13 +3,12 @@ import { availableParallelism } from 'node:os';
 import { at } from '../../model/collections.js';
 import { median, sum } from '../../stats/moments.js';
 import { below, type Random, shuffled } from '../../stats/random.js';
-import { fixedCalls } from './member.js';
-import type { Trial } from './trial.js';
+import { findLeadIns, settle, shortestLeadInNs } from './caches.js';
+import type { Guard, Trial } from './trial.js';
 
 const ms = 1e6;
 
 const mostRounds = 32;
-const leadInNs = 0.25 * ms;
 /** The time per process. Allocation and threads make slices noisier, so those cases get more. */
 const timesNs = { plain: 32 * ms, allocating: 48 * ms, threaded: 96 * ms, longest: 3000 * ms };
 /** A process that was dear to start is timed for this share of that cost. */
@@ -20,23 +19,21 @@ const monitoringIterations = 10;
 /** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
 const parallelTurnNs = 35 * ms;
 
-/** Runs some work for a trial, and drops the trial if the user's code fails. */
-export type Guard = (trial: Trial, work: () => Promise<void>) => Promise<void>;
-
 export async function runRounds(trials: Trial[], quick: boolean, random: Random, guard: Guard): Promise<void> {
   // Cores differ in speed from moment to moment, so a wave keeps to one. Code with threads is left to the scheduler.
   const plain = trials.every(({ member }) => member.pace && !member.pace.threaded);
   const core = plain ? below(random, availableParallelism()) : undefined;
   for (const trial of trials) trial.core = core;
+  await settle(trials, guard);
   await findLeadIns(trials, guard);
   // Lengths are common to the wave, so that no case is treated better than the one it is compared with.
   const commonLeadInNs = Math.max(
-    ...trials.map(({ member: { pace } }) => Math.max(pace?.leadInNs ?? leadInNs, pace?.threaded ? 1 * ms : 0)),
+    ...trials.map(({ member: { pace } }) => Math.max(pace?.leadInNs ?? shortestLeadInNs, pace?.threaded ? 1 * ms : 0)),
   );
   const timeNs = Math.max(...trials.map(timeFor)) / (quick ? 2 : 1);
   const sliceNs = Math.max(1 * ms, timeNs / mostRounds, commonLeadInNs);
 
-  const counts = trials.map((trial) => slicesFor(trial, timeNs, turnFor(trial, sliceNs)));
+  const counts = trials.map((trial) => slicesFor(trial, timeNs, turnFor(trial, sliceNs), quick));
   const rounds = Math.max(...counts);
   for (let round = 0; round < rounds; round++) {
     for (const { trial, count } of shuffled(
@@ -73,48 +70,11 @@ function timeFor(trial: Trial): number {
   return Math.max(base, Math.min(timesNs.longest, wanted));
 }
 
-function slicesFor(trial: Trial, timeNs: number, sliceNs: number): number {
+function slicesFor(trial: Trial, timeNs: number, sliceNs: number, quick: boolean): number {
   const { strategy, iterationCount = monitoringIterations } = trial.member.case.job;
   if (strategy !== 'Throughput') return strategy === 'ColdStart' ? 1 : iterationCount;
   const lengthNs = Math.max(sliceNs, trial.stepNs);
-  const fewest = trial.member.pace?.cycleNs || lengthNs < 12 * ms ? 8 : lengthNs < 100 * ms ? 4 : 2;
-  return Math.max(fewest, Math.round(timeNs / lengthNs));
-}
-
-/** Back-to-back slices after a turn of the others. The last shows the speed with warm caches. */
-const settlingSlicesNs = [1, 2, 4, 6].map((length) => length * ms);
-const settlingRounds = 3;
-
-/** A case whose data the other processes push out of the caches starts each turn slowly. Its lead-in must cover that. */
-async function findLeadIns(trials: Trial[], guard: Guard): Promise<void> {
-  const isNew = ({ member, stepNs }: Trial) =>
-    member.pace &&
-    member.pace.leadInNs === undefined &&
-    !member.pace.cycleNs &&
-    !member.pace.parallel &&
-    !fixedCalls(member.case) &&
-    stepNs < 5 * ms;
-  if (!trials.some(isNew)) return;
-  const curves = new Map(trials.filter(isNew).map((trial) => [trial, [] as number[][]]));
-  for (let round = 0; round < settlingRounds; round++) {
-    for (const trial of trials.filter(({ member, stepNs }) => member.pace && stepNs < 5 * ms)) {
-      await guard(trial, () =>
-        trial.turn(async () => {
-          const times: number[] = [];
-          for (const lengthNs of curves.has(trial) ? settlingSlicesNs : [4 * ms]) {
-            const { wallNs, pausedNs, calls } = await trial.run(lengthNs, times.length === 0 ? leadInNs : 0);
-            times.push((wallNs - pausedNs) / calls);
-          }
-          curves.get(trial)?.push(times.map((time) => time / at(times, times.length - 1)));
-        }),
-      );
-    }
-  }
-  for (const [{ member, stepNs }, rounds] of curves) {
-    const excess = settlingSlicesNs.map((_, i) => median(rounds.map((curve) => at(curve, i))));
-    const startsSlowly = rounds.every((curve) => at(curve, 0) > 1.15);
-    const warm = startsSlowly ? excess.findIndex((each) => each < 1.05) : 0;
-    const coldNs = settlingSlicesNs.slice(0, warm).reduce((total, lengthNs) => total + Math.max(lengthNs, stepNs), 0);
-    if (member.pace) member.pace.leadInNs = Math.max(leadInNs, 1.5 * coldNs);
-  }
+  const { cycleNs, parallel } = trial.member.pace ?? {};
+  const fewest = cycleNs || lengthNs < 12 * ms ? 8 : lengthNs < 100 * ms && !parallel ? 4 : 2;
+  return Math.max(2, fewest / (quick ? 2 : 1), Math.round(timeNs / lengthNs));
 }

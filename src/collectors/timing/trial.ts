@@ -18,11 +18,16 @@ const shortTimingNs = 400;
 const dominantGcShare = 0.1;
 /** Collections further apart than this cannot take a large share, and are not waited for. */
 const longestCycleNs = 120 * ms;
+/** The collector lets at least this much be allocated between two collections that are worth waiting for. */
+const leastBudgetBytes = 3e6;
+
+/** Runs some work for a trial, and drops the trial if the user's code fails. */
+export type Guard = (trial: Trial, work: () => Promise<void>) => Promise<void>;
 
 export class Trial {
   process!: ProbeProcess;
   private readonly slices: probe.Slice[] = [];
-  private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false };
+  private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false, heapBytes: 0 };
   private warmUpNs: number[] = [];
   private isSetUp = false;
   /** What the process cost before it could be timed. */
@@ -40,6 +45,10 @@ export class Trial {
 
   get allocates(): boolean {
     return this.warmed.allocates;
+  }
+
+  get heapBytes(): number {
+    return this.warmed.heapBytes;
   }
 
   get sliceTimes(): number[] {
@@ -130,7 +139,9 @@ export class Trial {
       const ownNs = sample.waits > 2 ? sample.wallNs : sample.threadCpuNs;
       pace.parallel = sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
       pace.threaded = pace.parallel || sample.waits > 2;
-      pace.cycleNs = sample.allBytes > 0 ? await this.findCycle() : null;
+      const mayCollect =
+        sample.gen0 > 0 || (sample.allBytes / probe.busyNs(sample)) * longestCycleNs > leastBudgetBytes;
+      pace.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
     } else if (pace.cycleNs) {
       for (let i = 0; i < 2; i++) await this.run(0, 0);
     }
@@ -194,10 +205,24 @@ export class Trial {
     }
   }
 
+  /** A slice that is not kept. Gives the time of a call without collections. */
+  async rehearse(sliceNs: number, leadInNs: number): Promise<{ callNs: number; wallNs: number }> {
+    const slice = await this.run(sliceNs, leadInNs);
+    this.learn(slice, probe.busyNs(slice) / slice.calls);
+    return { callNs: Math.max(1, probe.busyNs(slice) - slice.pausedNs) / slice.calls, wallNs: slice.wallNs };
+  }
+
   async takeSlice(sliceNs: number, leadInNs: number): Promise<void> {
-    this.slices.push(await this.turn(() => this.run(sliceNs, leadInNs)));
+    const slice = await this.turn(() => this.run(sliceNs, leadInNs));
+    this.slices.push(slice);
+    this.learn(slice, this.total('wallNs') / this.total('calls'));
+  }
+
+  private learn(slice: probe.Slice, callNs: number): void {
+    const { pace } = this.member;
+    if (pace) pace.fastestNs = Math.min(pace.fastestNs ?? Number.POSITIVE_INFINITY, probe.busyNs(slice) / slice.calls);
     // Slices grow by no more than double, since the last ones may have missed a cost that comes every so many calls.
-    this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, this.total('wallNs') / this.total('calls'));
+    this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, callNs);
   }
 
   /** MemoryRandomization: the setup builds its data again, at other addresses. */

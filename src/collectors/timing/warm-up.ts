@@ -2,7 +2,7 @@
 import * as probe from '../../probe/commands.js';
 import type { ProbeProcess } from '../../probe/process.js';
 import type { Random } from '../../stats/random.js';
-import { fixedCalls, type Member, type Pace } from './member.js';
+import { countsOf, fixedCalls, type Member, type Pace } from './member.js';
 
 const ms = 1e6;
 
@@ -27,6 +27,8 @@ export interface Warmed {
   /** What a timing costs beyond its calls: the iteration hooks. */
   hooksNs: number;
   allocates: boolean;
+  /** What is alive on the managed heap. */
+  heapBytes: number;
 }
 
 /**
@@ -88,8 +90,8 @@ export async function warmUp(
     const first = pace.callNs === undefined ? undefined : await warm({ callsPerStep, deadlineNs: 0 });
     pace.callNs ??= pace.coldStepNs / callsPerStep;
     pace.unrolled = false;
-    await probe.collect(process);
     return {
+      heapBytes: await probe.collect(process),
       settled: !member.venue.runtime.tiered,
       callNs: pace.callNs,
       hooksNs: first ? first.fastestWithHooksNs - first.fastestNs : 0,
@@ -106,12 +108,12 @@ export async function warmUp(
   const hooksNs = climb.fastestWithHooksNs - climb.fastestNs;
   let settled = climb.quietSteps >= wanted.quietSteps;
 
-  const { callNs, quickestNs, allocates } = await sampleCalls(process, fixed, climb.fastestNs / callsPerStep);
+  const { callNs, quickestNs, allocates } = await sampleCalls(process, member, climb.fastestNs / callsPerStep);
   pace.callNs ??= quickestNs;
   pace.unrolled ??= !fixed && sideOf(quickestNs, unrollBelowNs, reference.pace?.callNs) === 'below';
   if (pace.unrolled) await probe.slice(process, { unrolled: true, calls: 1 });
 
-  await probe.collect(process);
+  const heapBytes = await probe.collect(process);
   if (allocates) await primeHeap(process, random);
 
   if (settled && callNs * callsPerStep + hooksNs < slowStepNs) {
@@ -126,17 +128,19 @@ export async function warmUp(
     });
     settled = sprint.quietSteps >= quietSteps;
   }
-  return { settled, callNs, hooksNs, allocates };
+  return { settled, callNs, hooksNs, allocates, heapBytes };
 }
 
 /**
  * A single short call is mostly the clock, so batches are timed. They grow by steps, because a method that is
  * instant 99 times and slow the 100th would take minutes over a batch sized by its usual call.
  */
-async function sampleCalls(process: ProbeProcess, fixed: number | undefined, fastestNs: number) {
+async function sampleCalls(process: ProbeProcess, member: Member, fastestNs: number) {
+  const fixed = fixedCalls(member.case);
   let quickestNs = Math.max(1, fastestNs);
   for (let calls = fixed ?? Math.min(64, Math.ceil(sampleNs / quickestNs)); ; calls *= 8) {
-    const sample = await probe.slice(process, { unrolled: false, calls });
+    // The first reading of a counter gives the JIT work, which must be over before the timing.
+    const sample = await probe.slice(process, { unrolled: false, calls, counts: countsOf(member) });
     const ns = probe.busyNs(sample);
     const callNs = Math.max(0.1, ns / calls);
     quickestNs = Math.min(quickestNs, callNs);
