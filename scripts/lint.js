@@ -2,9 +2,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { build, ensureSdk, must, tool } from './setup.js';
+import { buildIfStale, ensureSdk, must, tool } from './setup.js';
 
-build();
+buildIfStale();
 tool('tsc', '--project', 'src/viewer');
 tool('biome', 'ci', '--error-on-warnings', '.');
 tool('knip');

@@ -5,7 +5,6 @@ import type { BenchOptions } from '../commands/options.js';
 import { isProgram } from '../commands/programs.js';
 import { UserError } from '../model/errors.js';
 import { renderFlatList, renderTree } from '../render/list.js';
-import { runDoctor } from './doctor.js';
 import { type BenchFlags, idleFlags } from './flags.js';
 import { optionsOf } from './options.js';
 import { checkExports, exitCodeOf, present } from './output.js';
@@ -17,7 +16,10 @@ export async function runBench(
   signal: AbortSignal,
 ): Promise<number> {
   const dotnet = flags.dotnet ?? flags.cli;
-  if (flags.info) return runDoctor({ ...(dotnet && { dotnet }), ...(flags.json && { json: true }) }, signal);
+  if (flags.info) {
+    const { runDoctor } = await import('./doctor.js');
+    return runDoctor({ ...(dotnet && { dotnet }), ...(flags.json && { json: true }) }, signal);
+  }
   printNotes(idleNotes(flags));
   const { options: given, clear } = optionsOf(flags, signal);
   const options: BenchOptions = {

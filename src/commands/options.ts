@@ -1,4 +1,5 @@
 import type { Strategy } from '../model/case.js';
+import { unique } from '../model/collections.js';
 import { splitCounters } from '../model/counter-names.js';
 import type { Characteristics, Setting } from '../model/discovery.js';
 import { UserError } from '../model/errors.js';
@@ -134,7 +135,7 @@ export function settingsOf(options: SuiteOptions): Setting[] {
     name,
     values,
   });
-  const runtimes = [...new Set(options.runtimes?.map(frameworkOf))];
+  const runtimes = unique(options.runtimes?.map(frameworkOf) ?? []);
   const tuning = Object.entries({
     Preset: options.job && presetNames[options.job],
     RunStrategy: options.strategy,

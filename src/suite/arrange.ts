@@ -21,15 +21,13 @@ const comparers: Record<GroupRule, (a: Entry, b: Entry) => number> = {
 
 const defaultOrder: GroupRule[] = ['ByCategory', 'ByParams', 'ByJob', 'ByMethod'];
 
-const collator = new Intl.Collator('en');
-
 /** Gives each case its position and section. */
 export function arrange(entries: Entry[]): CaseGroup[] {
   const groups: CaseGroup[] = [];
   let [position, section] = [0, 0];
   const classes = [...groupBy(entries, (entry) => entry.case.subject.classId).values()].sort(
     ([{ type: a }], [{ type: b }]) =>
-      collator.compare(a.namespace ?? '', b.namespace ?? '') || collator.compare(a.name, b.name),
+      (a.namespace ?? '').localeCompare(b.namespace ?? '', 'en') || a.name.localeCompare(b.name, 'en'),
   );
   for (const members of classes) {
     const { rules: explicit, order } = members[0].config;
