@@ -1,14 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
-/** These look at times or shares of time, so each has the machine to itself. The others run three at a time. */
-const timed = ['engine', 'profile', 'gc', 'explain'].map((name) => `test/${name}.test.ts`);
-const limits = { testTimeout: 180_000, hookTimeout: 180_000 };
+const files = (...names) => names.map((name) => `test/${name}.test.ts`);
+/** These look at times or shares of time, so each has a core to itself. */
+const timed = files('engine', 'profile');
+/** These weigh causes by time, so each has the machine to itself. */
+const alone = files('gc', 'explain');
+
+const project = (name, groupOrder, maxWorkers, include, exclude = []) => ({
+  test: { name, include, exclude, maxWorkers, sequence: { groupOrder }, testTimeout: 180_000, hookTimeout: 180_000 },
+});
 
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'untimed', include: ['test/*.test.ts'], exclude: timed, maxWorkers: 3, ...limits } },
-      { test: { name: 'timed', include: timed, fileParallelism: false, sequence: { groupOrder: 1 }, ...limits } },
+      project('untimed', 0, 3, files('*'), [...timed, ...alone]),
+      project('timed', 1, 2, timed),
+      project('alone', 2, 1, alone),
     ],
   },
 });

@@ -1,16 +1,21 @@
 // npm test [-- VITEST ARGS]: sets up, lints unless some tests are singled out, and runs the tests.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildIfStale, ensureSdk, must, root } from './setup.js';
+import { buildIfStale, ensureSdk, root } from './setup.js';
 
 const args = process.argv.slice(2);
 buildIfStale();
-// It installs while the linters and the other installers run.
+// It installs while the other installers run.
 const browser = (await import('./browser.js')).installBrowser();
-if (args.length === 0) must(process.execPath, [join(root, 'scripts', 'lint.js')]);
 const env = await ensureSdk();
+// The linters keep one core busy at most, so the rest does not wait for them.
+const linted =
+  args.length === 0
+    ? once(spawn(process.execPath, [join(root, 'scripts', 'lint.js')], { stdio: ['ignore', 2, 2] }), 'exit')
+    : [0];
 const { cacheRoot } = await import('../dist/host/cache.js');
 const { condaCommand } = await import('../dist/host/install-sdk.js');
 const { onPath, rootInPrefix } = await import('../dist/host/dotnet.js');
@@ -66,5 +71,7 @@ const count = (wanted) => tests.filter((test) => test.status === wanted).length;
 const skipped = tests.filter((test) => test.status !== 'passed' && test.status !== 'failed');
 if (args.length === 0) for (const test of skipped) console.log(`Skipped: ${test.fullName}`);
 console.log(`${count('passed')} passed, ${count('failed')} failed, ${skipped.length} skipped`);
+const [lintStatus] = await linted;
+if (lintStatus !== 0) console.log('The lint failed: see "npm run lint".');
 // In CI every tool can be had, so a skip hides a test.
-process.exitCode = status === 0 && !(process.env.CI && skipped.length > 0) ? 0 : 1;
+process.exitCode = status === 0 && lintStatus === 0 && !(process.env.CI && skipped.length > 0) ? 0 : 1;

@@ -27,7 +27,8 @@ describe.skipIf(!hasMono)('Mono', () => {
     expect(find('Bytes(Size: 1000)')).toMatchObject({ variant: 'mono', allocatedBytes: 1032 });
     expect(find('"abc", Size: 1000)').status).toBe('ok');
     expect(kindsOf(find('Yield(Size: 1000)'))).toContain('own-thread-only');
-    expect(find('Wait(Size: 1000)').time.mean).toBeGreaterThan(190_000);
+    // It spins for 200 µs by the clock, and what other processes take of that is not counted.
+    expect(find('Wait(Size: 1000)').time.mean).toBeGreaterThan(100_000);
     const { gc, exceptions, caveats } = find('Collect(Size: 1000)');
     expect(gc.collections[0]).toBeCloseTo(1, 1);
     expect(gc.timeShare).toBeGreaterThan(0.2);
