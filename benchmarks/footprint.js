@@ -13,11 +13,13 @@ export function footprint() {
   );
   const [bare, help] = [0, 1].map((i) => median(pairs.map((pair) => pair[i])));
 
+  // Half of the pairs differ plainly, and half not at all, which takes more processes.
   const values = Array.from({ length: 500 }, (_, i) => i + 1);
   writeFileSync(
     suite,
     `using BenchmarkDotNet.Attributes;
-    public class Many { [Params(${values})] public int N; [Benchmark] public int Twice() => 2 * N; [Benchmark] public int Square() => N * N; }`,
+    public class Many { [Params(${values})] public int N; [Benchmark] public long Short() => Work(100); [Benchmark] public long Other() => Work(N % 2 == 0 ? 100 : 200);
+      long Work(int rounds) { long x = N; for (int i = 0; i < rounds; i++) x *= x + 3; return x; } }`,
   );
   const peakOf = (...args) =>
     Math.round(
@@ -26,7 +28,6 @@ export function footprint() {
         .split('\n')
         .at(-1) / 1024,
     );
-  const launches = process.env.LAUNCHES ?? '8';
   printTable(
     ['Measure', 'Result'],
     [
@@ -34,10 +35,7 @@ export function footprint() {
         '--help over an empty Node program, median of 21',
         `${(help - bare).toFixed(0)} ms (${help.toFixed(0)} against ${bare.toFixed(0)})`,
       ],
-      [
-        `Peak memory, 1,000 cases with --launchCount ${launches}`,
-        `${peakOf('bench', suite, '--launchCount', launches, '--out', saved)} MB`,
-      ],
+      ['Peak memory, 1,000 cases', `${peakOf('bench', suite, '--out', saved)} MB`],
     ],
   );
 }

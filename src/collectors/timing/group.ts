@@ -42,8 +42,8 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
   let spentMs = 0;
 
   for (let waveMs = 0; isSound(reference); ) {
-    const outOfTime = spentMs + waveMs > budgetMs * (others.length + 1);
-    const states = new Map([...plans].map(([member, plan]) => [member, stateOf(member, reference, plan, outOfTime)]));
+    const wavesLeft = Math.floor((budgetMs * (others.length + 1) - spentMs) / waveMs);
+    const states = new Map([...plans].map(([member, plan]) => [member, stateOf(member, reference, plan, wavesLeft)]));
     const goesOn = [...states.values()].includes('open');
     for (const [member, state] of states) {
       // A case close to its reference stays to the end, so that their times come from the same moments and agree with the verdict.
@@ -74,8 +74,8 @@ async function runHeat(reference: Member, others: Member[], settings: TimingSett
   }
 }
 
-/** Takes the look that is due, if one is. */
-function stateOf(member: Member, reference: Member, plan: Plan, outOfTime: boolean): 'open' | 'answered' | 'over' {
+/** Takes the look that is due, if one is. `wavesLeft` is how many more the budget allows. */
+function stateOf(member: Member, reference: Member, plan: Plan, wavesLeft: number): 'open' | 'answered' | 'over' {
   if (!isSound(member)) return 'over';
   const { result } = member;
   const waves = result.launches.length;
@@ -87,11 +87,11 @@ function stateOf(member: Member, reference: Member, plan: Plan, outOfTime: boole
   const look = plan.looks.find((each) => each.waves === waves);
   if (look && look !== last) {
     result.alpha = look.alpha;
-    if (isAnswered(member, reference, plan) || isHopeless(member, reference, plan)) return 'answered';
+    if (isAnswered(member, reference, plan) || isHopeless(member, reference, plan, wavesLeft)) return 'answered';
   }
   // This also stands if the user interrupts the next wave.
   result.alpha = look === last && last ? last.alpha : alphaWhenCutShort(plan.looks, waves);
-  const finished = waves >= (last?.waves ?? 0) || (outOfTime && !plan.exact && waves >= fewestForInterval);
+  const finished = waves >= (last?.waves ?? 0) || (wavesLeft < 1 && !plan.exact && waves >= fewestForInterval);
   if (finished && plan.precision && !isAnswered(member, reference, plan)) {
     const percent = (share: number) => `±${Number((share * 100).toPrecision(2))}%`;
     const text = `It reached ${percent(widthOf(member, reference))}, not the ${percent(plan.precision)} asked for, in the time allowed. Raise --budget.`;

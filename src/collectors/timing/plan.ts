@@ -64,11 +64,18 @@ export function isClose(member: Member, reference: Member): boolean {
   return Math.abs(Math.log(compare(member.result, reference.result)?.ratio ?? 1)) < Math.log(1.5);
 }
 
-/** Whether the processes differ so much that even the last look could show neither 10% nor the difference seen so far. */
-export function isHopeless({ result }: Member, reference: Member, { looks, precision }: Plan): boolean {
+/** Whether the processes differ so much that the waves for which there is time could show neither 10% nor the difference seen so far. */
+export function isHopeless(
+  { result }: Member,
+  reference: Member,
+  { looks, precision }: Plan,
+  wavesLeft: number,
+): boolean {
   const last = looks.at(-1);
   const now = last && !precision ? compare(result, reference.result, last.alpha) : undefined;
   if (!last || !now?.high) return false;
-  const width = Math.log(now.high / now.ratio) * Math.sqrt(now.ratios.length / last.waves);
+  const waves = now.ratios.length;
+  const width =
+    Math.log(now.high / now.ratio) * Math.sqrt(waves / Math.min(last.waves, waves + Math.max(0, wavesLeft)));
   return width > Math.max(0.1, Math.abs(Math.log(now.ratio)));
 }
