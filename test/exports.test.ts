@@ -115,3 +115,10 @@ test('nothing is written unasked, and a format that jitlens lacks is named', asy
     'RPlotExporter',
   );
 });
+
+test('bytes that were not counted are left out, not written as 0', async () => {
+  const { read } = await exported(runOf([caseOf('A', [launchOf(0, 10)], { program: { ns: 10 } })]));
+  expect(JSON.parse(read('-full.json')).Benchmarks[0]).not.toHaveProperty('Memory');
+  expect(read('-report.csv') + read('-github.md')).not.toContain('Allocated');
+  expect(parse(read('-measurements.csv'), { columns: true })[0].Allocated_Bytes).toBe('');
+});

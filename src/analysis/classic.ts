@@ -30,14 +30,18 @@ export function classicFigures({ result, summary, timing, versus }: RowView) {
   return {
     launches,
     statistics: statisticsOf(timing.values.filter((value) => value <= timing.fence)),
-    collectionsPer1000: collectionsPerOperation.map((rate) => rate * 1000),
-    memory: {
-      Gen0Collections,
-      Gen1Collections,
-      Gen2Collections,
-      TotalOperations: operations,
-      BytesAllocatedPerOperation: wholeBytes(summary.allocatedBytes ?? 0),
-    },
+    collectionsPer1000: summary.gc ? collectionsPerOperation.map((rate) => rate * 1000) : [],
+    // As without a memory diagnoser, what was not counted is left out.
+    memory:
+      summary.allocatedBytes === undefined
+        ? undefined
+        : {
+            Gen0Collections,
+            Gen1Collections,
+            Gen2Collections,
+            TotalOperations: operations,
+            BytesAllocatedPerOperation: wholeBytes(summary.allocatedBytes),
+          },
     ratioDeviation: versus && Math.sqrt(variance(versus.ratios)),
   };
 }

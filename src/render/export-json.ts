@@ -111,7 +111,7 @@ function metricsOf({ collectionsPer1000, memory }: ClassicFigures, { threading, 
     ...collectionsPer1000.flatMap((value, i) =>
       metric(value, `Gen${i}Collects`, `Gen${i}`, `Collections of generation ${i} per 1000 operations`, i),
     ),
-    ...metric(memory.BytesAllocatedPerOperation, 'Allocated Memory', 'Allocated', 'Managed bytes per operation', 3, {
+    ...metric(memory?.BytesAllocatedPerOperation, 'Allocated Memory', 'Allocated', 'Managed bytes per operation', 3, {
       NumberFormat: '0.##',
       UnitType: 2,
       Unit: 'B',

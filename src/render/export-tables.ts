@@ -46,7 +46,8 @@ function summaryColumns(lines: Line[], format: 'csv' | 'markdown'): Column[] {
       line.row.isReference ? onReference : value(line);
   const allocationRatio = ({ row: { summary, versus, isReference } }: Line) => {
     const base = isReference ? summary : versus?.reference.summary;
-    return base && (summary.allocatedBytes ?? 0) / (base.allocatedBytes ?? 0);
+    const [own, its] = [summary.allocatedBytes, base?.allocatedBytes];
+    return own === undefined || its === undefined ? undefined : own / its;
   };
   const names = unique(lines.flatMap(({ row }) => row.result.parameters.map(({ name }) => name)));
 
@@ -89,7 +90,7 @@ function summaryColumns(lines: Line[], format: 'csv' | 'markdown'): Column[] {
       .flatMap((i) => number(`Gen${i}`, ({ figures }) => figures?.collectionsPer1000[i], rate)),
     ...number(
       'Allocated',
-      ({ figures }) => figures?.memory.BytesAllocatedPerOperation,
+      ({ figures }) => figures?.memory?.BytesAllocatedPerOperation,
       (bytes) => (bytes === 0 ? zero('0 B') : `${bytes} B`),
     ),
     ...number('Alloc Ratio', allocationRatio, ratio),
@@ -142,11 +143,11 @@ export function renderMeasurementsCsv(views: TableView[]): string {
     if (!figures) return [];
     const { title, variant, runtime = '' } = row.result;
     const {
-      Gen0Collections = 0,
-      Gen1Collections = 0,
-      Gen2Collections = 0,
-      BytesAllocatedPerOperation,
-    } = figures.memory;
+      Gen0Collections = '',
+      Gen1Collections = '',
+      Gen2Collections = '',
+      BytesAllocatedPerOperation = '',
+    } = figures.memory ?? {};
     return measurementsOf(figures).map((each) => [
       ...[
         `${table.type}.${title}`,
