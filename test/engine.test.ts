@@ -117,7 +117,7 @@ test('counting exceptions does not make a plain case look like one with threads'
   const cwd = folderWith();
   await measure('Bytes.None', ['--exceptions', '--out', 'run.json'], { cwd });
   const [{ slices }] = JSON.parse(readFileSync(join(cwd, 'run.json'), 'utf8')).groups[0].cases[0].launches;
-  // A case with threads gets two or three long turns.
+  // A case with threads gets three long turns.
   expect(slices.calls.length).toBeGreaterThanOrEqual(8);
 });
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, sourceFile, start } from './cli.js';
+import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, marked, sourceFile, start } from './cli.js';
 import { csc } from './sdk.js';
 
 const program = fixture('Behaviours.cs');
@@ -78,6 +78,14 @@ test.for(['the program', 'jitlens'])("when %s is killed, the runtime's pipes are
   process.kill(victim === 'jitlens' ? child.pid : Number(pid), 'SIGKILL');
   await done;
   await vi.waitFor(() => expect(readdirSync(env.TMPDIR)).toEqual([]), 10_000);
+});
+
+test('a sampler that dies gives an error, not a profile that ends early', async () => {
+  const MARK = `sampler${process.pid}`;
+  const { output, done } = start(['profile', program, '--duration', '3', '--', 'forever'], { env: { MARK } });
+  await vi.waitFor(() => expect(output.stdout).toContain('started'), 30_000);
+  process.kill(Number(marked(MARK).find(({ line }) => line.includes('jitlens.probe.dll')).pid), 'SIGKILL');
+  expect(await done).toMatchObject({ code: 2, stderr: expect.stringContaining('The sampler failed') });
 });
 
 test('bench gives the time, the memory and the shares of a whole program', async () => {

@@ -1,5 +1,6 @@
 // The streams and tables of ECMA-335 II.24, in an assembly or a portable PDB. Cells are read when they are asked for.
 // Tables in the indirect form of Edit and Continue are refused.
+import { firstWhere } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import { Cursor } from './cursor.js';
 import { type ColumnName, codedIndexes, type TableName, tables } from './metadata-schema.js';
@@ -140,13 +141,7 @@ export class Metadata {
   }
 
   private firstRow(table: TableName, holds: (row: number) => boolean): number {
-    let [low, high] = [1, this.rows(table) + 1];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (holds(middle)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return firstWhere(1, this.rows(table) + 1, holds);
   }
 }
 

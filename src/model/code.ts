@@ -1,4 +1,5 @@
 // One method as source, IL and machine code, in terms that no runtime or file format shows through.
+import { firstWhere } from './collections.js';
 
 export interface SourceLine {
   file: string;
@@ -112,13 +113,7 @@ export interface NativeBody {
 
 /** The last of some items, sorted by offset, that starts at or before an offset. */
 export function covering<T extends { offset: number }>(items: readonly T[], offset: number): T | undefined {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((items[middle] as T).offset <= offset) low = middle + 1;
-    else high = middle;
-  }
-  return items[low - 1];
+  return items[firstWhere(0, items.length, (i) => (items[i] as T).offset > offset) - 1];
 }
 
 /** Generated code, such as the rest of an await, goes to the written statement before it. */

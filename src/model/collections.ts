@@ -21,6 +21,17 @@ export function at<T>(items: readonly T[], index: number): T {
   return item;
 }
 
+/** The first number from `from` on for which something holds that then holds for all later ones; `to` if there is none below it. */
+export function firstWhere(from: number, to: number, holds: (index: number) => boolean): number {
+  let [low, high] = [from, to];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** Orders text by UTF-16 code unit, whatever the locale. */
 export function ordinal(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;

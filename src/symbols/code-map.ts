@@ -1,6 +1,6 @@
 // Which managed code is at an address. Memory is used again, so the time matters.
 import type { JittedCode } from '../formats/jitdump.js';
-import { groupBy } from '../model/collections.js';
+import { firstWhere, groupBy } from '../model/collections.js';
 import type { LoadedBody } from './jit-log.js';
 
 /** One body or stub. The trace knows its method and its IL; the jitdump knows its bytes, and also precompiled code. */
@@ -38,14 +38,9 @@ export class CodeMap {
   find(address: number, timeNs: number): Code | undefined {
     let holders = this.known.get(address);
     if (!holders) {
-      let [low, high] = [0, this.entries.length];
-      while (low < high) {
-        const middle = (low + high) >>> 1;
-        if ((this.entries[middle]?.start ?? 0) <= address) low = middle + 1;
-        else high = middle;
-      }
+      const after = firstWhere(0, this.entries.length, (i) => (this.entries[i]?.start ?? 0) > address);
       holders = this.entries
-        .slice(Math.max(0, low - mostOverlaps), low)
+        .slice(Math.max(0, after - mostOverlaps), after)
         .filter(({ start, size }) => address < start + size);
       holders.sort((a, b) => a.timeNs - b.timeNs);
       this.known.set(address, holders);

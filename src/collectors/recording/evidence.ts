@@ -5,7 +5,7 @@ import { readJitdump, readPerfMap } from '../../formats/jitdump.js';
 import { readNettrace } from '../../formats/nettrace.js';
 import { type PerfDataInfo, type PerfRecord, readPerfData, readSamplerFile } from '../../formats/perf-records.js';
 import { chunksOf } from '../../host/files.js';
-import { unique } from '../../model/collections.js';
+import { firstWhere, unique } from '../../model/collections.js';
 import type { Caveat } from '../../model/run.js';
 import { CodeMap } from '../../symbols/code-map.js';
 import { GcLog } from '../../symbols/gc-log.js';
@@ -136,13 +136,7 @@ function shutdownOf({ switches, recording }: Evidence, rundownNs: number): numbe
 
 /** The first of the windows, which are in order and apart, that does not end before a moment. */
 function windowFrom(windows: [number, number][], timeNs: number): number {
-  let [low, high] = [0, windows.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((windows[middle]?.[1] ?? 0) < timeNs) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstWhere(0, windows.length, (i) => (windows[i]?.[1] ?? 0) >= timeNs);
 }
 
 export function isWithin(windows: [number, number][], timeNs: number): boolean {

@@ -75,6 +75,8 @@ function slicesFor(trial: Trial, timeNs: number, sliceNs: number, quick: boolean
   if (strategy !== 'Throughput') return strategy === 'ColdStart' ? 1 : iterationCount;
   const lengthNs = Math.max(sliceNs, trial.stepNs);
   const { cycleNs, parallel } = trial.member.pace ?? {};
-  const fewest = cycleNs || lengthNs < 12 * ms ? 8 : lengthNs < 100 * ms && !parallel ? 4 : 2;
-  return Math.max(2, fewest / (quick ? 2 : 1), Math.round(timeNs / lengthNs));
+  // It takes three slices to see a drift.
+  const [short, long] = quick ? [4, 3] : [8, parallel ? 3 : 4];
+  const fewest = cycleNs || lengthNs < 12 * ms ? short : lengthNs < 100 * ms ? long : 2;
+  return Math.max(fewest, Math.round(timeNs / lengthNs));
 }
