@@ -67,3 +67,6 @@ function cyclesIn(region: number[], edges: number[][]): number[][] {
   }
   return cycles;
 }
+
+/** Whether an IL operation can go on to the one after it. */
+export const fallsThrough = (name: string) => !/^(ret|throw|rethrow|br|br\.s|leave.*|endf.*)$/.test(name);

@@ -1,6 +1,7 @@
 // Which machine code an IL instruction became. Optimized code is mapped by statement, and only roughly.
 import { covering, type MethodIl, type NativeBody, type NativeInstruction } from '../../model/code.js';
 import { groupBy, unique } from '../../model/collections.js';
+import { fallsThrough } from './flow.js';
 
 export interface Sites {
   /** The code of the statement that holds an IL offset. */
@@ -47,7 +48,7 @@ function reachedFrom(entry: number, { instructions, regions }: MethodIl): Set<nu
   for (const offset of reached) {
     const i = indexes.get(offset) ?? -1;
     const { name = 'ret', targets = [] } = instructions[i] ?? {};
-    const next = /^(ret|throw|rethrow|br|br\.s|leave.*|endf.*)$/.test(name) ? undefined : instructions[i + 1];
+    const next = fallsThrough(name) ? instructions[i + 1] : undefined;
     for (const each of next ? [...targets, next.offset] : targets) reached.add(each);
   }
   return reached;

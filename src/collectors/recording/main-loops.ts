@@ -1,6 +1,6 @@
 // When each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
 
-import { outermostLoops, successorsOf } from '../../analysis/code/flow.js';
+import { fallsThrough, outermostLoops, successorsOf } from '../../analysis/code/flow.js';
 import { covering } from '../../model/code.js';
 import { at } from '../../model/collections.js';
 import { mainOf } from '../../symbols/entry-points.js';
@@ -80,7 +80,7 @@ function loopsOf({ assembly, token }: Method, library: Library): MainLoop[] {
   const operations = assembly.body(token)?.operations ?? [];
   const steps = operations.map((each) => ({
     ...each,
-    continues: !/^(ret|throw|rethrow|br|br\.s|leave.*|endf.*)$/.test(each.name),
+    continues: fallsThrough(each.name),
   }));
   const statements = library.sources(assembly).statements(token);
   const loops = outermostLoops(successorsOf(steps)).flatMap((members) => {
