@@ -72,6 +72,14 @@ describe('caveats', () => {
     expect(kindsOf(summaryOf(waves(12, launch)))).toEqual(kinds);
   });
 
+  test.each([
+    [true, [1.25, 3.43, 1.1, 1.91, 3.89, 2.25, 2.34, 2.43]],
+    [false, [1.5, 0.6, 1.4, 1.3, 0.7, 1.6, 1, 1.5]],
+  ])('a drift whose size varies is flagged if most processes show it: %s', (flagged, changes) => {
+    const summary = summaryOf(changes.map((change, wave) => launchOf(wave, [100, 100, 100 * change])));
+    expect(kindsOf(summary).includes('drift')).toBe(flagged);
+  });
+
   test('a slow process is part of the mean where the collector dominates', () => {
     const summary = summaryOf(waves(10, (wave) => launchOf(wave, wave === 3 ? 300 : 100, { pausedNs: 300_000 })));
     expect(summary.time.mean).toBe(120);

@@ -52,7 +52,10 @@ const drift: Check = ({ launches }) => {
     return third > 0 ? [Math.log(timeOver(launch, -third) / timeOver(launch, 0, third))] : [];
   });
   const { center, margin } = trimmedInterval(changes, 0.01);
-  if (margin === null || !(Math.abs(center) - margin > 0.03)) return undefined;
+  // A large drift can vary so much between processes that its interval shows nothing.
+  const large = changes.filter((change) => change * Math.sign(center) > Math.log(1.25)).length;
+  const isPlain = large >= Math.max(6, 0.75 * changes.length);
+  if (margin === null || !(isPlain || Math.abs(center) - margin > 0.03)) return undefined;
   const text = `It drifts: it gets ${percent(Math.exp(center) - 1)} ${center > 0 ? 'slower' : 'faster'} as a process runs, so the time depends on how long it ran. Does state build up between calls${center > 0 ? '' : ', or is the CPU slow to wake'}?`;
   return { kind: 'drift', text };
 };
