@@ -131,12 +131,12 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
   });
 
   test("counts a program's regions, also after a loop has moved to optimized code", async () => {
-    const run = await jsonOf(['count', regions, '--source', 'callgrind', '--', '30000']);
+    const run = await jsonOf(['count', regions, '--source', 'callgrind', '--', '30000', '1000']);
     const divide = run.cases.find(({ region }) => region?.name === 'divide');
     expect(divide.region.entries).toBe(2);
     expect(lineWith(divide, regions, 'long.MaxValue').hits).toBe(60_000);
-    expect(lineWith(divide, regions, 'new byte[100_000]')).toBeUndefined();
-    expect(lineWith(run.cases[0], regions, 'new byte[100_000]').hits).toBe(200);
+    expect(lineWith(divide, regions, 'new byte[size]')).toBeUndefined();
+    expect(lineWith(run.cases[0], regions, 'new byte[size]').hits).toBe(200);
   });
 });
 

@@ -63,11 +63,12 @@ test('a method too slow to reach the final tier within the budget says so', asyn
 });
 
 test('empty, drifting and lazy methods are flagged', async () => {
-  const { find } = await measure('Flags', ['--launchCount', '8']);
+  const { find } = await measure('Flags.Empty', ['--filter', 'Flags.Grows', '--launchCount', '8']);
   expect(kindsOf(find('Empty'))).toContain('empty-method');
   expect(kindsOf(find('Grows'))).toContain('drift');
   expect(kindsOf(find('Grows'))).not.toContain('empty-method');
-  for (const name of ['Lazy', 'Forgotten']) expect(kindsOf(find(name))).toContain('deferred');
+  const { cases } = await measure('Flags.Lazy', ['--filter', 'Flags.Forgotten']);
+  expect(cases.map((each) => kindsOf(each).includes('deferred'))).toEqual([true, true]);
 });
 
 test('each process draws its own code alignment, so the order of methods cannot fix it (#2004)', async () => {

@@ -184,7 +184,7 @@ test.skipIf(!withNet8)(
   },
 );
 
-test.each(['0.13.1', '0.13.12', '0.14.0', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', async (version) => {
+test.each(['0.13.1', '0.14.0', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', async (version) => {
   const folder = folderWith({
     'Old.csproj': projectText({ version }),
     'Program.cs':

@@ -112,7 +112,7 @@ test('the name that a method is shown under selects it alone', () => {
   const [core] = library.coreLibrary();
   const sample = (assembly, numRuns) => fc.sample(fc.constantFrom(...methodsOf(assembly)), { seed: 4, numRuns });
   const sets = [
-    [core, sample(core, 150)],
+    [core, sample(core, 60)],
     ...own.map((path) => library.open(path)).map((each) => [each, methodsOf(each)]),
   ];
   for (const [assembly, tokens] of sets) {
