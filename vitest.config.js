@@ -6,8 +6,20 @@ const timed = files('engine', 'profile');
 /** These weigh causes by time, so each has the machine to itself. */
 const alone = files('gc', 'explain');
 
+/** These would take the whole run past ten minutes, so they run only when asked for. */
+const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600_000 }];
+
 const project = (name, groupOrder, maxWorkers, include, exclude = []) => ({
-  test: { name, include, exclude, maxWorkers, sequence: { groupOrder }, testTimeout: 180_000, hookTimeout: 180_000 },
+  test: {
+    name,
+    include,
+    exclude,
+    maxWorkers,
+    tags,
+    sequence: { groupOrder },
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
 });
 
 export default defineConfig({

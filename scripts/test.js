@@ -73,5 +73,6 @@ if (args.length === 0) for (const test of skipped) console.log(`Skipped: ${test.
 console.log(`${count('passed')} passed, ${count('failed')} failed, ${skipped.length} skipped`);
 const [lintStatus] = await linted;
 if (lintStatus !== 0) console.log('The lint failed: see "npm run lint".');
-// In CI every tool can be had, so a skip hides a test.
-process.exitCode = status === 0 && lintStatus === 0 && !(process.env.CI && skipped.length > 0) ? 0 : 1;
+// In CI every tool can be had, so a skip hides a test, unless it is a long one that was not asked for.
+const hidden = skipped.filter((test) => process.env.JITLENS_TEST_LONG || !test.tags.includes('long'));
+process.exitCode = status === 0 && lintStatus === 0 && !(process.env.CI && hidden.length > 0) ? 0 : 1;

@@ -32,8 +32,9 @@ test('a run is shown, saved, and shown again alike with no .NET', async () => {
   expect(first.stdout).toContain(again.stdout.trim());
 });
 
+const pair = ['--filter', '*Plus(Count: 10)', '*Builder(Count: 10)'];
+
 test('--quick takes six processes, and --precision says when its budget ran out', async () => {
-  const pair = ['--filter', '*Plus(Count: 10)', '*Builder(Count: 10)'];
   expect((await benchJson(example, ['--quick', '--budget', '1m', ...pair])).cases.map((each) => each.launches)).toEqual(
     [6, 6],
   );
@@ -42,6 +43,9 @@ test('--quick takes six processes, and --precision says when its budget ran out'
     launches: 3,
     caveats: expect.arrayContaining([expect.objectContaining({ kind: 'precision-not-reached' })]),
   });
+});
+
+test('a loose --precision takes twelve processes', { tags: 'long' }, async () => {
   const [, loose] = (await benchJson(example, ['--precision', '90%', ...pair])).cases;
   expect(loose.launches).toBe(12);
   expect(loose.versus.high / loose.versus.ratio).toBeLessThan(1.9);

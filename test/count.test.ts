@@ -130,7 +130,7 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
     expect(low.instructions.unavailable).toMatch(/low addresses/);
   });
 
-  test("counts a program's regions, also after a loop has moved to optimized code", async () => {
+  test("counts a program's regions, also after a loop has moved to optimized code", { tags: 'long' }, async () => {
     const run = await jsonOf(['count', regions, '--source', 'callgrind', '--', '30000', '1000']);
     const divide = run.cases.find(({ region }) => region?.name === 'divide');
     expect(divide.region.entries).toBe(2);

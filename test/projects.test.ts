@@ -158,6 +158,7 @@ test.for(['P.csproj.user', 'runtimeconfig.template.json', 'linked/New.cs'])(
 
 test.skipIf(!withNet8)(
   'a multi-targeting library runs its newest framework, or each one asked for (needs .NET 8)',
+  { tags: 'long' },
   async () => {
     const folder = folderWith({
       'Multi.csproj': projectText({
@@ -184,7 +185,7 @@ test.skipIf(!withNet8)(
   },
 );
 
-test.each(['0.13.1', '0.14.0', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', async (version) => {
+async function runsOn(version) {
   const folder = folderWith({
     'Old.csproj': projectText({ version }),
     'Program.cs':
@@ -204,9 +205,12 @@ public class T {
     notes: [],
     cases: [{ name: 'T.On(more: 800, N: 8)', variant: 'J', allocatedBytes: 912 }],
   });
-});
+}
 
-test('an F# project', async () => {
+test.for(['0.13.1', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', runsOn);
+test.for(['0.13.12', '0.14.0'])('a project on BenchmarkDotNet %s', { tags: 'long' }, runsOn);
+
+test('an F# project', { tags: 'long' }, async () => {
   const folder = folderWith({
     'Sharp.fsproj': projectText({ items: '<Compile Include="Program.fs" />' }),
     'Program.fs': `module Sharp
