@@ -6,10 +6,10 @@ import { parse } from 'csv-parse/sync';
 import { cli, conditions, here, newProject, printTable, scratchFolder, timed, under } from './harness.js';
 
 const rivals = {
-  '0.15.8, default job': ['0.15.8', []],
   '0.15.8, short job': ['0.15.8', ['--job', 'short']],
-  '0.16.0-preview.2, default job': ['0.16.0-preview.2', []],
   '0.16.0-preview.2, short job': ['0.16.0-preview.2', ['--job', 'short']],
+  '0.15.8, default job': ['0.15.8', []],
+  '0.16.0-preview.2, default job': ['0.16.0-preview.2', []],
 };
 
 function projectOf(source, version) {
@@ -93,11 +93,13 @@ async function rivalAlarms(rival, condition) {
 }
 
 export async function theirAlarms() {
-  const rows = [];
-  for (const rival of Object.keys(rivals))
+  // A default job takes half an hour, so each job's table is printed as soon as it is known.
+  for (const rival of Object.keys(rivals)) {
+    const rows = [];
     for (const condition of conditions) rows.push(await rivalAlarms(rival, condition));
-  printTable(
-    ['BenchmarkDotNet', 'A/A pairs', 'Different by --statisticalTest 1%', 'Error bars apart', 'Ratio off by over 3%'],
-    rows,
-  );
+    printTable(
+      ['BenchmarkDotNet', 'A/A pairs', 'Different by --statisticalTest 1%', 'Error bars apart', 'Ratio off by over 3%'],
+      rows,
+    );
+  }
 }
