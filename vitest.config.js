@@ -6,7 +6,7 @@ const timed = files('engine', 'profile');
 /** These weigh causes by time, so each has the machine to itself. */
 const alone = files('gc', 'explain');
 
-/** These would take the whole run past ten minutes, so they run only when asked for. */
+/** Slow variations on what other tests cover. They run only when asked for, to keep CI short. */
 const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600_000 }];
 
 const project = (name, groupOrder, maxWorkers, include, exclude = []) => ({

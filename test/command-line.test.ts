@@ -88,7 +88,7 @@ describe('selecting cases', () => {
   });
 });
 
-test('shards keep groups together, and report puts them back in order', async () => {
+test('shards keep groups together, and report puts them back in order', { tags: 'long' }, async () => {
   const cwd = folderWith();
   for (const index of [1, 2]) {
     const { cases } = await benchJson(tagged, ['--shard', `${index}/2`, '--out', `${index}.json`], { cwd });

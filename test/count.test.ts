@@ -80,7 +80,7 @@ describe('stepping, without valgrind', () => {
   test.for([
     ['.NET 8', 'net8.0', withNet8],
     ['Mono', 'mono', hasMono && {}],
-  ])('on %s', async ([, runtime, env], { skip }) => {
+  ])('on %s', { tags: 'long' }, async ([, runtime, env], { skip }) => {
     if (!env) skip();
     const file = sourceFile(`public class T { int rounds = 137;
       [Benchmark] public long Loop() { long x = 1; for (int i = rounds; i != 0; i--) x *= x + 3; return x; } }`);
@@ -113,7 +113,9 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
     expect(shuffled.counters.l1Misses.value / 1024).toBeCloseTo(1, 1);
   });
 
-  test('an engine that crashes, or that would measure unoptimized code, gives a reason and no count', async () => {
+  test('an engine that crashes, or that would measure unoptimized code, gives a reason and no count', {
+    tags: 'long',
+  }, async () => {
     const folder = folderWith({
       crash: '#!/bin/sh\necho "servers=[$DEBUGINFOD_URLS]" >&2; kill -SEGV $$\n',
       low: `#!/bin/bash\nexec '${valgrind.value}' "\${@/--aspace-minaddr=*/--quiet}"\n`,
@@ -206,7 +208,7 @@ describe('regions', () => {
     expect((await part('gc', 'allocate, and touch', '1')).gc.allocatedBytes / 20e6).toBeCloseTo(1, 1);
   });
 
-  test('a project reads its own counters with no jitlens running', async () => {
+  test('a project reads its own counters with no jitlens running', { tags: 'long' }, async () => {
     const folder = folderWith({
       'Region.cs': (await jitlens(['count', '--region-source'])).stdout,
       'Program.cs': `using Jitlens;\n${readFileSync(regions, 'utf8')}`,

@@ -7,19 +7,24 @@ const example = (name) => join(root, 'examples', 'causes', `${name}.cs`);
 const explained = (file, name, env = {}) =>
   jsonOf(['explain', file, '--filter', `${name}.*`, '--launchCount', '5'], { env });
 
-test.for([
-  ['Heap', 'BoxingList', 'boxing'],
-  ['Runtime', 'ExceptionsParse', 'exceptions'],
-  ['Code', 'SlowInstructionAtomic', 'slow-instruction'],
-  ['Code', 'DeadCodeLoop', 'dead-code'],
-])('%s: %s, without valgrind', async ([file, name, kind]) => {
+async function findsCause([file, name, kind]) {
   const [fast, slow] = (await explained(example(file), name, { JITLENS_VALGRIND: '/absent' })).cases;
   expect([fast.findings, slow.findings[0].kind]).toEqual([undefined, kind]);
   expect(readFileSync(example(file), 'utf8').split('\n')[slow.findings[0].line - 1]).toContain(
     kind === 'dead-code' ? 'Fast()' : 'Slow()',
   );
   expect(slow.explanation.ruledOut).toContain('waiting');
-});
+}
+
+test.for([
+  ['Heap', 'BoxingList', 'boxing'],
+  ['Code', 'DeadCodeLoop', 'dead-code'],
+])('%s: %s, without valgrind', findsCause);
+
+test.for([
+  ['Runtime', 'ExceptionsParse', 'exceptions'],
+  ['Code', 'SlowInstructionAtomic', 'slow-instruction'],
+])('%s: %s, without valgrind', { tags: 'long' }, findsCause);
 
 test('gives no cause where no difference was shown', async () => {
   const file = sourceFile(

@@ -46,6 +46,7 @@ describe.skipIf(!canHide)('with dotnet hidden (needs unshare)', () => {
 
   test.skipIf(!hasConda)(
     'npm start in a fresh clone installs an SDK, says so, and benchmarks the example (needs micromamba or conda)',
+    { tags: 'long' },
     async () => {
       const cwd = folderWith();
       cpSync(root, cwd, {

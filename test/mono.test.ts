@@ -36,7 +36,7 @@ describe.skipIf(!hasMono)('Mono', () => {
     expect(find('Throw(Size: 1000)').message).toContain('InvalidOperationException: on purpose');
   });
 
-  test('is compared with CoreCLR in one run, from a project with the real package', async () => {
+  test('is compared with CoreCLR in one run, from a project with the real package', { tags: 'long' }, async () => {
     const project = folderWith({
       'P.csproj': projectText({
         type: 'Library',

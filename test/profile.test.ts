@@ -126,12 +126,16 @@ test('so does the kernel, to a user who may not sample the kernel itself', async
   expectSplit(JSON.parse(stdout).cases[0]);
 });
 
-test.skipIf(!withNet8)('so does .NET 8, where diagnostics are switched off as in many containers', async () => {
-  const env = { ...withNet8, DOTNET_EnableDiagnostics: '0' };
-  expectSplit((await jsonOf(['profile', split, '--runtimes', 'net8.0', '--', '6000'], { env })).cases[0]);
-});
+test.skipIf(!withNet8)(
+  'so does .NET 8, where diagnostics are switched off as in many containers',
+  { tags: 'long' },
+  async () => {
+    const env = { ...withNet8, DOTNET_EnableDiagnostics: '0' };
+    expectSplit((await jsonOf(['profile', split, '--runtimes', 'net8.0', '--', '6000'], { env })).cases[0]);
+  },
+);
 
-test.skipIf(!hasMono)('so does Mono, by method', async () => {
+test.skipIf(!hasMono)('so does Mono, by method', { tags: 'long' }, async () => {
   expectSplit((await jsonOf(['profile', split, '--runtimes', 'mono', '--', '6000'])).cases[0], false);
 });
 
@@ -141,7 +145,7 @@ describe('what other tools recorded', () => {
     program = csc('Split', [split], ['-target:exe', '-debug:portable']);
   });
 
-  test('a .nettrace from dotnet-trace', async () => {
+  test('a .nettrace from dotnet-trace', { tags: 'long' }, async () => {
     const cwd = folderWith();
     dotnet(['tool', 'install', 'dotnet-trace', '--version', '10.0.750501', '--tool-path', cwd]);
     execFileSync(join(cwd, 'dotnet-trace'), ['collect', '--output', 'a.nettrace', '--', 'dotnet', program, '6000'], {

@@ -25,7 +25,7 @@ describe('a project as the SDK makes it', () => {
     }
   });
 
-  test('a Debug build is refused with the remedy, unless a flag allows it', async () => {
+  test('a Debug build is refused with the remedy, unless a flag allows it', { tags: 'long' }, async () => {
     dotnet(['build'], folder);
     const debug = join(folder, 'bin', 'Debug', 'net10.0', 'work.dll');
     expect(await jitlens(['bench', debug])).toMatchObject({
@@ -128,7 +128,7 @@ public class Inputs {
     expect(await size()).toBe(80_968);
   });
 
-  test('sees a new source file', async () => {
+  test('sees a new source file', { tags: 'long' }, async () => {
     writeFileSync(
       join(target, 'More.cs'),
       'public class More { [BenchmarkDotNet.Attributes.Benchmark] public void A() { } }',
@@ -185,11 +185,14 @@ test.skipIf(!withNet8)(
   },
 );
 
-async function runsOn(version) {
-  const folder = folderWith({
-    'Old.csproj': projectText({ version }),
-    'Program.cs':
-      `using BenchmarkDotNet.Attributes; using BenchmarkDotNet.Configs; using BenchmarkDotNet.Filters; using BenchmarkDotNet.Jobs;
+test.for(['0.13.1', '0.13.12', '0.14.0', '0.16.0-preview.2'])(
+  'a project on BenchmarkDotNet %s',
+  { tags: 'long' },
+  async (version) => {
+    const folder = folderWith({
+      'Old.csproj': projectText({ version }),
+      'Program.cs':
+        `using BenchmarkDotNet.Attributes; using BenchmarkDotNet.Configs; using BenchmarkDotNet.Filters; using BenchmarkDotNet.Jobs;
 return;
 class Mine : ManualConfig { public Mine() { AddJob(Job.Default.WithEnvironmentVariable("SIZE", "80").WithId("J")); AddFilter(new NameFilter(name => name != "Off")); } }
 [Config(typeof(Mine)), MemoryDiagnoser, HideColumns("Error")]
@@ -200,15 +203,13 @@ public class T {
   [Benchmark, Arguments(800)] public byte[] On(int more) => new byte[size + more];
   [Benchmark] public void Off() { }
 }`.replace(version === '0.13.1' ? ', HideColumns("Error")' : '', ''),
-  });
-  expect(await benchJson(folder)).toMatchObject({
-    notes: [],
-    cases: [{ name: 'T.On(more: 800, N: 8)', variant: 'J', allocatedBytes: 912 }],
-  });
-}
-
-test.for(['0.13.1', '0.16.0-preview.2'])('a project on BenchmarkDotNet %s', runsOn);
-test.for(['0.13.12', '0.14.0'])('a project on BenchmarkDotNet %s', { tags: 'long' }, runsOn);
+    });
+    expect(await benchJson(folder)).toMatchObject({
+      notes: [],
+      cases: [{ name: 'T.On(more: 800, N: 8)', variant: 'J', allocatedBytes: 912 }],
+    });
+  },
+);
 
 test('an F# project', { tags: 'long' }, async () => {
   const folder = folderWith({

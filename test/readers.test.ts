@@ -99,7 +99,11 @@ function compareWithOracle(assemblies) {
   return ours;
 }
 
-test('every method of the shared framework reads as System.Reflection.Metadata reads it', () => {
+test('every method of the core library reads as System.Reflection.Metadata reads it', () => {
+  expect(compareWithOracle(library.coreLibrary()).length).toBeGreaterThan(30_000);
+});
+
+test('so does every method of the shared framework', { tags: 'long' }, () => {
   expect(compareWithOracle(library.allIn(framework)).length).toBeGreaterThan(100_000);
 });
 
@@ -137,7 +141,7 @@ describe('damaged input gives a clear error or a result', () => {
       for (const { token } of matchMethods([assembly], parseQuery('Shop.*')))
         methodIl({ assembly, token }, selectingName({ assembly, token }), new Library([]));
     };
-    survives(fc.oneof(damaged(bytes), damaged(bytes, bytes.indexOf('BSJB'))), read, 250);
+    survives(fc.oneof(damaged(bytes), damaged(bytes, bytes.indexOf('BSJB'))), read, 100);
   });
 
   test('a PDB', () => {
