@@ -114,3 +114,12 @@ export async function known() {
   }
   printTable(['Run', 'Unrolled against plain', '200 µs busy-wait, µs', '`new byte[1000]`, B'], rows);
 }
+
+/** The floor under every time. A fixed number of calls is not unrolled, so the two columns show what unrolling does to it. */
+export async function callCost() {
+  const ns = async (options) =>
+    summarize(await bench({ target: join(here, 'Call.cs'), launchCount: 8, ...options })).cases[0].time.mean.toFixed(1);
+  const rows = [];
+  for (let i = 1; i <= 5; i++) rows.push([i, await ns({}), await ns({ invocationCount: 500_000 })]);
+  printTable(['Run', 'An empty method, ns', 'Not unrolled, ns'], rows);
+}

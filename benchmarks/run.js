@@ -1,5 +1,5 @@
 // npm run benchmarks [-- PART...]. Let nothing else run meanwhile. All parts together take about five hours.
-import { accuracy, known } from './accuracy.js';
+import { accuracy, callCost, known } from './accuracy.js';
 import { code } from './code.js';
 import { counting } from './counting.js';
 import { causes, freshCauses, gate } from './explaining.js';
@@ -12,6 +12,7 @@ import { theirAlarms, versus } from './versus.js';
 const parts = {
   versus,
   known,
+  callCost,
   accuracy,
   theirAlarms,
   footprint,

@@ -13,7 +13,8 @@ namespace Jitlens;
 /// </summary>
 internal sealed class Loop
 {
-    private const int UnrollFactor = 16;
+    /// <summary>From eight calls in a row on, each costs twice as much on Skylake, which hides a short method's work.</summary>
+    private const int UnrollFactor = 2;
     private static ManualResetEventSlim? completed;
     private static Action? complete;
 

@@ -1,0 +1,6 @@
+using BenchmarkDotNet.Attributes;
+
+public class Call
+{
+    [Benchmark] public void Empty() { }
+}
