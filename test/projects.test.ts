@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { findInstallations } from '../src/host/dotnet.js';
 import { survey } from '../src/targets/project-inputs.js';
 import { benchJson, dotnet, failuresOf, folderWith, jitlens, kindsOf, projectText, withNet8 } from './cli.js';
@@ -11,11 +11,13 @@ public class T { [Benchmark] public byte[] A() => new byte[${size}]; }`;
 
 describe('a project as the SDK makes it', () => {
   const folder = folderWith();
-
-  test('runs unchanged, and so does its dll', async () => {
+  beforeAll(() => {
     dotnet(['new', 'console', '--no-restore'], folder);
     dotnet(['add', 'package', 'BenchmarkDotNet', '--version', '0.15.8'], folder);
     writeFileSync(join(folder, 'Program.cs'), sized(1000));
+  });
+
+  test('runs unchanged, and so does its dll', async () => {
     for (const target of [folder, join(folder, 'bin', 'Release', 'net10.0', 'work.dll')]) {
       expect(await benchJson(target)).toMatchObject({
         code: 0,
