@@ -4,7 +4,7 @@ import { copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readNettrace } from '../dist/formats/nettrace.js';
 import { chunksOf } from '../dist/host/files.js';
-import { recordingVariables } from '../dist/runtimes/event-pipe.js';
+import { recordingVariables } from '../dist/runtimes/coreclr/event-pipe.js';
 import { cli, here, printTable, reportPeak, scratchFolder, timed } from './harness.js';
 
 const rounds = 5;

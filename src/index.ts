@@ -1,4 +1,4 @@
-export { gate, type Limits as GateLimits } from './analysis/gate.js';
+export { type GateLimits, gate } from './analysis/gate.js';
 export { summarize } from './analysis/view.js';
 export { type AsmOptions, asm } from './commands/asm.js';
 export { bench } from './commands/bench.js';
@@ -16,9 +16,10 @@ export { type CounterList, listCounters } from './commands/list-counters.js';
 export type { BenchOptions, Progress, SuiteOptions } from './commands/options.js';
 export { type ProfileOptions, profile } from './commands/profile.js';
 export { type ReportOptions, report } from './commands/report.js';
+export type { CaveatKind, SavedCaveat as Caveat } from './model/caveats.js';
 export type { Counter } from './model/counts.js';
 export type { Diagnosis } from './model/diagnosis.js';
-export { UserError } from './model/errors.js';
+export { type ErrorCode, InternalError, UserError } from './model/errors.js';
 export type { CallOutcome, ListedMethod, Listing, Mark } from './model/listing.js';
-export type { Caveat, Run } from './model/run.js';
+export type { Run } from './model/run.js';
 export type { CaseSummary, Cause, Explanation, Finding, Gate, Gc, Summary, Verdict } from './model/summary.js';

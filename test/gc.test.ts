@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { traceVariables } from '../dist/runtimes/event-pipe.js';
+import { traceVariables } from '../dist/runtimes/coreclr/event-pipe.js';
 import { dotnet, fixture, folderWith, jitlens, jsonOf, kindsOf, root, sourceFile, withNet8 } from './cli.js';
 import { csc } from './sdk.js';
 

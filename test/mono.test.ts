@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findDotnet } from '../dist/runtimes/dotnet.js';
+import { findDotnet } from '../dist/runtimes/coreclr/runtime.js';
 import { benchJson, failuresOf, folderWith, hasMono, jitlens, kindsOf, projectText, sourceFile } from './cli.js';
 import { framework } from './sdk.js';
 

@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { Profile as Pprof } from 'pprof-format';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { annotate, rankMethods, weightedStacks } from '../dist/analysis/profile.js';
-import { examine } from '../dist/collectors/recording/evidence.js';
+import { indexRecording } from '../dist/collectors/recording/indexed-recording.js';
 import { readPerfData } from '../dist/formats/perf-records.js';
 import { demangle } from '../dist/symbols/demangle.js';
 import {
@@ -232,7 +232,7 @@ test("the kernel's throttling gets a caveat (a simulated record)", () => {
   record.writeUInt32LE(5, 0);
   record.writeUInt16LE(record.length, 6);
   const samples = { file: join(folderWith({ samples: record }), 'samples'), layout: {}, mappings: [], threads: [] };
-  expect(kindsOf(examine({ pid: 1, samples, caveats: [] }))).toEqual(['throttled']);
+  expect(kindsOf(indexRecording({ pid: 1, samples, caveats: [] }))).toEqual(['throttled']);
 });
 
 test('C++ names are demangled', () => expect(demangle('_ZN3foo3barEi')).toBe('foo::bar(int)'));

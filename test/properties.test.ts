@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchesGlob } from '../src/model/glob.js';
-import { encode, replyReader } from '../src/probe/wire.js';
+import { encode, replyReader } from '../src/runtimes/probe-client/wire.js';
 import { shardOf } from '../src/suite/arrange.js';
 import { textOfValue } from '../src/suite/names.js';
 

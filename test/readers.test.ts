@@ -6,12 +6,12 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Assembly } from '../dist/formats/assembly.js';
 import { readElfSymbols } from '../dist/formats/elf.js';
-import { allocationOf, gcEventOf } from '../dist/formats/gc-events.js';
+import { gcEventOf, readAllocationEvent } from '../dist/formats/gc-events.js';
 import { readJitListings } from '../dist/formats/jit-listing.js';
 import { readJitdump } from '../dist/formats/jitdump.js';
 import { readNettrace } from '../dist/formats/nettrace.js';
 import { PortablePdb } from '../dist/formats/portable-pdb.js';
-import { codeKeywords, recordingVariables, traceVariables } from '../dist/runtimes/event-pipe.js';
+import { codeKeywords, recordingVariables, traceVariables } from '../dist/runtimes/coreclr/event-pipe.js';
 import { JitLog, originsOf } from '../dist/symbols/jit-log.js';
 import { Library } from '../dist/symbols/library.js';
 import { matchMethods } from '../dist/symbols/match.js';
@@ -163,7 +163,7 @@ describe('damaged input gives a clear error or a result', () => {
       const info = readNettrace(
         chunks,
         'Input',
-        (event) => log.accept(event) || gcEventOf(event) || allocationOf(event)?.typeName(),
+        (event) => log.accept(event) || gcEventOf(event) || readAllocationEvent(event)?.typeName(),
       );
       return {
         info,

@@ -5,7 +5,7 @@ import { againOf } from './timing.js';
 import { type RowView, type TableView, viewOf } from './view.js';
 
 /** Each is the share by which NEW may exceed OLD: 0.05 for 5%. */
-export interface Limits {
+export interface GateLimits {
   failAbove?: number | undefined;
   failBytesAbove?: number | undefined;
   failInstructionsAbove?: number | undefined;
@@ -47,15 +47,15 @@ const excess = (ratio: number) => `${Number(((ratio - 1) * 100).toFixed(1))}%`;
 const count = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 1 });
 
 /** Which cases of a comparison are over the limits, and which could not be held against them. */
-export function gate(run: Run, limits: Limits): Gate {
+export function gate(run: Run, limits: GateLimits): Gate {
   return gateOver(pairsOf(run, viewOf(run)), limits);
 }
 
-export function isGated({ failAbove, failBytesAbove, failInstructionsAbove }: Limits): boolean {
+export function isGated({ failAbove, failBytesAbove, failInstructionsAbove }: GateLimits): boolean {
   return (failAbove ?? failBytesAbove ?? failInstructionsAbove) !== undefined;
 }
 
-export function gateOver(pairs: Pair[], { failAbove, failBytesAbove, failInstructionsAbove }: Limits): Gate {
+export function gateOver(pairs: Pair[], { failAbove, failBytesAbove, failInstructionsAbove }: GateLimits): Gate {
   const result: Gate = { tripped: [], unchecked: [] };
   for (const { name, old, current } of pairs) {
     if (!old || !current || current.result.status === 'failed') continue;

@@ -1,5 +1,6 @@
+import type { Caveat } from '../model/caveats.js';
 import { at } from '../model/collections.js';
-import type { CaseResult, Caveat, Launch } from '../model/run.js';
+import type { CaseResult, Launch } from '../model/run.js';
 import { median, sum } from '../stats/moments.js';
 import { operationsOf } from './timing.js';
 

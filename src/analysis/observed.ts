@@ -1,5 +1,6 @@
 // The parts of a case's summary that do not come from timing.
-import type { CaseResult, Caveat } from '../model/run.js';
+import type { Caveat } from '../model/caveats.js';
+import type { CaseResult } from '../model/run.js';
 import type { CaseSummary } from '../model/summary.js';
 import { median } from '../stats/moments.js';
 import { collectionsIn, gcOf, heapFindings } from './heap.js';

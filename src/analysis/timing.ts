@@ -67,7 +67,7 @@ export interface Comparison {
 }
 
 /** Compares wave by wave, which cancels the machine's drift. Undefined if the two never ran together. */
-export function compare(result: CaseResult, reference: CaseResult, alpha = result.alpha): Comparison | undefined {
+export function compareTimes(result: CaseResult, reference: CaseResult, alpha = result.alpha): Comparison | undefined {
   if (result.apart) return compareApart(timingOf(result), timingOf(reference));
   const partners = new Map(reference.launches.map((launch) => [launch.wave, launch]));
   const ratios = result.launches.flatMap((launch) => {
@@ -91,7 +91,8 @@ function compareApart(own: Timing, reference: Timing): Comparison {
 export function againOf(result: CaseResult): Comparison | undefined {
   const { again } = result;
   return (
-    again && compare({ ...result, launches: again.launches }, { ...result, launches: again.reference }, again.alpha)
+    again &&
+    compareTimes({ ...result, launches: again.launches }, { ...result, launches: again.reference }, again.alpha)
   );
 }
 

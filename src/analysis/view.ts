@@ -3,11 +3,11 @@ import { at, groupBy } from '../model/collections.js';
 import type { CaseResult, Run, Session, Table } from '../model/run.js';
 import type { CaseSummary, Explanation, Finding, Summary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { explanationOf } from './causes/explain.js';
-import { doubtsAbout, machineDrift, secondOpinion } from './doubts.js';
+import { machineDrift, secondOpinion, timingCaveats } from './caveats.js';
+import { explanationOf } from './explain/explain.js';
 import { allocationOf, rateOf } from './memory.js';
 import { observedOf } from './observed.js';
-import { againOf, type Comparison, compare, type Timing, timingOf } from './timing.js';
+import { againOf, type Comparison, compareTimes, type Timing, timingOf } from './timing.js';
 
 export interface RowView {
   result: CaseResult;
@@ -68,7 +68,7 @@ function comparedRows(results: CaseResult[]): RowView[] {
   const [reference, ...others] = rows.filter((row) => row.timing);
   if (!reference) return rows;
   for (const row of others) {
-    const comparison = compare(row.result, reference.result);
+    const comparison = compareTimes(row.result, reference.result);
     if (!comparison || !row.timing || !reference.timing) continue;
     row.summary.caveats.push(
       ...machineDrift(row.timing, reference.timing, comparison),
@@ -127,7 +127,7 @@ function rowOf(result: CaseResult): RowView {
   const { mean, margin } = timing;
   const allocation = allocationOf(result);
   const collections = (generation: 0 | 1 | 2) => rateOf(result, (launch) => launch.collections[generation]) ?? 0;
-  summary.caveats.push(...doubtsAbout(result, timing), ...allocation.caveats);
+  summary.caveats.push(...timingCaveats(result, timing), ...allocation.caveats);
   summary.launches = launches.length;
   summary.time = {
     mean,

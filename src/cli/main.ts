@@ -3,10 +3,10 @@ import { Command, CommanderError } from '@commander-js/extra-typings';
 import { version } from '../host/package.js';
 import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
+import { normalize, splitArguments, startsWithFlag } from './argv.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { compareCommand, explainCommand } from './compare-flags.js';
 import { benchCommand, completeCommand, doctorCommand, reportCommand } from './flags.js';
-import { normalize, splitArguments, startsWithFlag } from './habits.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
 
 const exitCodes = { badInput: 2, interrupted: 130 };

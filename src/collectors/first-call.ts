@@ -4,17 +4,17 @@ import { withScratch } from '../host/cache.js';
 import type { Command } from '../host/processes.js';
 import { groupBy } from '../model/collections.js';
 import type { CaseResult } from '../model/run.js';
-import * as probe from '../probe/commands.js';
-import { type Limits, ProbeProcess } from '../probe/process.js';
+import * as probe from '../runtimes/probe-client/commands.js';
+import { type ProbeLimits, ProbeProcess } from '../runtimes/probe-client/process.js';
 import { sum } from '../stats/moments.js';
 import { identify } from '../symbols/identify.js';
 import { nowNs } from './program.js';
-import { examine } from './recording/evidence.js';
+import { indexRecording } from './recording/indexed-recording.js';
 import type { Member } from './timing/member.js';
 
 const processes = 5;
 
-export async function firstCalls(member: Member, limits: Limits): Promise<NonNullable<CaseResult['firstCalls']>> {
+export async function firstCalls(member: Member, limits: ProbeLimits): Promise<NonNullable<CaseResult['firstCalls']>> {
   const { runtime } = member.venue;
   const untraced = [];
   for (let i = 0; i < processes; i++) untraced.push(await twoCalls(member, (command) => command, limits));
@@ -26,7 +26,8 @@ export async function firstCalls(member: Member, limits: Limits): Promise<NonNul
   const methods = await withScratch(async (folder) => {
     const wanted = { allocations: false, ownSampler: false };
     const { pid, from, to } = await twoCalls(member, (command) => runtime.instrument(command, folder, wanted), limits);
-    const { log, library } = examine({ ...(await runtime.traces(folder, pid)), pid, caveats: [] }).stacks.symbols;
+    const { log, library } = indexRecording({ ...(await runtime.traces(folder, pid)), pid, caveats: [] }).stacks
+      .symbols;
     const compiled = log.bodies
       .filter(({ loadedNs, jitNs }) => loadedNs > from && loadedNs < to && jitNs > 0)
       .map((loaded) => ({ ...identify({ start: 0, size: 0, timeNs: 0, loaded }, log, library), jitNs: loaded.jitNs }))
@@ -46,7 +47,7 @@ export async function firstCalls(member: Member, limits: Limits): Promise<NonNul
 async function twoCalls(
   { case: { job, subject }, venue }: Member,
   instrument: (command: Command) => Command,
-  limits: Limits,
+  limits: ProbeLimits,
 ) {
   let pid = 0;
   const onSpawn = (spawned: number) => {

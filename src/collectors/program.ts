@@ -43,7 +43,9 @@ export async function runProgram(
   // What it starts may be meant to outlive it.
   const child = start(command, [stdin, ...output], 'spare');
   const ended = new Promise<Pick<ProgramEnd, 'endNs' | 'status'>>((resolve, reject) => {
-    child.once('error', (cause) => reject(new UserError(`Cannot run ${command.file}: ${cause.message}`, { cause })));
+    child.once('error', (cause) =>
+      reject(new UserError(`Cannot run ${command.file}: ${cause.message}`, { code: 'unavailable', cause })),
+    );
     child.once('exit', (code, killedBy) => resolve({ endNs: nowNs(), status: code ?? killedBy ?? 0 }));
   });
   const timers: NodeJS.Timeout[] = [];

@@ -1,7 +1,7 @@
 // One process of a benchmark, warmed exactly as for timing, with an instrument on it.
 import { randomInt } from 'node:crypto';
 import type { Command } from '../host/processes.js';
-import type { Limits } from '../probe/process.js';
+import type { ProbeLimits } from '../runtimes/probe-client/process.js';
 import { seededRandom } from '../stats/random.js';
 import type { Member } from './timing/member.js';
 import { Trial } from './timing/trial.js';
@@ -12,7 +12,7 @@ const warmUpBudgetNs = 20e9;
 export async function withWarmProcess<T>(
   { case: measured, venue, result, pace }: Member,
   instrument: (command: Command) => Command,
-  limits: Limits,
+  limits: ProbeLimits,
   use: (trial: Trial) => Promise<T>,
 ): Promise<T> {
   const member: Member = {

@@ -19,7 +19,7 @@ import { compileOnly, type Observed, type Request, runBenchmarks, runMain } from
 import { openCode } from './open-code.js';
 import { buildForAny, findToolchain, type OpenTarget, openTarget } from './open-target.js';
 
-export interface Side {
+export interface AsmInput {
   target: string | undefined;
   views: (AsmView & { ran: boolean })[];
   /** For each method without code, why. */
@@ -28,7 +28,7 @@ export interface Side {
   source: SourceText;
 }
 
-export async function sideOf(options: AsmOptions, runtimeName: string | undefined): Promise<Side> {
+export async function sideOf(options: AsmOptions, runtimeName: string | undefined): Promise<AsmInput> {
   const { opened, runtime, build } = await prepare(options, runtimeName);
   const code = openCode(build, opened?.name, runtime.libraries);
   const { library, own } = code;

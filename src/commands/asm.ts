@@ -5,7 +5,7 @@ import { at, unique } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import type { ListedMethod, Listing } from '../model/listing.js';
 import { renderAsm, renderDiff } from '../render/asm.js';
-import { type Side, sideOf } from './asm-side.js';
+import { type AsmInput, sideOf } from './asm-side.js';
 import type { IlOptions } from './il.js';
 import { checkOptions, type ProgramOptions, type SuiteOptions } from './options.js';
 
@@ -36,7 +36,7 @@ export async function asm(options: AsmOptions): Promise<Listing> {
     throw new UserError('Tiers come from running, so --tier and --no-run exclude each other.');
   const other =
     typeof diff !== 'string' ? [] : [existsSync(diff) ? { ...options, target: diff } : { ...options, method: diff }];
-  const sides: Side[] = [];
+  const sides: AsmInput[] = [];
   for (const each of [options, ...other]) {
     for (const runtime of runtimes.length > 0 ? runtimes : [undefined]) sides.push(await sideOf(each, runtime));
   }

@@ -3,9 +3,9 @@ import { dirname } from 'node:path';
 import { addCaveat, type Member } from '../collectors/timing/member.js';
 import { withScratch } from '../host/cache.js';
 import { titleOfCounter } from '../model/counter-names.js';
-import { type Limits, ProbeFailure } from '../probe/process.js';
+import { ProbeFailure, type ProbeLimits } from '../runtimes/probe-client/process.js';
 
-export async function addExtras(members: Member[], firstCall: boolean, limits: Limits): Promise<void> {
+export async function addExtras(members: Member[], firstCall: boolean, limits: ProbeLimits): Promise<void> {
   for (const member of members.filter(({ result }) => result.status === 'ok')) {
     try {
       if (firstCall)
@@ -22,7 +22,7 @@ export async function addExtras(members: Member[], firstCall: boolean, limits: L
   }
 }
 
-async function addCounts({ case: measured, venue, result }: Member, limits: Limits): Promise<void> {
+async function addCounts({ case: measured, venue, result }: Member, limits: ProbeLimits): Promise<void> {
   const { countBenchmark } = await import('../collectors/counting/count-benchmark.js');
   const settings = {
     ...limits,

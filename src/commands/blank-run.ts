@@ -1,11 +1,12 @@
 // The parts of a Run that every measuring command fills in alike.
-import { describeMachine } from '../host/machine.js';
+
 import { version } from '../host/package.js';
 import { saveRun } from '../host/saved-run.js';
 import type { Case, CaseGroup } from '../model/case.js';
 import { at, unique } from '../model/collections.js';
 import { isObserved } from '../model/observed.js';
 import type { CaseResult, Group, Run, Session } from '../model/run.js';
+import { describeMachine } from '../platform/machine.js';
 import type { Suite } from './load-suite.js';
 
 /** A case before anything has been observed of it. */

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { isNamed } from '../analysis/profile.js';
 import { countBenchmark } from '../collectors/counting/count-benchmark.js';
 import { countProgram } from '../collectors/counting/count-program.js';
-import type { Source } from '../collectors/counting/figures.js';
+import type { CountEngine } from '../collectors/counting/figures.js';
 import { unique } from '../model/collections.js';
 import { counterNamed, counterTitles, splitCounters, usualCounters } from '../model/counter-names.js';
 import { UserError } from '../model/errors.js';
@@ -15,7 +15,7 @@ export interface CountOptions extends EachCaseOptions {
   /** The figures to give, by default all. A raw hardware event is written as "r01c2". */
   counters?: string[] | undefined;
   /** The only engine to use. By default each figure comes from the best that the machine has. */
-  source?: Source | undefined;
+  source?: CountEngine | undefined;
   /** A method whose machine code the run must hold, however little it weighs. */
   annotate?: string | undefined;
 }

@@ -5,14 +5,14 @@ import { cacheRoot } from '../host/cache.js';
 import { cacheBytes, cacheLimit, clearCache as emptyCache, tidyCache } from '../host/cache-trim.js';
 import { candidates, findInstallations, findSdk, inspect, majorOf } from '../host/dotnet.js';
 import { installOwnSdk } from '../host/install-sdk.js';
-import { describeMachine } from '../host/machine.js';
-import { hasProcessGroups } from '../host/processes.js';
 import { unique } from '../model/collections.js';
 import type { Check, Diagnosis } from '../model/diagnosis.js';
 import { type Capability, UserError } from '../model/errors.js';
-import { listFramework } from '../probe/commands.js';
-import { ProbeFailure } from '../probe/process.js';
+import { platform } from '../platform/current.js';
+import { describeMachine } from '../platform/machine.js';
 import { findRuntime } from '../runtimes/find.js';
+import { listFramework } from '../runtimes/probe-client/commands.js';
+import { ProbeFailure } from '../runtimes/probe-client/process.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { tryHardware } from './list-counters.js';
 
@@ -83,7 +83,7 @@ export async function doctor({
     ),
     check(
       'Idle processes',
-      onlyWhere(hasProcessGroups, 'frozen', 'Cases with busy threads run one at a time.'),
+      onlyWhere(platform.hasProcessGroups, 'frozen', 'Cases with busy threads run one at a time.'),
       String,
     ),
   );

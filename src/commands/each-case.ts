@@ -6,7 +6,7 @@ import { checkWritableFile } from '../host/files.js';
 import { at } from '../model/collections.js';
 import { isObserved } from '../model/observed.js';
 import type { CaseResult, Group, Run } from '../model/run.js';
-import { ProbeFailure } from '../probe/process.js';
+import { ProbeFailure } from '../runtimes/probe-client/process.js';
 import type { Runtime } from '../runtimes/runtime.js';
 import { blankGroup, finishRun } from './blank-run.js';
 import { loadSuite, type Suite } from './load-suite.js';

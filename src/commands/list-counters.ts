@@ -6,8 +6,8 @@ import { canTrace, traceRoute } from '../collectors/counting/stepping.js';
 import { counterTitles } from '../model/counter-names.js';
 import type { Counter, Counters } from '../model/counts.js';
 import { type Capability, requireCapability } from '../model/errors.js';
-import { ProbeProcess } from '../probe/process.js';
 import { findRuntime } from '../runtimes/find.js';
+import { ProbeProcess } from '../runtimes/probe-client/process.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { findToolchain, type TargetOptions } from './open-target.js';
 

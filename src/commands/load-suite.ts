@@ -5,8 +5,8 @@ import type { Case, CaseGroup } from '../model/case.js';
 import { at, unique } from '../model/collections.js';
 import type { Discovery } from '../model/discovery.js';
 import { type Capability, requireCapability, UserError } from '../model/errors.js';
-import { describe } from '../probe/commands.js';
-import { type Limits, ProbeFailure } from '../probe/process.js';
+import { describe } from '../runtimes/probe-client/commands.js';
+import { ProbeFailure, type ProbeLimits } from '../runtimes/probe-client/process.js';
 import type { Runtime } from '../runtimes/runtime.js';
 import { arrange } from '../suite/arrange.js';
 import { type Entry, expand } from '../suite/expand.js';
@@ -31,7 +31,7 @@ interface Loaded {
   notes: string[];
 }
 
-export function limitsOf({ timeoutSeconds = 60, signal }: SuiteOptions): Limits {
+export function limitsOf({ timeoutSeconds = 60, signal }: SuiteOptions): ProbeLimits {
   return { timeoutMs: timeoutSeconds * 1000, signal };
 }
 

@@ -4,7 +4,7 @@ import { withWarmProcess } from '../collectors/warm-process.js';
 import type { Case } from '../model/case.js';
 import { at, groupBy } from '../model/collections.js';
 import { requireCapability, UserError } from '../model/errors.js';
-import { ProbeFailure, ProbeProcess } from '../probe/process.js';
+import { ProbeFailure, ProbeProcess } from '../runtimes/probe-client/process.js';
 import { type Build, type CodeRequest, type CodeSeen, plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { blankResult } from './blank-run.js';
 import { limitsOf, loadSuite } from './load-suite.js';

@@ -1,7 +1,7 @@
 // What `profile` and `gc` share: record each case of a target once, and make a Run of what is seen in the recordings.
 import { basename, dirname } from 'node:path';
-import { duringMain, type Evidence, examine } from '../collectors/recording/evidence.js';
 import { benchmarkCalls, type Focus, wholeProgram } from '../collectors/recording/focus.js';
+import { duringMain, type IndexedRecording, indexRecording } from '../collectors/recording/indexed-recording.js';
 import {
   type ProgramRecording,
   type RecordSettings,
@@ -13,7 +13,7 @@ import type { Subject } from '../model/case.js';
 import { at } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import type { CaseResult, Run } from '../model/run.js';
-import type { Slice } from '../probe/commands.js';
+import type { Slice } from '../runtimes/probe-client/commands.js';
 import type { Runtime } from '../runtimes/runtime.js';
 import { usualName } from '../symbols/method-names.js';
 import { methodAt } from '../symbols/places.js';
@@ -34,7 +34,7 @@ export interface ObserveOptions extends EachCaseOptions {
 
 /** One case's recording. A benchmark has slices, and a program or a region its own account; a file has none. */
 export interface Observation {
-  evidence: Evidence;
+  evidence: IndexedRecording;
   focus: Focus;
   slices?: Slice[];
   operationsPerInvoke: number;
@@ -86,7 +86,7 @@ export function visitorFor(options: ObserveOptions, observer: Observer): Visitor
       const recording = recordingIn(options.target);
       if (!recording) return undefined;
       const group = programGroup(basename(options.target), ['']);
-      fill(at(group.cases, 0), { evidence: examine(recording), focus: wholeProgram, operationsPerInvoke: 1 });
+      fill(at(group.cases, 0), { evidence: indexRecording(recording), focus: wholeProgram, operationsPerInvoke: 1 });
       return { ...group, complete: true };
     },
     async benchmark(member, scratch) {
@@ -101,14 +101,14 @@ export function visitorFor(options: ObserveOptions, observer: Observer): Visitor
         settingsIn(scratch, observer.samplesBenchmarks),
       );
       const folder = dirname(venue.assembly);
-      const evidence = examine(recording, [folder, venue.runtime.libraries.folder]);
+      const evidence = indexRecording(recording, [folder, venue.runtime.libraries.folder]);
       const focus = benchmarkCalls(subject, rootOf(subject, venue.assembly, evidence));
       fill(result, { evidence, focus, slices, operationsPerInvoke: result.operationsPerInvoke }, folder);
     },
     async program(launch, result, scratch) {
       const program = { ...(await recordProgram(launch, settingsIn(scratch, true))), assembly: launch.build.assembly };
       const folder = dirname(program.assembly);
-      const whole = examine(program.recording, [folder, launch.runtime.libraries.folder]);
+      const whole = indexRecording(program.recording, [folder, launch.runtime.libraries.folder]);
       const seen = { focus: wholeProgram, operationsPerInvoke: 1 };
       if (program.regions.length > mostRegions)
         notes.add(`Only the first ${mostRegions} of the ${program.regions.length} regions are shown.`);
@@ -127,7 +127,7 @@ export function visitorFor(options: ObserveOptions, observer: Observer): Visitor
 }
 
 /** A benchmark may be inherited from a class in a neighbouring assembly. */
-function rootOf({ method }: Subject, path: string, { stacks }: Evidence): Frame {
+function rootOf({ method }: Subject, path: string, { stacks }: IndexedRecording): Frame {
   const { library } = stacks.symbols;
   const own = library.open(path);
   const found = [own, ...library.neighbours(own, dirname(path))]

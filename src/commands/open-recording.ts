@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Recording } from '../collectors/recording/record.js';
 import { readPerfData } from '../formats/perf-records.js';
 import { chunksOf } from '../host/files.js';
+import type { Caveat } from '../model/caveats.js';
 import { UserError } from '../model/errors.js';
 
 const recipe =
@@ -29,7 +30,7 @@ export function recordingIn(path: string): Recording | undefined {
     const remedy = named ? `Put ${basename(named)} beside it.` : recipe;
     throw new UserError(`${path} has no jitdump, without which .NET code has no names.`, { remedy });
   }
-  const caveats = [
+  const caveats: Caveat[] = [
     { kind: 'no-lines', text: 'A jitdump has no source lines, and does not say when the collector ran.' },
   ];
   if (!monotonic)

@@ -2,8 +2,8 @@
 import { basename } from 'node:path';
 import { tidyCache } from '../host/cache-trim.js';
 import { findInstallations, findSdk } from '../host/dotnet.js';
+import type { Caveat } from '../model/caveats.js';
 import { type Capability, requireCapability, UserError } from '../model/errors.js';
-import type { Caveat } from '../model/run.js';
 import { findRuntime, type Toolchain } from '../runtimes/find.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { frameworkOf } from '../suite/jobs.js';

@@ -1,6 +1,6 @@
 // Gathers the evidence for `explain`, each kind from a process of its own. What cannot be had costs only its causes.
 import { dirname } from 'node:path';
-import { compare } from '../analysis/timing.js';
+import { compareTimes } from '../analysis/timing.js';
 import { rowsOf } from '../analysis/view.js';
 import { findValgrind } from '../collectors/counting/callgrind.js';
 import { countBenchmark } from '../collectors/counting/count-benchmark.js';
@@ -11,7 +11,7 @@ import { withScratch } from '../host/cache.js';
 import { valueIn } from '../model/counter-names.js';
 import { UserError } from '../model/errors.js';
 import type { CaseResult } from '../model/run.js';
-import { ProbeFailure } from '../probe/process.js';
+import { ProbeFailure } from '../runtimes/probe-client/process.js';
 import { heapObserver } from './gc.js';
 import { limitsOf } from './load-suite.js';
 import { type Observer, visitorFor } from './observe.js';
@@ -32,7 +32,7 @@ function worthStudy<T extends { result: CaseResult }>(all: T[]): T[] {
   const [reference, ...others] = all.filter(({ result }) => result.status === 'ok');
   if (!reference || others.length === 0) return reference && !reference.result.side ? [reference] : [];
   const differing = others.filter(({ result }) =>
-    /faster|slower/.test(compare(result, reference.result)?.verdict ?? ''),
+    /faster|slower/.test(compareTimes(result, reference.result)?.verdict ?? ''),
   );
   return differing.length > 0 ? [reference, ...differing] : [];
 }

@@ -77,7 +77,7 @@ export function gcEventOf({ type, payload: data }: TraceEvent): GcEvent | undefi
   }
 }
 
-export interface Allocation {
+export interface AllocationEvent {
   /** The runtime's handle of the type. Its name is read only when it is asked for. */
   type: number;
   typeName(): string;
@@ -90,7 +90,7 @@ export interface Allocation {
 
 const meanSampleDistance = 102_400;
 
-export function allocationOf({ type, payload, pointerBytes }: TraceEvent): Allocation | undefined {
+export function readAllocationEvent({ type, payload, pointerBytes }: TraceEvent): AllocationEvent | undefined {
   if (type.provider !== providers.runtime || !(type.id === 303 || (type.id === 10 && type.version >= 2)))
     return undefined;
   const random = type.id === 303;

@@ -23,7 +23,7 @@ export interface ModuleFile {
 }
 
 /** From this native offset on, the code is that of an IL offset. -1 is none, -2 the prolog and -3 an epilog. */
-export interface Mapping {
+export interface IlMapping {
   native: number;
   il: number;
 }
@@ -34,7 +34,7 @@ export type JitEvent =
   | ({ kind: 'loaded'; method: number; module: number; token: number; start: number; size: number } & RuntimeName & {
         flags: number;
       })
-  | { kind: 'map'; method: number; mappings: Mapping[]; beforeLoad: boolean }
+  | { kind: 'map'; method: number; mappings: IlMapping[]; beforeLoad: boolean }
   | { kind: 'details'; method: number; type: number; token: number }
   | { kind: 'types'; types: { type: number; module: number }[] }
   | { kind: 'inlining'; root: RuntimeName; inliner: RuntimeName; inlinee: RuntimeName; refusal: string | undefined }
@@ -121,7 +121,7 @@ export function jitEventOf({ type, payload }: TraceEvent): JitEvent | undefined 
  * The joined chunks of rich debug information, which also map the code of inlined methods. `inlinee` is absent for
  * the method's own code. The runtime does not promise this layout, so data of another size counts as none.
  */
-export function readRichMappings(data: Cursor): (Mapping & { inlinee?: number })[] {
+export function readRichMappings(data: Cursor): (IlMapping & { inlinee?: number })[] {
   const [nodes, mappings] = [data.u32(), data.u32()];
   if (data.left !== nodes * 20 + mappings * 13) return [];
   const methods = Array.from({ length: nodes }, () => data.take(20).u64());

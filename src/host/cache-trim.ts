@@ -13,7 +13,8 @@ const scratchName = /^([\da-f]{8})-(\d+)-(\d+)$/;
 
 export function cacheLimit(): number {
   const text = process.env.JITLENS_CACHE_MB || `${usualMegabytes}`;
-  if (!/^\d+$/.test(text)) throw new UserError(`JITLENS_CACHE_MB must be a whole number, not "${text}".`);
+  if (!/^\d+$/.test(text))
+    throw new UserError(`JITLENS_CACHE_MB must be a whole number, not "${text}".`, { code: 'bad-option' });
   return Number(text) * 1e6;
 }
 

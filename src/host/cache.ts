@@ -1,12 +1,13 @@
 // The cache holds kinds of entries, each named by a digest. An entry's modification time is that of its last use.
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readlinkSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import lockfile from 'proper-lockfile';
 import { UserError } from '../model/errors.js';
+import { platform } from '../platform/current.js';
 
 /** All that can be made again. An installed SDK is not among them. */
 export const cacheKinds = [
@@ -39,6 +40,7 @@ export function digest(...parts: unknown[]): string {
 
 function unusable(reason: string, cause?: unknown): UserError {
   return new UserError(`Cannot use the cache in ${cacheRoot()}: ${reason}`, {
+    code: 'file-error',
     remedy: 'Set JITLENS_CACHE to a folder of your own, with room to write.',
     cause,
   });
@@ -104,9 +106,8 @@ export function discard(entry: string): Promise<void> {
   return withScratch((bin) => rename(entry, join(bin, 'entry')).catch(() => {}));
 }
 
-const pidNamespace = '/proc/self/ns/pid';
 /** Process ids mean something on one machine only, and there within one container. */
-export const machineKey = digest(hostname(), existsSync(pidNamespace) && readlinkSync(pidNamespace)).slice(0, 8);
+export const machineKey = digest(hostname(), platform.pidNamespace ?? false).slice(0, 8);
 const ownScratches = new Set<string>();
 
 /** Each jitlens has one folder for all its scratch files. Its name tells others who is running, and since when. */

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import type { Capability } from '../model/errors.js';
+import { platform } from '../platform/current.js';
 import { cacheRoot } from './cache.js';
 import { type Command, run } from './processes.js';
 
@@ -26,8 +27,7 @@ export interface Sdk {
 /** The probe needs .NET 8's counters and C# 12. */
 export const oldestSupported = 8;
 
-const windows = process.platform === 'win32';
-const executable = (name: string) => (windows ? `${name}.exe` : name);
+const { executable } = platform;
 
 export function majorOf(version: string): number {
   return Number.parseInt(version, 10);
@@ -43,7 +43,7 @@ export function onPath(name: string): string | undefined {
 
 /** Where conda puts .NET within an environment. Our own SDK has the same layout, whoever installs it. */
 export function rootInPrefix(prefix: string): string {
-  return windows ? join(prefix, 'dotnet') : join(prefix, 'lib', 'dotnet');
+  return join(prefix, platform.dotnetInConda);
 }
 
 export function ownSdk(): { prefix: string; marker: string } {
@@ -54,16 +54,13 @@ export function ownSdk(): { prefix: string; marker: string } {
 /** Each place that may hold .NET, most preferred first. A chosen one is the only one. */
 export function candidates(chosen = process.env.JITLENS_DOTNET): { source: string; path: string }[] {
   if (chosen) return [{ source: '--dotnet or JITLENS_DOTNET', path: chosen }];
-  const { DOTNET_ROOT, CONDA_PREFIX, ProgramFiles } = process.env;
+  const { DOTNET_ROOT, CONDA_PREFIX } = process.env;
   const registered = '/etc/dotnet/install_location';
-  const usual = windows
-    ? [ProgramFiles && join(ProgramFiles, 'dotnet')]
-    : ['/usr/share/dotnet', '/usr/local/share/dotnet', '/usr/lib/dotnet', '/usr/lib64/dotnet'];
   const places = [
     ['PATH', onPath('dotnet')],
     ['DOTNET_ROOT', DOTNET_ROOT],
     [registered, existsSync(registered) && readFileSync(registered, 'utf8').trim()],
-    ...[...usual, join(homedir(), '.dotnet')].map((path) => ['usual place', path] as const),
+    ...[...platform.dotnetFolders, join(homedir(), '.dotnet')].map((path) => ['usual place', path] as const),
     ['CONDA_PREFIX', CONDA_PREFIX && rootInPrefix(CONDA_PREFIX)],
     ['jitlens cache', existsSync(ownSdk().marker) && rootInPrefix(ownSdk().prefix)],
   ] as const;

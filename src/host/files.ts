@@ -18,7 +18,9 @@ const causes: Record<string, string> = {
 /** What the file system says about a user's path, as a message. Any other error stays as it is. */
 export function fileError(verb: string, path: string, cause: unknown): unknown {
   const { code, message } = cause as NodeJS.ErrnoException;
-  return code ? new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { cause }) : cause;
+  return code
+    ? new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { code: 'file-error', cause })
+    : cause;
 }
 
 export async function onUserFile<T>(verb: string, path: string, action: () => Promise<T>): Promise<T> {
@@ -70,9 +72,11 @@ export function checkWritableFolder(folder: string): Promise<void> {
 
 export async function checkWritableFile(path: string): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
-  if (existing && !existing.isFile()) throw new UserError(`Cannot write ${path}: it is not a regular file.`);
+  if (existing && !existing.isFile())
+    throw new UserError(`Cannot write ${path}: it is not a regular file.`, { code: 'file-error' });
   if (existing && /\.(cs|fs|vb|\w+proj|props|targets|dll|exe)$/i.test(path)) {
     throw new UserError(`${path} is code, and will not be overwritten.`, {
+      code: 'file-error',
       remedy: 'Give a name such as run.json.',
     });
   }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../model/errors.js';
+import { platform } from '../platform/current.js';
 import { cacheFolder, withLock, withScratch } from './cache.js';
 import { inspect, onPath, ownSdk, rootInPrefix } from './dotnet.js';
 import { type Command, run } from './processes.js';
@@ -24,7 +25,10 @@ export async function installOwnSdk(signal?: AbortSignal): Promise<string> {
     );
     if (!ok || !(await hasSdk(root))) {
       await rm(prefix, { recursive: true, force: true });
-      throw new UserError(`The .NET SDK could not be installed.\n${output.trim().slice(-2000)}`, { remedy });
+      throw new UserError(`The .NET SDK could not be installed.\n${output.trim().slice(-2000)}`, {
+        code: 'unavailable',
+        remedy,
+      });
     }
     await writeFile(marker, '');
   });
@@ -44,16 +48,12 @@ export function condaCommand(prefix: string, specification: string): Command | u
 
 /** Microsoft's own installer, which needs no administrator. */
 async function scriptCommand(root: string, scratch: string, signal?: AbortSignal): Promise<Command> {
-  const windows = process.platform === 'win32';
-  const name = windows ? 'dotnet-install.ps1' : 'dotnet-install.sh';
+  const { script: name, shell, shellArguments } = platform.sdkInstaller;
   const url = process.env.JITLENS_INSTALL_SCRIPT || `https://dot.net/v1/${name}`;
   const response = await fetch(url, { signal: signal ?? null }).catch(() => undefined);
   signal?.throwIfAborted();
-  if (!response?.ok) throw new UserError(`Cannot download ${url}.`, { remedy });
+  if (!response?.ok) throw new UserError(`Cannot download ${url}.`, { code: 'unavailable', remedy });
   const script = join(scratch, name);
   await writeFile(script, await response.text());
-  const args = [script, '-Channel', channel, '-InstallDir', root, '-NoPath'];
-  return windows
-    ? { file: 'powershell', args: ['-ExecutionPolicy', 'Bypass', '-File', ...args] }
-    : { file: 'bash', args };
+  return { file: shell, args: [...shellArguments, script, '-Channel', channel, '-InstallDir', root, '-NoPath'] };
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { UserError } from '../model/errors.js';
+import { platform } from '../platform/current.js';
 import { watchGroup } from './watchdog.js';
 
 export interface Command {
@@ -15,8 +16,7 @@ export interface Command {
   onOutput?: (text: string) => void;
 }
 
-/** Where there are process groups, a child can be frozen and killed together with its own children. */
-export const hasProcessGroups = process.platform !== 'win32';
+const { hasProcessGroups } = platform;
 
 /** Starts a child in a process group of its own, so that Ctrl-C reaches us alone. `orphans` are those that it leaves behind. */
 export function start(command: Command, stdio: StdioOptions, orphans: 'kill' | 'spare' = 'kill'): ChildProcess {
@@ -79,7 +79,9 @@ export function run(command: Command, signal?: AbortSignal): Promise<Finished> {
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       output += text;
     });
-    child.once('error', (cause) => reject(new UserError(`Cannot run ${command.file}: ${cause.message}`, { cause })));
+    child.once('error', (cause) =>
+      reject(new UserError(`Cannot run ${command.file}: ${cause.message}`, { code: 'unavailable', cause })),
+    );
     child.once('close', (code) => {
       signal?.removeEventListener('abort', abort);
       if (signal?.aborted) reject(signal.reason);

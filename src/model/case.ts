@@ -1,5 +1,6 @@
+import type { Caveat } from './caveats.js';
 import type { HookKind, MethodInfo, Value } from './discovery.js';
-import type { CaseLabel, Caveat, Table } from './run.js';
+import type { CaseLabel, Table } from './run.js';
 
 export type Effort = 'quick' | 'default' | 'long';
 export type Strategy = 'Throughput' | 'ColdStart' | 'Monitoring';
@@ -24,6 +25,8 @@ export interface Job {
   framework: string | undefined;
   /** Why it cannot be run at all. */
   unsupported: string | undefined;
+  /** The CPU that the job asks for, such as "X64". It is undefined if any CPU will do. */
+  architecture: string | undefined;
   baseline: boolean;
   environment: Record<string, string>;
   gc: GcSettings;

@@ -40,7 +40,7 @@ export interface IlInstruction {
   allocates?: { kind: 'allocation' | 'boxing'; type: string; certain: boolean };
 }
 
-export interface Region {
+export interface ExceptionRegion {
   /** Such as "try", "finally" or "catch IOException". */
   title: string;
   start: number;
@@ -57,7 +57,7 @@ export interface MethodIl {
   absence?: string;
   locals: { type: string; names: string[] }[];
   instructions: IlInstruction[];
-  regions: Region[];
+  regions: ExceptionRegion[];
   statements: Statement[];
 }
 

@@ -1,12 +1,39 @@
-/** Bad usage, bad input, a failed build or a missing tool: something that the user can put right. The CLI exits with 2. */
+/** Scripts test for these names, so a code is never renamed. docs/troubleshooting.md explains each one. */
+export type ErrorCode =
+  | 'bad-option'
+  | 'bad-input'
+  | 'no-match'
+  | 'build-failed'
+  | 'unavailable'
+  | 'file-error'
+  | 'measurement-failed'
+  | 'internal-error';
+
+/** Something that the user can put right, such as a wrong flag, a failed build or a missing tool. The CLI exits with 2. */
 export class UserError extends Error {
   override readonly name = 'UserError';
+  readonly code: ErrorCode;
   readonly remedy: string | undefined;
 
-  constructor(message: string, options: { remedy?: string | undefined; cause?: unknown } = {}) {
+  constructor(message: string, options: { code?: ErrorCode; remedy?: string | undefined; cause?: unknown } = {}) {
     super(message, { cause: options.cause });
+    this.code = options.code ?? 'bad-input';
     this.remedy = options.remedy;
   }
+}
+
+/** A bug in jitlens. The error that revealed it is the `cause`. The CLI exits with 2. */
+export class InternalError extends Error {
+  override readonly name = 'InternalError';
+  readonly code = 'internal-error' satisfies ErrorCode;
+}
+
+/** Gives any error a code. One that neither jitlens nor the operating system raised on purpose is a bug. */
+export function withCode(error: unknown): UserError | InternalError {
+  if (error instanceof UserError || error instanceof InternalError) return error;
+  if (error instanceof Error && 'syscall' in error)
+    return new UserError(error.message, { code: 'file-error', cause: error });
+  return new InternalError(error instanceof Error ? error.message : String(error), { cause: error });
 }
 
 /** Something that a machine has, or lacks for a stated reason. */
@@ -14,5 +41,5 @@ export type Capability<T> = { ok: true; value: T } | { ok: false; reason: string
 
 export function requireCapability<T>(capability: Capability<T>): T {
   if (capability.ok) return capability.value;
-  throw new UserError(capability.reason, { remedy: capability.remedy });
+  throw new UserError(capability.reason, { code: 'unavailable', remedy: capability.remedy });
 }

@@ -1,5 +1,5 @@
 /** The C# keywords that BenchmarkDotNet's names use, by the type's name in System. Names are keys, so this must not grow. */
-export const classicKeywords: Record<string, string> = {
+export const bdnKeywords: Record<string, string> = {
   Byte: 'byte',
   SByte: 'sbyte',
   Int16: 'short',

@@ -27,7 +27,7 @@ export interface Link {
 
 export type Tone = Verdict | 'failed' | 'plain';
 
-export interface Answer {
+export interface AnswerCard {
   tone: Tone;
   subject: string;
   text: string;
@@ -128,7 +128,7 @@ export interface Page {
   facts: string[];
   headline: string[];
   notes: string[];
-  summary: Answer[];
+  summary: AnswerCard[];
   /** One row for each of `processes`. */
   timings: Column[];
   processes: TimedCase[];

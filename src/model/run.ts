@@ -173,4 +173,3 @@ export type Table = z.infer<typeof table>;
 export type CaseLabel = z.infer<typeof label>;
 export type CaseResult = z.infer<typeof result>;
 export type Launch = z.infer<typeof launch>;
-export type Caveat = z.infer<typeof caveat>;

@@ -1,7 +1,8 @@
 // What `--json` prints. Times are nanoseconds, sizes bytes, shares 0 to 1 and intervals 95%.
 // Figures are per operation. One that was not measured is null or absent.
+
+import type { SavedCaveat } from './caveats.js';
 import type { Counters, Misses } from './counts.js';
-import type { Caveat } from './run.js';
 
 export type Verdict = 'faster' | 'slower' | 'same' | 'unclear';
 
@@ -28,7 +29,7 @@ export interface CaseSummary {
   side?: 'old' | 'new';
   status: 'ok' | 'failed' | 'skipped';
   message?: string;
-  caveats: Caveat[];
+  caveats: SavedCaveat[];
   /** The number of processes measured. */
   launches?: number;
   /** With fewer than three processes there is no interval. */

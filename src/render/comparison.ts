@@ -5,7 +5,7 @@ import { unique } from '../model/collections.js';
 import type { Gate } from '../model/summary.js';
 import { markdownText } from './export-tables.js';
 import { placeText } from './il.js';
-import { bytesText, doubtsOf, oneLine, timeText, verdictText } from './words.js';
+import { bytesText, caveatTexts, oneLine, timeText, verdictText } from './words.js';
 
 const changes: Change[] = [
   'failed',
@@ -55,7 +55,7 @@ export function comparisonMarkdown(pairs: Pair[], gate: Gate | undefined, notes:
     row?.summary.allocatedBytes === undefined ? [] : bytesText(row.summary.allocatedBytes);
   const remarks: string[] = [];
   const rows = shown.map(({ name, change, old, current }) => {
-    const texts = [old, current].flatMap((row) => (row && current ? doubtsOf(row) : []));
+    const texts = [old, current].flatMap((row) => (row && current ? caveatTexts(row) : []));
     const marks = unique(texts).map(
       (text) => `(${remarks.includes(text) ? remarks.indexOf(text) + 1 : remarks.push(text)})`,
     );

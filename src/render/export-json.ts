@@ -1,6 +1,7 @@
 // BenchmarkDotNet 0.15's JSON report. A case with no result is left out, because its readers fail on null statistics.
-import { type ClassicFigures, classicFigures } from '../analysis/classic.js';
+import { type BdnFigures, bdnFigures } from '../analysis/bdn-statistics.js';
 import type { RowView, TableView } from '../analysis/view.js';
+import { hasCaveat } from '../model/caveats.js';
 import { at } from '../model/collections.js';
 import type { CaseSummary } from '../model/summary.js';
 
@@ -24,9 +25,7 @@ export function renderJson(views: TableView[], title: string, style: { brief: bo
       Architecture: machine.architecture.replace(/^./, (initial) => initial.toUpperCase()),
       HasAttachedDebugger: false,
       HasRyuJit: true,
-      Configuration: rows.some((row) => row.summary.caveats.some(({ kind }) => kind === 'unoptimized'))
-        ? 'DEBUG'
-        : 'RELEASE',
+      Configuration: rows.some((row) => hasCaveat(row.summary.caveats, 'unoptimized')) ? 'DEBUG' : 'RELEASE',
       DotNetCliVersion: sdk,
       ChronometerFrequency: { Hertz: 1e9 },
       HardwareTimerKind: 'Unknown',
@@ -43,7 +42,7 @@ export function parametersText({ result }: RowView, separator: string): string {
 }
 
 function benchmarkOf({ table }: TableView, row: RowView, brief: boolean) {
-  const figures = classicFigures(row);
+  const figures = bdnFigures(row);
   if (!figures) return undefined;
   const { name, method, title, variant, parameters } = row.result;
   return {
@@ -62,7 +61,7 @@ function benchmarkOf({ table }: TableView, row: RowView, brief: boolean) {
 }
 
 /** Every process is an Actual row, and those that count towards the mean are Result rows too. */
-export function measurementsOf({ launches }: ClassicFigures) {
+export function measurementsOf({ launches }: BdnFigures) {
   return ['Actual', 'Result'].flatMap((IterationStage) =>
     launches.flatMap(({ operations, nanoseconds, kept }, i) =>
       kept || IterationStage === 'Actual'
@@ -81,7 +80,7 @@ export function measurementsOf({ launches }: ClassicFigures) {
   );
 }
 
-function metricsOf({ collectionsPer1000, memory }: ClassicFigures, { threading, exceptions }: CaseSummary) {
+function metricsOf({ collectionsPer1000, memory }: BdnFigures, { threading, exceptions }: CaseSummary) {
   const count = { NumberFormat: '#0.0000', UnitType: 0, Unit: 'Count' };
   const metric = (
     Value: number | undefined,

@@ -1,6 +1,6 @@
 // BenchmarkDotNet's summary table as CSV and GitHub markdown, and its CSV of measurements.
 import { stringify } from 'csv-stringify/sync';
-import { type ClassicFigures, classicFigures } from '../analysis/classic.js';
+import { type BdnFigures, bdnFigures } from '../analysis/bdn-statistics.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { at, groupBy, unique } from '../model/collections.js';
 import type { Column } from '../model/page.js';
@@ -11,11 +11,11 @@ import { decimalsFor, grouped, oneLine, timeUnit, verdictText } from './words.js
 interface Line {
   view: TableView;
   row: RowView;
-  figures: ClassicFigures | undefined;
+  figures: BdnFigures | undefined;
 }
 
 function linesOf(views: TableView[]): Line[] {
-  return views.flatMap((view) => view.rows.map((row) => ({ view, row, figures: classicFigures(row) })));
+  return views.flatMap((view) => view.rows.map((row) => ({ view, row, figures: bdnFigures(row) })));
 }
 
 /** The markdown leaves out hidden columns, and the job's where all rows share it. The CSV has every column. */

@@ -5,7 +5,7 @@ import { blockLines } from './columns.js';
 import { countBlocks } from './counts.js';
 import { heapBlocks, heapHeading } from './heap.js';
 import { profileBlocks, profileHeading } from './profile.js';
-import { doubtsOf, grouped, oneLine, type Paint, printable, shellWord, timeText } from './words.js';
+import { caveatTexts, grouped, oneLine, type Paint, printable, shellWord, timeText } from './words.js';
 
 /** A case that `isAlone` gets more room. */
 export function renderObserved(
@@ -29,7 +29,7 @@ export function renderObserved(
     ...(heap ? heapBlocks(heap, summary) : []),
     ...(counts ? countBlocks(counts, isAlone, annotate) : []),
   ];
-  const doubts = doubtsOf({ summary });
+  const doubts = caveatTexts({ summary });
   return [
     `${paint('bold', oneLine(name))}    ${oneLine(details.filter(Boolean).join(', '))}`.trimEnd(),
     ...(doubts.length > 0 ? [doubts.map((text) => `${paint('yellow', '!')} ${printable(text)}`).join('\n')] : []),

@@ -8,7 +8,7 @@ import { blockLines, padded } from './columns.js';
 import { explanationBlocks } from './explanation.js';
 import { firstCallBlocks } from './first-call.js';
 import { nextStepAfter, renderObserved } from './observed.js';
-import { doubtsOf, oneLine, type Paint, printable, secondsText, shellWord } from './words.js';
+import { caveatTexts, oneLine, type Paint, printable, secondsText, shellWord } from './words.js';
 
 export function renderTables(
   views: TableView[],
@@ -59,7 +59,7 @@ export function nextStep(views: TableView[], session: Session, savedAs: string |
 function renderTable(view: TableView, seconds: string | undefined, paint: Paint): string {
   const { rows } = view;
   const footnotes = new Map<string, number>();
-  const marks = rows.map(doubtsOf).map((texts) => {
+  const marks = rows.map(caveatTexts).map((texts) => {
     for (const text of texts) footnotes.set(text, footnotes.get(text) ?? footnotes.size + 1);
     return texts.map((text) => `[${footnotes.get(text)}]`).join('');
   });

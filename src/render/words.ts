@@ -81,7 +81,7 @@ function factor(value: number): string {
 }
 
 /** Why a case failed or was skipped, and its caveats. */
-export function doubtsOf({ summary }: Pick<RowView, 'summary'>): string[] {
+export function caveatTexts({ summary }: Pick<RowView, 'summary'>): string[] {
   return [summary.message || [], summary.caveats.map(({ text }) => text)].flat();
 }
 

@@ -1,6 +1,6 @@
-import { type CompiledCode, compileMethod } from '../probe/commands.js';
-import { ProbeFailure, type ProbeProcess } from '../probe/process.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
+import { type CompiledCode, compileMethod } from './probe-client/commands.js';
+import { ProbeFailure, type ProbeProcess } from './probe-client/process.js';
 
 /** Has the probe compile a method. What the runtime refuses is given as a failure, in words. */
 export async function requestCompile(

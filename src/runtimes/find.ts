@@ -1,8 +1,8 @@
 import type { Installation, Sdk } from '../host/dotnet.js';
 import type { Capability } from '../model/errors.js';
-import { findDotnet } from './dotnet.js';
+import { findDotnet } from './coreclr/runtime.js';
 import { isMono } from './libraries.js';
-import { findMono } from './mono.js';
+import { findMono } from './mono/runtime.js';
 import type { Runtime } from './runtime.js';
 
 export interface Toolchain {

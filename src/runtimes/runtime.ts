@@ -2,9 +2,9 @@ import type { Command } from '../host/processes.js';
 import type { GcSettings } from '../model/case.js';
 import type { MethodKey, NativeBody } from '../model/code.js';
 import type { Capability } from '../model/errors.js';
-import type { ProbeProcess } from '../probe/process.js';
 import type { Library } from '../symbols/library.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
+import type { ProbeProcess } from './probe-client/process.js';
 import type { HookSettings } from './startup-hook.js';
 
 /** A built assembly, with what its host needs to know. */

@@ -1,8 +1,8 @@
 // Checks one benchmark's declaration. What BenchmarkDotNet refuses only because it generates code is accepted.
 import type { Subject } from '../model/case.js';
+import type { Caveat } from '../model/caveats.js';
 import { unique } from '../model/collections.js';
 import type { BenchmarkInfo, ClassInfo, HookKind } from '../model/discovery.js';
-import type { Caveat } from '../model/run.js';
 import { describeThrown } from '../model/thrown.js';
 
 const hookKinds: HookKind[] = ['GlobalSetup', 'GlobalCleanup', 'IterationSetup', 'IterationCleanup'];

@@ -127,6 +127,7 @@ function readJob(values: Characteristics): { job: Job; notes: string[] } {
     id: frameworkOf(id) === framework || id === 'Default' ? undefined : id,
     framework,
     unsupported: obstacleIn(values),
+    architecture: /^anycpu$/i.test(String(values.Platform ?? 'AnyCpu')) ? undefined : String(values.Platform),
     baseline: values.Baseline === true,
     environment: Object.fromEntries(variables),
     gc: Object.fromEntries(gcSettings.flatMap((name) => (values[name] === undefined ? [] : [[name, values[name]]]))),
@@ -151,14 +152,11 @@ function readJob(values: Characteristics): { job: Job; notes: string[] } {
 
 /** Running such a job anyway would put its name on code that it did not ask for. */
 function obstacleIn(values: Characteristics): string | undefined {
-  const { Platform = 'AnyCpu', Jit = 'Default', BuildConfiguration = 'Release' } = values;
+  const { Jit = 'Default', BuildConfiguration = 'Release' } = values;
   const build = ['Arguments', 'NuGetReferences'].find((name) => String(values[name] ?? '') !== '');
   if (build || BuildConfiguration !== 'Release') {
     return `The job needs a build of its own (${build ?? 'BuildConfiguration'}), which jitlens does not make. Build it yourself and give the .dll.`;
   }
-  const platform = String(Platform).toLowerCase();
-  if (platform !== 'anycpu' && platform !== process.arch)
-    return `The job is for ${Platform}, and this machine is ${process.arch}.`;
   return Jit === 'Default' || Jit === 'RyuJit' ? undefined : `The job asks for ${Jit}, and only RyuJIT is available.`;
 }
 

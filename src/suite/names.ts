@@ -1,6 +1,6 @@
 // BenchmarkDotNet's two ways to name things: the full name, which is a key, and the shorter text for tables.
 import type { ShownValue, TypeName } from '../model/discovery.js';
-import { classicKeywords } from '../model/keywords.js';
+import { bdnKeywords } from '../model/keywords.js';
 
 const escapes: Record<string, string> = {
   '\\': '\\\\',
@@ -62,7 +62,7 @@ function underlying(type: TypeName): TypeName | undefined {
 function csharpName(type: TypeName): string {
   const inner = underlying(type);
   if (inner) return `${csharpName(inner)}?`;
-  const keyword = type.namespace === 'System' ? classicKeywords[type.name] : undefined;
+  const keyword = type.namespace === 'System' ? bdnKeywords[type.name] : undefined;
   return keyword ?? [type.namespace, shortName(type)].filter(Boolean).join('.');
 }
 

@@ -6,7 +6,11 @@ import type { CaseLabel } from '../model/run.js';
  * In NEW's order, and then what was removed. Several jobs of one name pair by variant where they can, and otherwise in
  * order, since the runtime or the settings may be what changed. Two lone cases pair whatever their names.
  */
-export function pairUp<T>(old: T[], current: T[], labelOf: (item: T) => CaseLabel): [T | undefined, T | undefined][] {
+export function pairCases<T>(
+  old: T[],
+  current: T[],
+  labelOf: (item: T) => CaseLabel,
+): [T | undefined, T | undefined][] {
   if (old.length === 1 && current.length === 1) return [[old[0], current[0]]];
   const waiting: Map<string, T[]> = groupBy(old, (item) => labelOf(item).name);
   const take = (item: T, fits: (other: T) => boolean) => {

@@ -44,7 +44,7 @@ export function nothingSelected(entries: Entry[], selection: Selection): UserErr
       categories.length > 0
         ? `The categories are: ${categories.slice(0, 40).join(', ')}`
         : 'No benchmark has a category.';
-    return new UserError('No benchmark has the categories or attributes asked for.', { remedy });
+    return new UserError('No benchmark has the categories or attributes asked for.', { code: 'no-match', remedy });
   }
   const wanted = lower(patterns).map((pattern) => pattern.replace(/\(.*|\*/g, ''));
   // A pattern may be meant for the method, the class or the whole name.
@@ -60,6 +60,7 @@ export function nothingSelected(entries: Entry[], selection: Selection): UserErr
     .sort((a, b) => a.gap - b.gap)
     .slice(0, 3);
   return new UserError(`No benchmark matches ${patterns.map((pattern) => `"${pattern}"`).join(' or ')}.`, {
+    code: 'no-match',
     remedy: `Did you mean ${nearest.map(({ name }) => `"${name}"`).join(', ')}? A pattern must match the whole name; * stands for any text.`,
   });
 }

@@ -4,7 +4,7 @@ import { firstWhere, groupBy } from '../model/collections.js';
 import type { LoadedBody } from './jit-log.js';
 
 /** One body or stub. The trace knows its method and its IL; the jitdump knows its bytes, and also precompiled code. */
-export interface Code {
+export interface CodeRange {
   start: number;
   size: number;
   timeNs: number;
@@ -17,15 +17,15 @@ export interface Code {
 const mostOverlaps = 8;
 
 export class CodeMap {
-  private readonly entries: Code[];
-  private readonly known = new Map<number, Code[]>();
+  private readonly entries: CodeRange[];
+  private readonly known = new Map<number, CodeRange[]>();
 
   constructor(dumped: JittedCode[], loaded: LoadedBody[]) {
     const waiting = groupBy(
       loaded.toSorted((a, b) => a.loadedNs - b.loadedNs),
       ({ start }) => start,
     );
-    const joined = dumped.map(({ name, ...rest }): Code => {
+    const joined = dumped.map(({ name, ...rest }): CodeRange => {
       const body = waiting.get(rest.start)?.shift();
       return { ...rest, spelt: name, ...(body && { loaded: body }) };
     });
@@ -35,7 +35,7 @@ export class CodeMap {
     this.entries = [...joined, ...undumped].sort((a, b) => a.start - b.start || a.timeNs - b.timeNs);
   }
 
-  find(address: number, timeNs: number): Code | undefined {
+  find(address: number, timeNs: number): CodeRange | undefined {
     let holders = this.known.get(address);
     if (!holders) {
       const after = firstWhere(0, this.entries.length, (i) => (this.entries[i]?.start ?? 0) > address);

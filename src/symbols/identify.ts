@@ -1,7 +1,7 @@
 // Which method a body is. All tiers and instantiations of a method get one name.
 import { mayBeSame } from '../model/method-key.js';
 import type { ProfiledBody } from '../model/profile.js';
-import type { Code } from './code-map.js';
+import type { CodeRange } from './code-map.js';
 import type { JitLog } from './jit-log.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
@@ -32,7 +32,7 @@ const tiers: [RegExp, Identity['tier']][] = [
   [/Quick|MinOpt/, 'tier0'],
 ];
 
-export function identify({ loaded, spelt = '' }: Code, log: JitLog, library: Library): Identity {
+export function identify({ loaded, spelt = '' }: CodeRange, log: JitLog, library: Library): Identity {
   const dumped = /\[([^\]]+)\] (?!.*\] .*::)(.+?)::(.+?)(\(.*\))(?:\[(\w+)\])?$/.exec(spelt);
   const mono = /^(?:\(wrapper (?!alloc|write|runtime-invoke)[\w-]+\) )?([^\s(]+?):(\S+) (\(.*\))$/.exec(spelt);
   const [, assemblyName = '', type = '', name = '', signature = '', suffix = ''] =

@@ -2,9 +2,9 @@
 import { isAbsolute } from 'node:path';
 import { Cursor } from '../formats/cursor.js';
 import {
+  type IlMapping,
   type JitEvent,
   jitEventOf,
-  type Mapping,
   type ModuleFile,
   providers,
   type RuntimeName,
@@ -38,14 +38,14 @@ export interface LoadedBody {
   /** The time in the JIT, without that of compilations which it set off. */
   jitNs: number;
   inlining: Inlining[];
-  mappings: Mapping[];
+  mappings: IlMapping[];
   richChunks: Buffer[];
 }
 
 interface ThreadState {
   compiling: { method: number; startNs: number; nestedNs: number; inlining: Inlining[] }[];
   last?: LoadedBody;
-  earlyMap?: { method: number; mappings: Mapping[] };
+  earlyMap?: { method: number; mappings: IlMapping[] };
 }
 
 const tierOf: LoadedBody['tier'][] = [
@@ -155,7 +155,7 @@ const longestMap = 7000;
 
 /** Sorted by native offset. Of several entries for one offset, the last holds. */
 export function originsOf({ mappings, richChunks }: LoadedBody): Origin[] {
-  const sorted = <T extends Mapping>(all: T[]) =>
+  const sorted = <T extends IlMapping>(all: T[]) =>
     all.map((each) => ({ ...each, offset: each.native })).sort((a, b) => a.offset - b.offset);
   const rich = sorted(
     richChunks.length > 0 ? readRichMappings(new Cursor(Buffer.concat(richChunks), 'The trace')) : [],

@@ -3,7 +3,7 @@
 import type { Assembly } from '../formats/assembly.js';
 import type { NamedType, Type } from '../formats/signatures.js';
 import { matchesGlob } from '../model/glob.js';
-import { parseType, type Query, type Segment, segmentsOf, type TypePattern, withoutKeyword } from './query.js';
+import { type NameSegment, parseType, type Query, segmentsOf, type TypePattern, withoutKeyword } from './query.js';
 import { otherEndings, sourceNameOf } from './spellings.js';
 import { withoutArity } from './type-text.js';
 
@@ -21,7 +21,7 @@ export interface Match extends Method {
 const virtues = ['sameCase', 'wholePath', 'typeArity', 'ownName', 'methodArity', 'wholeTypes'] as const;
 type Fit = Record<(typeof virtues)[number], boolean>;
 
-const plain = (name: string): Segment => ({ name, arity: undefined, arguments: [] });
+const plain = (name: string): NameSegment => ({ name, arity: undefined, arguments: [] });
 
 /** `types` narrows the search. */
 export function matchMethods(assemblies: Assembly[], query: Query, types?: number[]): Match[] {
@@ -38,7 +38,7 @@ export function matchMethods(assemblies: Assembly[], query: Query, types?: numbe
 
 const hasWildcard = ({ path }: Query) => path.some(({ name }) => /[*?]/.test(name));
 
-export function pathOfType({ namespace, names }: NamedType): Segment[] {
+export function pathOfType({ namespace, names }: NamedType): NameSegment[] {
   return [namespace, ...names].flatMap(segmentsOf);
 }
 
@@ -73,13 +73,13 @@ function matchesInType(assembly: Assembly, type: number, query: Query): (Match &
 
 type PathFit = Omit<Fit, 'ownName' | 'wholeTypes'>;
 
-function fitsWildcards(wanted: Segment[], path: Segment[]): PathFit | undefined {
-  const text = (segments: Segment[]) => segments.map(({ name }) => name.toLowerCase()).join('.');
+function fitsWildcards(wanted: NameSegment[], path: NameSegment[]): PathFit | undefined {
+  const text = (segments: NameSegment[]) => segments.map(({ name }) => name.toLowerCase()).join('.');
   const fits = path.some((_, i) => matchesGlob(text(wanted), text(path.slice(i))));
   return fits ? { sameCase: true, wholePath: true, typeArity: true, methodArity: true } : undefined;
 }
 
-function fitsPath(spelt: Segment[], path: Segment[], { assembly, token }: Method): PathFit | undefined {
+function fitsPath(spelt: NameSegment[], path: NameSegment[], { assembly, token }: Method): PathFit | undefined {
   const [first, ...rest] = spelt;
   const start = first && rest.length > 0 ? withoutKeyword([first.name]) : [];
   const wanted =
@@ -88,7 +88,7 @@ function fitsPath(spelt: Segment[], path: Segment[], { assembly, token }: Method
   const fit = { sameCase: true, wholePath: wanted.length === path.length, typeArity: true, methodArity: true };
   for (const [i, { name, arity }] of wanted.entries()) {
     const isLast = i === wanted.length - 1;
-    const own = path[path.length - wanted.length + i] as Segment;
+    const own = path[path.length - wanted.length + i] as NameSegment;
     const isNumbered = name === 'lambda' && own.name.startsWith('lambda#');
     if (own.name.toLowerCase() !== name.toLowerCase() && !isNumbered) return undefined;
     const ownArity = own.arity ?? (isLast ? assembly.typeParameters(token).length : 0);
@@ -99,7 +99,7 @@ function fitsPath(spelt: Segment[], path: Segment[], { assembly, token }: Method
   return fit;
 }
 
-function argumentsGiven(query: Query, path: Segment[], { assembly, token }: Method): Match['given'] {
+function argumentsGiven(query: Query, path: NameSegment[], { assembly, token }: Method): Match['given'] {
   const given: Match['given'] = new Map();
   if (query.path.every((segment) => segment.arguments.length === 0)) return given;
   const names = [...assembly.typeParameters(assembly.ownerOf(token)), ...assembly.typeParameters(token)];

@@ -2,7 +2,14 @@
 import type { MethodReference, Reference } from '../formats/assembly.js';
 import type { Clause, MethodBody, Operation } from '../formats/method-body.js';
 import type { Type } from '../formats/signatures.js';
-import { type Callee, type IlInstruction, ilLabel, type MethodIl, type MethodKey, type Region } from '../model/code.js';
+import {
+  type Callee,
+  type ExceptionRegion,
+  type IlInstruction,
+  ilLabel,
+  type MethodIl,
+  type MethodKey,
+} from '../model/code.js';
 import { unique } from '../model/collections.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
@@ -173,8 +180,8 @@ function calleeOf(reference: MethodReference, mayDispatch: boolean, { method, sc
 }
 
 /** Outer regions come before those within them. */
-function regionsOf({ clauses }: MethodBody, caughtText: (token: number) => string): Region[] {
-  const partsOf = ({ kind, guarded, handler, detail }: Clause): Region[] => [
+function regionsOf({ clauses }: MethodBody, caughtText: (token: number) => string): ExceptionRegion[] {
+  const partsOf = ({ kind, guarded, handler, detail }: Clause): ExceptionRegion[] => [
     { title: 'try', start: guarded[0], end: guarded[1] },
     ...(kind === 'filter' ? [{ title: 'filter', start: detail, end: handler[0] }] : []),
     {

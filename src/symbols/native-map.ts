@@ -2,8 +2,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type ElfSymbol, readElfSymbols } from '../formats/elf.js';
-import type { Mapping } from '../host/linux.js';
 import { covering } from '../model/code.js';
+import type { MemoryMapping } from '../platform/procfs.js';
 import { demangle } from './demangle.js';
 
 export interface NativePlace {
@@ -19,7 +19,7 @@ export class NativeMap {
   private readonly known = new Map<number, NativePlace | undefined>();
 
   /** Later mappings hide earlier ones. */
-  constructor(readonly mappings: Mapping[]) {}
+  constructor(readonly mappings: MemoryMapping[]) {}
 
   find(address: number): NativePlace | undefined {
     if (!this.known.has(address)) this.known.set(address, this.lookUp(address));

@@ -2,7 +2,8 @@
 import { decodeX64, type X64Instruction } from '../formats/x64.js';
 import { covering, type NativeInstruction, placeOf, type SourceLine } from '../model/code.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
-import type { Code, CodeMap } from './code-map.js';
+import { platform } from '../platform/current.js';
+import type { CodeMap, CodeRange } from './code-map.js';
 import { withLabels } from './decoded-code.js';
 import { identify } from './identify.js';
 import { type JitLog, originsOf } from './jit-log.js';
@@ -25,7 +26,7 @@ export interface Frame {
 }
 
 export interface Body {
-  code: Code;
+  code: CodeRange;
   name: string;
   kind: Frame['kind'];
   method: Method | undefined;
@@ -40,7 +41,7 @@ export interface Body {
 export const overhead = (name: string): Frame => ({ name: `[${name}]`, kind: 'overhead' });
 
 export class ProcessSymbols {
-  private readonly bodies = new Map<Code, Body>();
+  private readonly bodies = new Map<CodeRange, Body>();
   private readonly frames = new Map<NativeInstruction | Body, Frame[]>();
 
   constructor(
@@ -84,10 +85,10 @@ export class ProcessSymbols {
     return frames;
   }
 
-  private open(code: Code): Body {
+  private open(code: CodeRange): Body {
     const { start, size, bytes, loaded } = code;
     const { name, method, tier, role } = identify(code, this.log, this.library);
-    const decoded = bytes && process.arch === 'x64' ? decodeX64(bytes, start) : [];
+    const decoded = bytes && platform.architecture === 'x64' ? decodeX64(bytes, start) : [];
     const shape = decoded.length > 0 ? frameShapeOf(decoded) : undefined;
     const blank = ({ offset }: { offset: number }) => ({
       offset,

@@ -3,7 +3,7 @@ import { UserError } from '../model/errors.js';
 import { keywords } from './type-text.js';
 
 /** One part of a dotted name. */
-export interface Segment {
+export interface NameSegment {
   name: string;
   /** Undefined where the text does not say. */
   arity: number | undefined;
@@ -18,7 +18,7 @@ export interface TypePattern {
 }
 
 export interface Query {
-  path: Segment[];
+  path: NameSegment[];
   parameters: TypePattern[] | undefined;
   returns: TypePattern | undefined;
   token: number | undefined;
@@ -54,7 +54,8 @@ export const operators: Record<string, string[]> = {
 };
 
 export function parseQuery(given: string): Query {
-  if (given.length > longest) throw new UserError(`A method's name may have ${longest} characters at most.`);
+  if (given.length > longest)
+    throw new UserError(`A method's name may have ${longest} characters at most.`, { code: 'bad-option' });
   const [, spelt = '', token] = /^(.*?)(?:#(0x06[0-9a-f]{6}))?$/is.exec(given.trim()) ?? [];
   const text = inMetadataTerms(spelt);
   const [, head = text, returned] = /^(.*\))\s*:\s*([^:]+?)(?::this)?$/s.exec(text) ?? [];
@@ -62,6 +63,7 @@ export function parseQuery(given: string): Query {
   const path = segmentsOf(head.slice(0, open));
   if (open < 0 || path.length === 0 || splitOutside(head.slice(0, open), /\(/).length > 1 || /\([^)]*$/.test(head)) {
     throw new UserError(`"${given}" is not a method's name.`, {
+      code: 'bad-option',
       remedy: "Write it as Sum, Type.Sum or 'Namespace.Type.Sum(int,string)'.",
     });
   }
@@ -109,7 +111,7 @@ export function splitOutside(text: string, separator: RegExp): string[] {
 }
 
 /** Also splits the names in metadata, so that both sides of a comparison are cut alike. */
-export function segmentsOf(text: string): Segment[] {
+export function segmentsOf(text: string): NameSegment[] {
   if (/^\w+$/.test(text)) return [{ name: text, arity: undefined, arguments: [] }];
   return splitOutside(text, /[.:+/]/)
     .filter(Boolean)

@@ -38,6 +38,7 @@ export function selectMethods({ places, nearPlaces, where, supplied }: Haystack,
     const found = matchMethods(searched.at(-1) ?? [], query).filter(isOwn);
     if (found.length > mostMethods) {
       throw new UserError(`"${text}" matches ${found.length} methods, and the limit is ${mostMethods}.`, {
+        code: 'no-match',
         remedy: 'Add the name of a type.',
       });
     }
@@ -45,7 +46,10 @@ export function selectMethods({ places, nearPlaces, where, supplied }: Haystack,
     // The user means one of these, and has its parameters wrong.
     if (query.parameters && matchMethods(searched.at(-1) ?? [], withoutSignature(query)).length > 0) break;
   }
-  throw new UserError(`No method in ${where} matches "${text}".`, { remedy: advice(searched, query) });
+  throw new UserError(`No method in ${where} matches "${text}".`, {
+    code: 'no-match',
+    remedy: advice(searched, query),
+  });
 }
 
 export function withStateMachines(found: Match[]): Selected[] {

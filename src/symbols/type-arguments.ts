@@ -49,7 +49,9 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
     return findType(value.valueName ? nullable : { ...pattern, suffixes: rest }, places);
   }
   if (pattern.suffixes.some((suffix) => suffix !== '[]'))
-    throw new UserError(`${name}${pattern.suffixes.join('')} cannot be given as a type argument.`);
+    throw new UserError(`${name}${pattern.suffixes.join('')} cannot be given as a type argument.`, {
+      code: 'no-match',
+    });
   for (const open of places) {
     const all = open().flatMap((assembly) =>
       assembly
@@ -63,7 +65,10 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
       : all;
     if (other) {
       const choices = all.slice(0, 5).map(({ type }) => [type.namespace, ...type.names.map(withoutArity)].join('.'));
-      throw new UserError(`The type argument ${name} is ambiguous.`, { remedy: `Give one of: ${choices.join(', ')}` });
+      throw new UserError(`The type argument ${name} is ambiguous.`, {
+        code: 'no-match',
+        remedy: `Give one of: ${choices.join(', ')}`,
+      });
     }
     if (!found) continue;
     const { assembly, token, type } = found;
@@ -74,5 +79,5 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
       valueName: isValue ? (keywordOf(type) ?? withoutArity(type.names.at(-1) ?? '')) : undefined,
     };
   }
-  throw new UserError(`The type argument ${name} was not found.`);
+  throw new UserError(`The type argument ${name} was not found.`, { code: 'no-match' });
 }

@@ -1,8 +1,8 @@
 // Types as C# writes them.
 import type { NamedType, Type } from '../formats/signatures.js';
-import { classicKeywords } from '../model/keywords.js';
+import { bdnKeywords } from '../model/keywords.js';
 
-export const keywords: Record<string, string> = { ...classicKeywords, Void: 'void', IntPtr: 'nint', UIntPtr: 'nuint' };
+export const keywords: Record<string, string> = { ...bdnKeywords, Void: 'void', IntPtr: 'nint', UIntPtr: 'nuint' };
 
 /** The texts that type parameters stand for: their names, or their arguments. */
 export interface Scope {

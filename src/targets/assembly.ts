@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { tokenOf } from '../formats/metadata-schema.js';
 import { oldestSupported } from '../host/dotnet.js';
-import { frameworkMajor } from '../runtimes/dotnet.js';
-import { runtimeOptionsOf } from '../runtimes/host-config.js';
+import { runtimeOptionsOf } from '../runtimes/coreclr/host-config.js';
+import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
 import { managedFile } from '../runtimes/libraries.js';
 import { Library } from '../symbols/library.js';
 import type { BuildContext, Target } from './target.js';

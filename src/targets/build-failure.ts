@@ -11,7 +11,7 @@ export class BuildFailure extends UserError {
     const errors = errorsIn(output);
     const lines = errors.slice(0, errorsShown).map((error) => error.text);
     if (errors.length > errorsShown) lines.push(`... and ${errors.length - errorsShown} more errors.`);
-    super(`${name} did not build.\n${lines.join('\n') || output.trim().slice(-2000)}`);
+    super(`${name} did not build.\n${lines.join('\n') || output.trim().slice(-2000)}`, { code: 'build-failed' });
     this.errors = errors;
   }
 }

@@ -3,11 +3,11 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { asciiOf, onUserFile } from '../host/files.js';
 import { UserError } from '../model/errors.js';
-import { frameworkMajor } from '../runtimes/dotnet.js';
+import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { needsRealPackage } from './declarations.js';
-import { type Attempt, compileDirectly, compileWithSdk, recall, remember, type Source } from './loose-routes.js';
+import { type Attempt, compileDirectly, compileWithSdk, recall, remember, type SourceFile } from './loose-routes.js';
 import { missingUsings } from './missing-usings.js';
 import type { BuildContext, Target } from './target.js';
 
@@ -27,7 +27,7 @@ export async function openLooseFile(path: string, context: BuildContext): Promis
 }
 
 /** Starts from a guess and follows the compiler's errors to an attempt that builds, which is remembered. */
-async function buildUntilRight(source: Source, runtime: Runtime, context: BuildContext): Promise<Build> {
+async function buildUntilRight(source: SourceFile, runtime: Runtime, context: BuildContext): Promise<Build> {
   let attempt: Attempt = (await recall(source, runtime)) ?? {
     withSdk: source.hasDirectives,
     executable: /\bMain\s*\(|\bBenchmark(Runner|Switcher)\s*\./.test(source.ascii),
@@ -49,6 +49,7 @@ async function buildUntilRight(source: Source, runtime: Runtime, context: BuildC
       if (last && !error.errors.some(({ code }) => code.startsWith('CS'))) {
         throw new UserError(
           `${last.message}\nThe BenchmarkDotNet package might resolve that, but with it, ${error.message}`,
+          { code: 'build-failed' },
         );
       }
       attempt = await amend(attempt, error, source, runtime, context);
@@ -65,7 +66,7 @@ const statementsInLibrary = 'CS8805';
 async function amend(
   attempt: Attempt,
   { errors }: BuildFailure,
-  source: Source,
+  source: SourceFile,
   runtime: Runtime,
   context: BuildContext,
 ): Promise<Attempt> {

@@ -13,7 +13,7 @@ import { declarationSources, declaredNames } from './declarations.js';
 import { buildWithSdk, escaped } from './msbuild.js';
 import type { BuildContext } from './target.js';
 
-export interface Source {
+export interface SourceFile {
   path: string;
   bytes: Buffer;
   ascii: string;
@@ -47,21 +47,21 @@ const generators: [RegExp, string[]][] = [
   [/GeneratedCom(Interface|Class)/, ['Microsoft.Interop.ComInterfaceGenerator', 'Microsoft.Interop.SourceGeneration']],
 ];
 
-const attemptFile = async (source: Source, runtime: Runtime) =>
+const attemptFile = async (source: SourceFile, runtime: Runtime) =>
   join(await cacheFolder('attempts'), `${digest(source.bytes, runtime.description, version)}.json`);
 
-export async function recall(source: Source, runtime: Runtime): Promise<Attempt | undefined> {
+export async function recall(source: SourceFile, runtime: Runtime): Promise<Attempt | undefined> {
   return readFile(await attemptFile(source, runtime), 'utf8')
     .then(JSON.parse)
     .catch(() => undefined);
 }
 
-export async function remember(source: Source, runtime: Runtime, attempt: Attempt): Promise<void> {
+export async function remember(source: SourceFile, runtime: Runtime, attempt: Attempt): Promise<void> {
   return writeText(await attemptFile(source, runtime), JSON.stringify(attempt));
 }
 
 /** The file that marks regions, if the source uses it and has no such type of its own. */
-function regionSource({ ascii }: Source): string[] {
+function regionSource({ ascii }: SourceFile): string[] {
   const uses =
     /\bRegion\s*\.\s*Start\b|\busing\s+Jitlens\b/.test(ascii) && !/\b(class|struct|record|enum)\s+Region\b/.test(ascii);
   return uses ? [packaged('region', 'Region.cs')] : [];
@@ -78,7 +78,7 @@ function safeStem(path: string): string {
 const assemblyName = (path: string) => `${safeStem(path)}.bench`;
 
 export async function compileDirectly(
-  source: Source,
+  source: SourceFile,
   attempt: Attempt,
   runtime: Runtime,
   context: BuildContext,
@@ -139,7 +139,7 @@ export async function compileDirectly(
 }
 
 export async function compileWithSdk(
-  source: Source,
+  source: SourceFile,
   attempt: Attempt,
   runtime: Runtime,
   context: BuildContext,
@@ -147,6 +147,7 @@ export async function compileWithSdk(
   const name = basename(source.path);
   if (source.hasDirectives && context.sdk.major < 10) {
     throw new UserError(`${name} has #: lines, which need the .NET 10 SDK or later.`, {
+      code: 'unavailable',
       remedy: 'Install it with: jitlens doctor --install-sdk',
     });
   }

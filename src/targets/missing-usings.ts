@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { cached, digest } from '../host/cache.js';
 import type { Diagnostic } from '../host/csc.js';
 import { unique } from '../model/collections.js';
-import { listFramework } from '../probe/commands.js';
+import { listFramework } from '../runtimes/probe-client/commands.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { declaredNames } from './declarations.js';
 

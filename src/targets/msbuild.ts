@@ -12,7 +12,7 @@ import { BuildFailure } from './build-failure.js';
 import { type ProjectReport, survey } from './project-inputs.js';
 import type { BuildContext } from './target.js';
 
-export interface Request {
+export interface BuildRequest {
   /** A project file, or a source file with `#:` lines. */
   file: string;
   /** What to call it in a message. */
@@ -29,7 +29,7 @@ interface Receipt {
   fingerprint: string | undefined;
 }
 
-export async function buildWithSdk(request: Request, context: BuildContext): Promise<Build> {
+export async function buildWithSdk(request: BuildRequest, context: BuildContext): Promise<Build> {
   const folder = await cacheFolder('projects', digest(request.file));
   const receiptFile = join(folder, `${digest(request, context.sdk.version, context.packages)}.json`);
   const { reports } = await withLock(folder, async () => {
@@ -50,12 +50,13 @@ export async function buildWithSdk(request: Request, context: BuildContext): Pro
   const own = reports.find((report) => report.loose || report.project === request.file);
   if (!own)
     throw new UserError(`The build of ${request.name} did not say which assembly it produced.`, {
+      code: 'build-failed',
       remedy: 'Build it yourself and give the .dll.',
     });
   return { assembly: own.assembly, folder: dirname(own.assembly), packages: own.packages || undefined, notes: [] };
 }
 
-function build({ file, name, args, extras }: Request, afresh: boolean, context: BuildContext): Promise<Receipt> {
+function build({ file, name, args, extras }: BuildRequest, afresh: boolean, context: BuildContext): Promise<Receipt> {
   context.onBuild();
   return withScratch(async (scratch) => {
     // MSBuild reads nothing this soon, and the margin covers a file that was written just before.

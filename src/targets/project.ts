@@ -5,7 +5,7 @@ import { dotnetCommand, oldestSupported } from '../host/dotnet.js';
 import { asciiOf, onUserFile } from '../host/files.js';
 import { run } from '../host/processes.js';
 import { unique } from '../model/collections.js';
-import { frameworkMajor } from '../runtimes/dotnet.js';
+import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { buildWithSdk } from './msbuild.js';
 import type { BuildContext, Target } from './target.js';

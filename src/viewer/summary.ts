@@ -1,4 +1,4 @@
-import type { Answer, Page, Tone } from '../model/page.js';
+import type { AnswerCard, Page, Tone } from '../model/page.js';
 import { doubts, inBatches, links, search, searched, toolbar } from './controls.js';
 import { type Child, h, replace } from './dom.js';
 
@@ -30,7 +30,7 @@ export function summaryView({ summary, headline, notes }: Page): Child {
   ];
 }
 
-function card({ tone, subject, text, causes, remarks, ...answer }: Answer): HTMLElement {
+function card({ tone, subject, text, causes, remarks, ...answer }: AnswerCard): HTMLElement {
   const isSentence = /^[A-Z]/.test(text);
   return h(
     'article',
@@ -48,7 +48,7 @@ function card({ tone, subject, text, causes, remarks, ...answer }: Answer): HTML
   );
 }
 
-function cause({ title, share, points, links: evidence }: Answer['causes'][number]): HTMLElement {
+function cause({ title, share, points, links: evidence }: AnswerCard['causes'][number]): HTMLElement {
   return h(
     'li',
     {},

@@ -1,15 +1,15 @@
 // Counts one benchmark: in a warm process natively, and if that leaves something out, in another under callgrind.
 
-import { codeMappings } from '../../host/linux.js';
+import type { Caveat } from '../../model/caveats.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
-import type { Caveat } from '../../model/run.js';
-import { busyNs, type Slice } from '../../probe/commands.js';
-import { ProbeFailure } from '../../probe/process.js';
+import { codeMappings } from '../../platform/procfs.js';
+import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
+import { ProbeFailure } from '../../runtimes/probe-client/process.js';
 import { mean, sum } from '../../stats/moments.js';
 import { methodAt } from '../../symbols/places.js';
-import { type Evidence, examine } from '../recording/evidence.js';
+import { type IndexedRecording, indexRecording } from '../recording/indexed-recording.js';
 import { type RecordSettings, withInstruments } from '../recording/record.js';
 import { fixedCalls, type Member, type Pace } from '../timing/member.js';
 import type { Trial } from '../timing/trial.js';
@@ -44,7 +44,7 @@ export async function countBenchmark(
   const wantsTraced = hits !== undefined || names.some((name) => tracedNames.includes(name));
   const native = await runNatively(member, settings, wantsTraced && (source ?? 'stepped') === 'stepped');
   const { slice, pace } = native;
-  const evidence = examine(native.recording, settings.folders);
+  const evidence = indexRecording(native.recording, settings.folders);
   const caveats: Caveat[] = [];
   const stepped = native.trace?.ok
     ? analyse(native.trace.value, 'stepped', evidence, slice.ownBytes > 0, hits)
@@ -180,7 +180,7 @@ async function runInCallgrind(
   member: Member,
   pace: Pace,
   settings: Settings,
-): Promise<Capability<{ trace: Trace; evidence: Evidence }>> {
+): Promise<Capability<{ trace: Trace; evidence: IndexedRecording }>> {
   const valgrind = findValgrind();
   if (!valgrind.ok) return valgrind;
   const callNs = pace.callNs ?? 1;
@@ -215,7 +215,7 @@ async function runInCallgrind(
         reason: 'Valgrind put the code at low addresses, where the JIT silently stops optimizing.',
         remedy: 'Use valgrind 3.19 or later, without a wrapper.',
       };
-    return { ok: true, value: { trace, evidence: examine({ ...recording, mappings }, settings.folders) } };
+    return { ok: true, value: { trace, evidence: indexRecording({ ...recording, mappings }, settings.folders) } };
   } catch (error) {
     return engineFailure('Callgrind', error);
   }
@@ -224,7 +224,7 @@ async function runInCallgrind(
 function analyse(
   trace: Trace,
   source: 'stepped' | 'callgrind',
-  { stacks }: Evidence,
+  { stacks }: IndexedRecording,
   allocates: boolean,
   wanted: CountSettings['hits'],
 ) {
@@ -265,7 +265,7 @@ function analyse(
 }
 
 /** Of the benchmark's last body, without what it calls. */
-function codeSizeOf({ case: { subject } }: Member, { stacks: { symbols } }: Evidence): number | undefined {
+function codeSizeOf({ case: { subject } }: Member, { stacks: { symbols } }: IndexedRecording): number | undefined {
   const { log, library } = symbols;
   const own = log.bodies.filter(({ token, module, tier }) => {
     return (

@@ -3,17 +3,17 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallgrindCost } from '../../formats/callgrind.js';
-import { whenStopped } from '../../host/linux.js';
+import type { Caveat } from '../../model/caveats.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
-import type { Caveat } from '../../model/run.js';
-import { type Limits, ProbeProcess } from '../../probe/process.js';
+import { whenStopped } from '../../platform/procfs.js';
+import { type ProbeLimits, ProbeProcess } from '../../runtimes/probe-client/process.js';
 import { plainLaunch } from '../../runtimes/runtime.js';
 import { readReport } from '../../runtimes/startup-hook.js';
 import { sum } from '../../stats/moments.js';
 import { type ProgramEnd, runProgram } from '../program.js';
-import { examine } from '../recording/evidence.js';
+import { indexRecording } from '../recording/indexed-recording.js';
 import { hooked, type ProgramLaunch } from '../recording/record.js';
 import type { Stacks } from '../recording/stacks.js';
 import { type Region, readRegions } from '../regions.js';
@@ -31,7 +31,7 @@ import {
 import { eventNames, type Opened, openEvents } from './hardware.js';
 import { dataBytes, stubs } from './stubs.js';
 
-type Settings = CountSettings & Limits & { scratch: string; folders: string[] };
+type Settings = CountSettings & ProbeLimits & { scratch: string; folders: string[] };
 
 export interface ProgramCounts {
   end: ProgramEnd;
@@ -185,7 +185,7 @@ async function runInCallgrind(
   if (!last) return failure(`Under callgrind the program ended with ${end.status}.`);
   const dumps: CallgrindCost[][] = [];
   for (let dump = readDump(folder, pid, 1); dump; dump = readDump(folder, pid, dumps.length + 1)) dumps.push(dump);
-  const { stacks } = examine({ ...traces, pid, caveats: [] }, settings.folders);
+  const { stacks } = indexRecording({ ...traces, pid, caveats: [] }, settings.folders);
   return { ok: true, value: { dumps: [...dumps, last], regions: readRegions(folder), stacks } };
 }
 

@@ -1,8 +1,8 @@
 // From how often each address ran to counts, hits and calls. Stepping and callgrind both end here, so that they mean the same.
 import { type Effects, effectsOf } from '../../formats/x64.js';
 import type { Counts, Misses } from '../../model/counts.js';
-import { readMemory } from '../../probe/commands.js';
-import type { ProbeProcess } from '../../probe/process.js';
+import { readMemory } from '../../runtimes/probe-client/commands.js';
+import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
 import type { Body } from '../../symbols/process-symbols.js';
 import { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows, type Stacks } from '../recording/stacks.js';

@@ -2,13 +2,13 @@
 import { valueIn } from '../../model/counter-names.js';
 import type { Counter, Counters } from '../../model/counts.js';
 
-export type Source = 'hardware' | 'stepped' | 'callgrind';
+export type CountEngine = 'hardware' | 'stepped' | 'callgrind';
 
 export interface CountSettings {
   /** The figures that are wanted. */
   names: string[];
   /** The only engine to use, apart from the kernel. */
-  source?: Source | undefined;
+  source?: CountEngine | undefined;
   /** Whether hit counts are wanted; and by its name, whether a method's code must be kept. */
   hits?: ((name: string) => boolean) | undefined;
 }

@@ -1,9 +1,11 @@
 // The CPU's own counters, through perf_event_open. They count user space only, which needs no privilege.
-import { errorName, hybridCores, perfEventOpen } from '../../host/linux.js';
+
 import { groupBy } from '../../model/collections.js';
 import type { Counter, Counters } from '../../model/counts.js';
-import { openCounters, readCounters } from '../../probe/commands.js';
-import type { ProbeProcess } from '../../probe/process.js';
+import { platform } from '../../platform/current.js';
+import { errorName, hybridCores } from '../../platform/procfs.js';
+import { openCounters, readCounters } from '../../runtimes/probe-client/commands.js';
+import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
 
 const [hardware, software, cache, raw] = [0, 1, 3, 4];
@@ -71,7 +73,7 @@ export interface Opened {
 
 /** Without `threads` they count the probe's own thread, during the slices that ask for it. With them, those threads and all that they start. */
 export async function openEvents(probe: ProbeProcess, names: string[], threads?: number[]): Promise<Opened> {
-  const systemCall = perfEventOpen();
+  const systemCall = platform.perfEventOpen;
   const wanted = names.filter(eventOf);
   const refusals = new Map(
     wanted.map((name) => [name, 'Hardware counters are read on Linux only. Use WSL or a container.']),

@@ -1,11 +1,12 @@
 // Counts by having the CPU trap after every instruction of the real, warm code. It needs no tool and no privilege.
 import type { Capability } from '../../model/errors.js';
-import { callBetween, installStubs, readMemory } from '../../probe/commands.js';
-import type { ProbeProcess } from '../../probe/process.js';
+import { platform } from '../../platform/current.js';
+import { callBetween, installStubs, readMemory } from '../../runtimes/probe-client/commands.js';
+import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
 import { readEffects, type Tally, type Trace } from './executed.js';
 import { cursor, dataBytes, mostSteps, steps, stubs } from './stubs.js';
 
-export const canTrace = process.platform === 'linux' && process.arch === 'x64';
+export const canTrace = platform.canTraceInstructions;
 
 export const traceRoute = {
   reason: 'Instructions can be counted exactly on Linux x64 only.',

@@ -1,10 +1,10 @@
+import type { Caveat } from '../../model/caveats.js';
 import type { Profile } from '../../model/profile.js';
-import type { Caveat } from '../../model/run.js';
 import { sum } from '../../stats/moments.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { isInstrument, visitSamples } from './cpu-samples.js';
-import { type Evidence, overlap } from './evidence.js';
 import type { Focus } from './focus.js';
+import { type IndexedRecording, overlap } from './indexed-recording.js';
 import { ProfileBuilder } from './profile-builder.js';
 import { rows } from './stacks.js';
 
@@ -13,7 +13,7 @@ const bias =
 
 /** `idleNs` is time within the windows in which the harness waited for its next command. */
 export function cpuProfile(
-  evidence: Evidence,
+  evidence: IndexedRecording,
   focus: Focus,
   idleNs: number,
   wanted: (name: string) => boolean,
@@ -54,7 +54,7 @@ export function cpuProfile(
 }
 
 /** The CPU time of all threads, and the time in which none ran or wanted to. */
-function scheduleOf({ switches, windows, threadNames }: Evidence): { runningNs: number; waitingNs: number } {
+function scheduleOf({ switches, windows, threadNames }: IndexedRecording): { runningNs: number; waitingNs: number } {
   const states = new Map<number, string>();
   const counts: Record<string, number> = { running: 0, preempted: 0, waiting: 0 };
   let [runningNs, activeNs, lastNs] = [0, 0, 0];

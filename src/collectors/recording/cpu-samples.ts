@@ -5,7 +5,7 @@ import { chunksOf } from '../../host/files.js';
 import { covering } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import type { Frame } from '../../symbols/process-symbols.js';
-import { type Evidence, isWithin, readPerfRecords } from './evidence.js';
+import { type IndexedRecording, isWithin, readPerfRecords } from './indexed-recording.js';
 import { allocatorRepair, charged, isManaged, rows } from './stacks.js';
 import { unwind } from './unwind.js';
 
@@ -15,13 +15,16 @@ export type SampleVisitor = (frames: readonly Frame[], weight: number, timeNs: n
 /** Threads that exist only because the process is being watched. */
 export const isInstrument = (threadName: string | undefined) => threadName === 'jitlens';
 
-export function visitSamples(evidence: Evidence, visit: SampleVisitor): void {
+export function visitSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
   if (evidence.recording.samples || evidence.recording.perfData) visitKernelSamples(evidence, visit);
   else visitThreadSamples(evidence, visit);
 }
 
 /** The frames of a stack that the runtime walked, worked out once. */
-export function eventStacks({ stacks }: Evidence, row?: Frame): (stack: readonly number[], timeNs: number) => Frame[] {
+export function eventStacks(
+  { stacks }: IndexedRecording,
+  row?: Frame,
+): (stack: readonly number[], timeNs: number) => Frame[] {
   const known = new WeakMap<readonly number[], Frame[]>();
   return (stack, timeNs) => {
     let frames = known.get(stack);
@@ -33,7 +36,7 @@ export function eventStacks({ stacks }: Evidence, row?: Frame): (stack: readonly
   };
 }
 
-function visitKernelSamples(evidence: Evidence, visit: SampleVisitor): void {
+function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
   const { recording, stacks, gc, threadNames, windows, perfInfo } = evidence;
   const askedForGc = eventStacks(evidence, rows.gc);
   const withAllocator = allocatorRepair();
@@ -71,7 +74,7 @@ function visitKernelSamples(evidence: Evidence, visit: SampleVisitor): void {
 const longestTickNs = 50e6;
 
 /** EventPipe stops all threads about once a millisecond, and notes each one's stack, running or not. */
-function visitThreadSamples(evidence: Evidence, visit: SampleVisitor): void {
+function visitThreadSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
   const { recording, gc, windows, stacks } = evidence;
   const [running, outside, compiling, askedForGc] = [undefined, rows.outside, rows.jit, rows.gc].map((row) =>
     eventStacks(evidence, row),

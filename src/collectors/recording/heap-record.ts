@@ -1,19 +1,19 @@
 // The collections and the allocation samples of a recording, for the whole and for each loop of Main.
-import { type Allocation, allocationOf } from '../../formats/gc-events.js';
+import { type AllocationEvent, readAllocationEvent } from '../../formats/gc-events.js';
 import { readNettrace } from '../../formats/nettrace.js';
 import { chunksOf } from '../../host/files.js';
+import type { Caveat } from '../../model/caveats.js';
 import { covering } from '../../model/code.js';
 import type { Allocated, Heap, Loop } from '../../model/heap.js';
-import type { Caveat } from '../../model/run.js';
 import type { Tick } from '../../runtimes/startup-hook.js';
 import { sum } from '../../stats/moments.js';
 import type { Library } from '../../symbols/library.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { plainType } from '../../symbols/runtime-names.js';
 import { eventStacks, visitSamples } from './cpu-samples.js';
-import { type Evidence, isWithin } from './evidence.js';
 import type { Focus } from './focus.js';
-import { loopAt, type MainLoops, type Segment } from './main-loops.js';
+import { type IndexedRecording, isWithin } from './indexed-recording.js';
+import { type LoopSegment, loopAt, type MainLoops } from './main-loops.js';
 import { ProfileBuilder } from './profile-builder.js';
 import { isManaged } from './stacks.js';
 
@@ -76,7 +76,11 @@ function isValueType(spelt: string, library: Library): boolean {
   return all.length > 0 && all.every(({ assembly, token }) => assembly.isValueType(token));
 }
 
-export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): { heap: Heap; caveats: Caveat[] } {
+export function heapRecord(
+  evidence: IndexedRecording,
+  focus: Focus,
+  facts: HeapFacts,
+): { heap: Heap; caveats: Caveat[] } {
   const { recording, windows, gc, stacks } = evidence;
   const main = facts.main?.loops.length ? facts.main : undefined;
   const framesOf = eventStacks(evidence);
@@ -85,12 +89,12 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
   const perLoop = main?.loops.map(() => new Tally(valueTypes)) ?? [];
   const typeFrames = new Map<number, Frame>();
   const known = new WeakMap<readonly Frame[], { stack: number; loop: number | undefined } | undefined>();
-  const elsewhere: (Pick<Allocation, 'bytes' | 'large'> & { type: string; timeNs: number })[] = [];
+  const elsewhere: (Pick<AllocationEvent, 'bytes' | 'large'> & { type: string; timeNs: number })[] = [];
   let isRandom = true;
 
   if (recording.trace) {
     readNettrace(chunksOf(recording.trace), recording.trace, (event) => {
-      const allocation = allocationOf(event);
+      const allocation = readAllocationEvent(event);
       if (!allocation || !isWithin(windows, event.timeNs)) return;
       const frames = framesOf(event.stack, event.timeNs);
       if (!known.has(frames)) {
@@ -179,7 +183,7 @@ export function heapRecord(evidence: Evidence, focus: Focus, facts: HeapFacts): 
 }
 
 /** How much a counter grew during the segments, by straight lines between the ticks. */
-function growthIn(segments: Segment[], ticks: Tick[], figure: 'allocatedBytes' | 'pageFaults'): number | undefined {
+function growthIn(segments: LoopSegment[], ticks: Tick[], figure: 'allocatedBytes' | 'pageFaults'): number | undefined {
   if (ticks[0]?.[figure] === undefined) return undefined;
   const valueAt = (timeNs: number) => {
     const before = covering(ticks, timeNs) ?? ticks[0];

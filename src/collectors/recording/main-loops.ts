@@ -20,7 +20,7 @@ export interface MainLoop {
 }
 
 /** A stretch of time in one loop, or in none (-1). `offset` is its start. */
-export interface Segment {
+export interface LoopSegment {
   offset: number;
   endNs: number;
   loop: number;
@@ -53,9 +53,9 @@ export class MainLoops {
     this.places.push(loop);
   }
 
-  segments(): Segment[] {
+  segments(): LoopSegment[] {
     const { times, places } = this;
-    const segments: Segment[] = [];
+    const segments: LoopSegment[] = [];
     for (const i of Uint32Array.from(times.keys()).sort((a, b) => at(times, a) - at(times, b))) {
       const [timeNs, loop, last] = [at(times, i), at(places, i), segments.at(-1)];
       if (last?.loop === loop) {
@@ -70,7 +70,7 @@ export class MainLoops {
   }
 }
 
-export function loopAt(segments: Segment[], timeNs: number): number {
+export function loopAt(segments: LoopSegment[], timeNs: number): number {
   const segment = covering(segments, timeNs);
   return segment && timeNs <= segment.endNs ? segment.loop : -1;
 }

@@ -1,12 +1,12 @@
 // Runs a benchmark or a program once with the instruments on, and says where they left their files.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Mapping } from '../../host/linux.js';
 import type { Command } from '../../host/processes.js';
+import type { Caveat } from '../../model/caveats.js';
 import { requireCapability } from '../../model/errors.js';
-import type { Caveat } from '../../model/run.js';
-import type { Slice } from '../../probe/commands.js';
-import type { Limits } from '../../probe/process.js';
+import type { MemoryMapping } from '../../platform/procfs.js';
+import type { Slice } from '../../runtimes/probe-client/commands.js';
+import type { ProbeLimits } from '../../runtimes/probe-client/process.js';
 import { type Build, type Instruments, plainLaunch, type Runtime, type Traces } from '../../runtimes/runtime.js';
 import {
   type HookSettings,
@@ -21,7 +21,7 @@ import type { Member } from '../timing/member.js';
 import { withWarmProcess } from '../warm-process.js';
 import { openSampler, type Sampler, type Samples } from './sampler.js';
 
-export interface RecordSettings extends Limits {
+export interface RecordSettings extends ProbeLimits {
   scratch: string;
   /** Without one, CPU time is not sampled. `auto` takes the kernel's where that is allowed. */
   sampler: 'auto' | 'kernel' | 'eventpipe' | undefined;
@@ -35,7 +35,7 @@ export interface Recording extends Traces {
   windows?: [number, number][];
   samples?: Samples;
   /** The process's native code, where there are no samples to tell. */
-  mappings?: Mapping[];
+  mappings?: MemoryMapping[];
   /** A file that `perf record` wrote. */
   perfData?: string;
   caveats: Caveat[];

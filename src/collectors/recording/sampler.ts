@@ -1,16 +1,17 @@
 // The kernel's sampler, driven through a probe of its own.
 import { type Layout, type SamplerSettings, samplerAttributes, samplerLayout } from '../../formats/perf-records.js';
-import { errorName, type Mapping, onlineCpus, perfEventOpen, whenStopped } from '../../host/linux.js';
 import type { Command } from '../../host/processes.js';
 import { type Capability, UserError } from '../../model/errors.js';
-import { attachSampler, detachSampler, tryEvent } from '../../probe/commands.js';
-import { type Limits, ProbeProcess } from '../../probe/process.js';
+import { platform } from '../../platform/current.js';
+import { errorName, type MemoryMapping, onlineCpus, whenStopped } from '../../platform/procfs.js';
+import { attachSampler, detachSampler, tryEvent } from '../../runtimes/probe-client/commands.js';
+import { type ProbeLimits, ProbeProcess } from '../../runtimes/probe-client/process.js';
 
 export interface Samples extends SamplerSettings {
   file: string;
   layout: Layout;
   /** What the process had when sampling began. Later changes are among the records. */
-  mappings: Mapping[];
+  mappings: MemoryMapping[];
   threads: Map<number, string>;
 }
 
@@ -22,7 +23,7 @@ export interface Sampler {
 }
 
 /** Enough for a few small frames, and still about a megabyte a second. */
-const stackBytes = process.arch === 'x64' ? 1024 : 0;
+const stackBytes = platform.architecture === 'x64' ? 1024 : 0;
 
 const remedies = {
   permission: 'Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.',
@@ -34,8 +35,12 @@ function refusal(code: number, remedy: string): Capability<never> {
   return { ok: false, reason: `The kernel refused to sample (${errorName(code)}).`, remedy };
 }
 
-export async function openSampler(command: Command, periodNs: number, limits: Limits): Promise<Capability<Sampler>> {
-  const systemCall = perfEventOpen();
+export async function openSampler(
+  command: Command,
+  periodNs: number,
+  limits: ProbeLimits,
+): Promise<Capability<Sampler>> {
+  const systemCall = platform.perfEventOpen;
   if (systemCall === undefined)
     return {
       ok: false,
@@ -75,7 +80,7 @@ export async function openSampler(command: Command, periodNs: number, limits: Li
         await detachSampler(probe);
       } catch (cause) {
         // Its file would end early, and look like that of a program which then did nothing.
-        throw new UserError(`The sampler failed. ${(cause as Error).message}`, { cause });
+        throw new UserError(`The sampler failed. ${(cause as Error).message}`, { code: 'measurement-failed', cause });
       } finally {
         await probe.kill();
       }

@@ -1,6 +1,6 @@
 import type { Case } from '../../model/case.js';
 import type { CaseResult } from '../../model/run.js';
-import type { Limits } from '../../probe/process.js';
+import type { ProbeLimits } from '../../runtimes/probe-client/process.js';
 import type { Launcher, Runtime, Tiering } from '../../runtimes/runtime.js';
 import type { Random } from '../../stats/random.js';
 
@@ -11,7 +11,7 @@ export interface Venue {
   assembly: string;
 }
 
-export interface TimingSettings extends Limits {
+export interface TimingSettings extends ProbeLimits {
   random: Random;
   quick: boolean;
   /** The half-width that intervals should reach, as a share. */

@@ -1,5 +1,5 @@
 // How many waves a case may take, and when it has had enough.
-import { compare, timingOf } from '../../analysis/timing.js';
+import { compareTimes, timingOf } from '../../analysis/timing.js';
 import { fewestForInterval } from '../../stats/intervals.js';
 import { type Look, precisionLooks, singleLook, verdictLooks } from '../../stats/looks.js';
 import type { Member, TimingSettings } from './member.js';
@@ -46,22 +46,22 @@ export function widthOf({ result }: Member, reference: Member): number {
     const { mean, margin } = timingOf(result);
     return (margin ?? Number.POSITIVE_INFINITY) / mean;
   }
-  const { ratio = 1, high = null } = compare(result, reference.result) ?? {};
+  const { ratio = 1, high = null } = compareTimes(result, reference.result) ?? {};
   return (high ?? Number.POSITIVE_INFINITY) / ratio - 1;
 }
 
 export function isAnswered(member: Member, reference: Member, plan: Plan): boolean {
   if (plan.precision) return widthOf(member, reference) <= plan.precision;
-  return compare(member.result, reference.result)?.verdict !== 'unclear';
+  return compareTimes(member.result, reference.result)?.verdict !== 'unclear';
 }
 
 /** Its ratios to the reference so far, where the number of waves is ours to choose. */
 export function openRatios({ result }: Member, reference: Member, { looks }: Plan): number[] {
-  return looks === verdictLooks ? (compare(result, reference.result)?.ratios ?? []) : [];
+  return looks === verdictLooks ? (compareTimes(result, reference.result)?.ratios ?? []) : [];
 }
 
 export function isClose(member: Member, reference: Member): boolean {
-  return Math.abs(Math.log(compare(member.result, reference.result)?.ratio ?? 1)) < Math.log(1.5);
+  return Math.abs(Math.log(compareTimes(member.result, reference.result)?.ratio ?? 1)) < Math.log(1.5);
 }
 
 /** Whether the processes differ so much that the waves for which there is time could show neither 10% nor the difference seen so far. */
@@ -72,7 +72,7 @@ export function isHopeless(
   wavesLeft: number,
 ): boolean {
   const last = looks.at(-1);
-  const now = last && !precision ? compare(result, reference.result, last.alpha) : undefined;
+  const now = last && !precision ? compareTimes(result, reference.result, last.alpha) : undefined;
   if (!last || !now?.high) return false;
   const waves = now.ratios.length;
   const width =

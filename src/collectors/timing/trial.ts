@@ -1,7 +1,7 @@
 // One process of one case: started, warmed, timed slice by slice, and closed.
 import type { Launch } from '../../model/run.js';
-import * as probe from '../../probe/commands.js';
-import { ProbeFailure, ProbeProcess } from '../../probe/process.js';
+import * as probe from '../../runtimes/probe-client/commands.js';
+import { ProbeFailure, ProbeProcess } from '../../runtimes/probe-client/process.js';
 import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import { addCaveat, countsOf, fixedCalls, type Member, type TimingSettings } from './member.js';

@@ -1,6 +1,6 @@
 // Takes a fresh process to the code and the heap that it would have after running for a long time.
-import * as probe from '../../probe/commands.js';
-import type { ProbeProcess } from '../../probe/process.js';
+import * as probe from '../../runtimes/probe-client/commands.js';
+import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
 import type { Random } from '../../stats/random.js';
 import { countsOf, fixedCalls, type Member, type Pace } from './member.js';
 

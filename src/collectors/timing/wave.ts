@@ -1,8 +1,8 @@
 // A wave is one fresh process for each case, side by side if they can be and else one after another.
 import { availableParallelism } from 'node:os';
-import { hasProcessGroups } from '../../host/processes.js';
 import type { Launch } from '../../model/run.js';
-import { ProbeFailure } from '../../probe/process.js';
+import { platform } from '../../platform/current.js';
+import { ProbeFailure } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
 import { shuffled } from '../../stats/random.js';
 import type { Member, TimingSettings } from './member.js';
@@ -28,7 +28,7 @@ export interface WaveResult {
 export function reasonToIsolate(members: Member[], memoryBytes: number): string | undefined {
   if (members.length < 2) return undefined;
   if (members.some((member) => member.writesFiles)) return 'a setup writes files, which another could overwrite';
-  if (!hasProcessGroups && members.some((member) => member.pace?.threaded))
+  if (!platform.hasProcessGroups && members.some((member) => member.pace?.threaded))
     return 'idle processes cannot be frozen on this system';
   const largest = Math.max(...members.map((member) => member.memoryBytes ?? 0));
   const needed = sum(members.map((member) => member.memoryBytes ?? largest));

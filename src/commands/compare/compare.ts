@@ -5,7 +5,7 @@ import { UserError } from '../../model/errors.js';
 import type { Run } from '../../model/run.js';
 import { openTarget } from '../open-target.js';
 import { type BenchOptions, checkOptions } from '../options.js';
-import { isStored, resolveSides, type Side, type SideOptions, targetOf } from './sides.js';
+import { type CompareInput, isStored, resolveSides, type SideOptions, targetOf } from './sides.js';
 import { measureTogether, type OpenSide } from './together.js';
 
 export interface CompareOptions extends SideOptions, Omit<BenchOptions, 'target' | 'against' | 'signal'> {
@@ -34,7 +34,7 @@ async function fromFiles({ old = '', new: current = '', explain }: CompareOption
 function fromCode(options: CompareOptions): Promise<Run> {
   const started = Date.now();
   const counts = options.explain && { threading: true };
-  const open = async ({ name, target, envVars }: Side): Promise<OpenSide> => {
+  const open = async ({ name, target, envVars }: CompareInput): Promise<OpenSide> => {
     const own = { ...options, ...counts, target, ...(envVars && { envVars: { ...options.envVars, ...envVars } }) };
     return { name, options: own, opened: await openTarget(own) };
   };

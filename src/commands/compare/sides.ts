@@ -7,7 +7,7 @@ import { UserError } from '../../model/errors.js';
 import { locateTarget } from '../../targets/open.js';
 import { withPackageVersion } from '../../targets/package-version.js';
 
-export interface Side {
+export interface CompareInput {
   name: string;
   target: string;
   envVars?: Record<string, string>;
@@ -29,10 +29,10 @@ export const targetOf = (options: SideOptions) =>
   options.target ?? [options.new, options.old].find((text) => text !== undefined && existsSync(text)) ?? '.';
 
 /** A path comes before a ref of the same name. */
-export async function resolveSides(options: SideOptions, scratch: string): Promise<[Side, Side]> {
+export async function resolveSides(options: SideOptions, scratch: string): Promise<[CompareInput, CompareInput]> {
   const isLonePath = options.new === undefined && options.old !== undefined && existsSync(options.old);
   const target = targetOf(options);
-  const resolve = async (text: string | undefined): Promise<Side> => {
+  const resolve = async (text: string | undefined): Promise<CompareInput> => {
     if (text === undefined) return { name: 'working tree', target };
     if (existsSync(text)) return { name: text, target: text };
     if (text.startsWith('env:'))

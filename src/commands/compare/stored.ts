@@ -1,11 +1,11 @@
 // Compares results that were saved at different times.
 import { basename } from 'node:path';
-import { readClassicReport } from '../../formats/classic-report.js';
+import { readBdnReport } from '../../formats/bdn-report.js';
 import { readResults, runIn } from '../../host/saved-run.js';
 import { at, unique } from '../../model/collections.js';
 import { UserError } from '../../model/errors.js';
 import type { CaseResult, Group, Run } from '../../model/run.js';
-import { pairUp, sideLabel } from '../../suite/pairs.js';
+import { pairCases, sideLabel } from '../../suite/pairs.js';
 
 const apart =
   'The two sides were not measured together. A machine drifts by more than these intervals, so check a small difference with "jitlens compare" on the code.';
@@ -14,7 +14,7 @@ export async function compareStored(paths: [string, string]): Promise<Run> {
   const runs: Run[] = [];
   for (const path of paths) {
     const document = await readResults(path);
-    runs.push(document?.Benchmarks ? readClassicReport(document, path) : await runIn(document, path));
+    runs.push(document?.Benchmarks ? readBdnReport(document, path) : await runIn(document, path));
   }
   // Of a run that is itself a comparison, NEW counts.
   const [old = [], current = []] = runs.map(({ groups }, i) => {
@@ -26,7 +26,7 @@ export async function compareStored(paths: [string, string]): Promise<Run> {
   });
   const names = basename(paths[0]) === basename(paths[1]) ? paths : paths.map((path) => basename(path));
   const hasJobs = [old, current].some((all) => unique(all.map(({ result }) => result.name)).length < all.length);
-  const groups = pairUp(old, current, ({ result }) => result).map((pair, position): Group => {
+  const groups = pairCases(old, current, ({ result }) => result).map((pair, position): Group => {
     const cases = pair.flatMap((each, i): CaseResult[] => {
       if (!each) return [];
       const { again: _, study: __, ...result } = each.result;

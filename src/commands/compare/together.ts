@@ -1,11 +1,11 @@
 // Measures two builds in the same waves.
-import { compare } from '../../analysis/timing.js';
+import { compareTimes } from '../../analysis/timing.js';
 import { measureGroup } from '../../collectors/timing/group.js';
 import type { Case } from '../../model/case.js';
 import { at, unique } from '../../model/collections.js';
 import { UserError } from '../../model/errors.js';
 import type { CaseResult, Group, Run } from '../../model/run.js';
-import { pairUp, sideLabel } from '../../suite/pairs.js';
+import { pairCases, sideLabel } from '../../suite/pairs.js';
 import { timePrograms } from '../bench-program.js';
 import { benchSuite } from '../bench-suite.js';
 import { finishRun } from '../blank-run.js';
@@ -72,7 +72,7 @@ function pairSuites(suites: Suite[], sides: OpenSide[]): Suite {
     groups.flatMap(({ cases }) => cases).sort((a, b) => a.label.position - b.label.position),
   );
   const hasJobs = [old, current].some((cases) => unique(cases.map(({ label }) => label.variant)).length > 1);
-  const groups = pairUp(old, current, ({ label }) => label).map((pair, position) => {
+  const groups = pairCases(old, current, ({ label }) => label).map((pair, position) => {
     const cases = pair.flatMap((each, i): Case[] => {
       if (!each) return [];
       const label = sideLabel(each.label, at(sideNames, i), at(sides, i).name, position, hasJobs);
@@ -117,7 +117,7 @@ async function confirm<T extends { result: CaseResult }>(
   { signal }: BenchOptions,
 ): Promise<void> {
   const [old, current] = pair.map(({ result }) => result);
-  const first = old && current && compare(current, old);
+  const first = old && current && compareTimes(current, old);
   if (
     !current ||
     !first ||
@@ -128,6 +128,6 @@ async function confirm<T extends { result: CaseResult }>(
   const again = pair.map((each) => ({ ...each, result: { ...each.result, launches: [], caveats: [] } as CaseResult }));
   await measure(again);
   const [reference, own] = [at(again, 0).result, at(again, 1).result];
-  if (compare(own, reference))
+  if (compareTimes(own, reference))
     current.again = { launches: own.launches, reference: reference.launches, alpha: own.alpha };
 }

@@ -1,14 +1,14 @@
 // The verdicts and causes in words, each with the links to its evidence.
 import { valueIn } from '../../model/counter-names.js';
-import type { Answer, Link, Tone } from '../../model/page.js';
+import type { AnswerCard, Link, Tone } from '../../model/page.js';
 import type { Cause, Finding } from '../../model/summary.js';
 import { countText } from '../counts.js';
 import { explanationRemarks, findingWords } from '../explanation.js';
 import { heapAnswer } from '../heap.js';
 import { placeText } from '../il.js';
 import { profileAnswer } from '../profile.js';
-import { doubtsOf, timeText, verdictText } from '../words.js';
-import type { Kind, Subject } from './subjects.js';
+import { caveatTexts, timeText, verdictText } from '../words.js';
+import type { Kind, PageSubject } from './subjects.js';
 import { timeOf } from './timings.js';
 
 const order: Tone[] = ['failed', 'slower', 'faster', 'unclear', 'plain', 'same'];
@@ -29,24 +29,24 @@ const evidenceOf: Partial<Record<Cause, [measure: string, ...Kind[]]>> = {
 };
 
 /** What needs attention comes first. A reference is spoken of in the answers of its group. */
-export function answersOf(subjects: Subject[]): Answer[] {
+export function answersOf(subjects: PageSubject[]): AnswerCard[] {
   return subjects
     .filter(({ isReference }) => !isReference)
     .map(answerOf)
     .sort((a, b) => order.indexOf(a.tone) - order.indexOf(b.tone));
 }
 
-function answerOf(subject: Subject): Answer {
+function answerOf(subject: PageSubject): AnswerCard {
   const { title, result, summary, versus, other, explanation, links, listings } = subject;
   const slower = versus?.verdict === 'faster' && other ? other : subject;
   const findings = explanation?.findings ?? (versus ? [] : (summary.findings ?? []));
   const code = listings.slice(0, 1).map(({ of }): Link => ({ text: 'Code', view: 'code', of }));
-  const theirs = versus && other ? doubtsOf(other).map((text) => `${other.title}: ${text}`) : [];
+  const theirs = versus && other ? caveatTexts(other).map((text) => `${other.title}: ${text}`) : [];
   return {
     tone: result.status === 'failed' ? 'failed' : (versus?.verdict ?? 'plain'),
     subject: title,
     text: sentenceOf(subject),
-    doubts: [...doubtsOf(subject), ...theirs],
+    doubts: [...caveatTexts(subject), ...theirs],
     causes: findings.map((finding) => ({
       ...findingWords(finding),
       ...(finding.share !== undefined && { share: finding.share }),
@@ -57,7 +57,7 @@ function answerOf(subject: Subject): Answer {
   };
 }
 
-function sentenceOf(subject: Subject): string {
+function sentenceOf(subject: PageSubject): string {
   const { result, summary, versus, other, seen, timing } = subject;
   if (result.status !== 'ok') return result.status === 'failed' ? 'failed.' : 'was skipped.';
   if (versus && timing && other?.timing) {
@@ -79,7 +79,7 @@ function sentenceOf(subject: Subject): string {
     .join(' ');
 }
 
-function linksFor({ kind, file, line }: Finding, { links, listings }: Subject): Link[] {
+function linksFor({ kind, file, line }: Finding, { links, listings }: PageSubject): Link[] {
   const [measure, ...kinds] = evidenceOf[kind] ?? ['Samples', 'cpu'];
   const holding = listings.flatMap(({ of, measures, lines }): (Link & { fits: boolean })[] => {
     const row = lines.findIndex((each) => each.file === file && each.line === line);

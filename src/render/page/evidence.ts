@@ -13,12 +13,12 @@ import { profileHeading } from '../profile.js';
 import { type Costed, countedCosts, sampledCosts } from './costs.js';
 import { flameOf } from './flames.js';
 import { bodyListing, differenceListing, linesListing, type Placed } from './listings.js';
-import type { Kind, Subject } from './subjects.js';
+import type { Kind, PageSubject } from './subjects.js';
 
 /** Further bodies of a profile are listed while their instructions stay within this, which keeps a page small. */
 const mostInstructions = 700;
 
-export function addEvidence(page: Page, subject: Subject, withCode: boolean): void {
+export function addEvidence(page: Page, subject: PageSubject, withCode: boolean): void {
   const { title, links, summary, result } = subject;
   const bare = (profile: Profile) => (withCode ? profile : { ...profile, sources: [], bodies: [] });
   const { profile, heap, counts } = subject.seen;
@@ -66,14 +66,14 @@ function timelineOf(heap: Heap): Omit<Timeline, 'title' | 'blocks'> {
 }
 
 /** Per operation, where that is known. */
-function weighed({ seen, summary }: Subject, kind: 'cpu' | 'bytes'): (Weighed & { isScaled: boolean }) | undefined {
+function weighed({ seen, summary }: PageSubject, kind: 'cpu' | 'bytes'): (Weighed & { isScaled: boolean }) | undefined {
   const profile = kind === 'cpu' ? seen.profile : seen.heap?.allocations;
   if (!profile || totalWeight(profile) === 0) return undefined;
   const whole = kind === 'cpu' ? summary.time?.mean : (seen.heap?.allocated?.bytes ?? 0) / (seen.heap?.operations ?? 1);
   return { profile, whole: whole || totalWeight(profile), isScaled: Boolean(whole) };
 }
 
-function addFlames(page: Page, subject: Subject, kind: 'cpu' | 'bytes'): void {
+function addFlames(page: Page, subject: PageSubject, kind: 'cpu' | 'bytes'): void {
   const { title, other, links } = subject;
   const own = weighed(subject, kind);
   if (!own) return;
@@ -105,7 +105,7 @@ function addFlames(page: Page, subject: Subject, kind: 'cpu' | 'bytes'): void {
   );
 }
 
-function addListings(page: Page, { title, listings }: Subject, costed: Costed): void {
+function addListings(page: Page, { title, listings }: PageSubject, costed: Costed): void {
   const add = ({ listing, lines }: Placed) =>
     listings.push({ of: page.code.push(listing) - 1, measures: listing.measures, lines });
   const isOwn = ({ body }: Costed['bodies'][number]) => at(costed.profile.methods, body.method).kind === 'user';
@@ -121,7 +121,7 @@ function addListings(page: Page, { title, listings }: Subject, costed: Costed): 
 }
 
 /** The weightiest code of each side, and the user's other methods that both sides have. */
-function addDifferences(page: Page, subject: Subject): void {
+function addDifferences(page: Page, subject: PageSubject): void {
   const [old, current] = [subject.other, subject].map((side) => {
     const profile = [side?.seen.profile, side?.seen.counts?.hits].find((each) => each?.bodies.length);
     const all =

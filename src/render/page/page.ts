@@ -1,5 +1,5 @@
 // From a Run to all that its page shows.
-import { gateOver, isGated, type Limits, pairsOf } from '../../analysis/gate.js';
+import { type GateLimits, gateOver, isGated, pairsOf } from '../../analysis/gate.js';
 import type { TableView } from '../../analysis/view.js';
 import { unique } from '../../model/collections.js';
 import type { Page } from '../../model/page.js';
@@ -12,7 +12,7 @@ import { addEvidence } from './evidence.js';
 import { subjectsOf } from './subjects.js';
 import { timingsOf } from './timings.js';
 
-export interface PageOptions extends Limits {
+export interface PageOptions extends GateLimits {
   /** Leave out the source, the IL and the machine code. */
   withoutSource?: boolean | undefined;
 }

@@ -9,11 +9,11 @@ export type Kind =
   'processes' | 'cpu' | 'bytes' | 'cpuDifference' | 'bytesDifference' | 'codeDifference' | 'gc' | 'counts';
 
 /** A case while its page is being put together. */
-export interface Subject extends RowView {
+export interface PageSubject extends RowView {
   title: string;
   view: TableView;
   /** What it is compared with. Cases that were not timed go against the first of their group. */
-  other: Subject | undefined;
+  other: PageSubject | undefined;
   /** What was recorded of it, by any command. */
   seen: NonNullable<RowView['result']['study']>;
   links: Partial<Record<Kind, Link>>;
@@ -21,11 +21,11 @@ export interface Subject extends RowView {
   listings: { of: number; measures: string[]; lines: SourceLine[] }[];
 }
 
-export function subjectsOf(run: Run, views: TableView[]): Subject[] {
+export function subjectsOf(run: Run, views: TableView[]): PageSubject[] {
   const subjects = views.flatMap((view) => {
     const { rows, table } = view;
     const hasVariants = unique(rows.map(({ result }) => result.variant)).length > 1;
-    return rows.map((row): Subject => {
+    return rows.map((row): PageSubject => {
       const { profile, heap, counts, study, variant, region } = row.result;
       const own = region ? row.result.name : caseTitle(row.result);
       return {

@@ -6,8 +6,8 @@ import { isObserved } from '../../model/observed.js';
 import type { Column, Interval, Page, Scaling, TimedCase } from '../../model/page.js';
 import { costColumns, timeColumn } from '../case-columns.js';
 import { caseTitle } from '../explanation.js';
-import { doubtsOf, timeText, verdictText } from '../words.js';
-import type { Subject } from './subjects.js';
+import { caveatTexts, timeText, verdictText } from '../words.js';
+import type { PageSubject } from './subjects.js';
 
 /** There are so many colours that can be told apart. */
 const mostSeries = 6;
@@ -15,7 +15,7 @@ const mostSlices = 200;
 
 const short = (value: number) => Number(value.toPrecision(4));
 
-export function timingsOf(all: Subject[], views: TableView[]): Pick<Page, 'timings' | 'processes' | 'scaling'> {
+export function timingsOf(all: PageSubject[], views: TableView[]): Pick<Page, 'timings' | 'processes' | 'scaling'> {
   const subjects = all.some(({ timing }) => timing) ? all.filter(({ result }) => !isObserved(result)) : [];
   for (const [of, subject] of subjects.entries())
     if (subject.timing) subject.links.processes = { text: 'Every process', view: 'processes', of };
@@ -38,21 +38,21 @@ export function timingsOf(all: Subject[], views: TableView[]): Pick<Page, 'timin
   };
 }
 
-export function timeOf({ summary: { time } }: Subject): Interval | undefined {
+export function timeOf({ summary: { time } }: PageSubject): Interval | undefined {
   if (!time) return undefined;
   const { mean, low, high } = time;
   const range = low === null || high === null ? 'no interval' : `${timeText(low)} to ${timeText(high)}`;
   return { center: mean, low, high, text: `${timeText(mean)} (${range})` };
 }
 
-function timedCase(subject: Subject): TimedCase {
+function timedCase(subject: PageSubject): TimedCase {
   const { title, result, timing, versus, other } = subject;
   const [time, [first], reference] = [timeOf(subject), result.launches, other?.links.processes?.of];
   const perOperation = (ns: number) => short(ns / result.operationsPerInvoke);
   return {
     title,
     tone: result.status === 'failed' ? 'failed' : (versus?.verdict ?? 'plain'),
-    doubts: doubtsOf(subject),
+    doubts: caveatTexts(subject),
     ...(time &&
       timing && {
         time: {
@@ -81,7 +81,7 @@ function timedCase(subject: Subject): TimedCase {
 }
 
 /** One chart for each numeric parameter, with a line for each method and each combination of the other parameters. */
-function scalingsOf(type: string, subjects: Subject[]): Scaling[] {
+function scalingsOf(type: string, subjects: PageSubject[]): Scaling[] {
   const hasVariants = unique(subjects.map(({ result }) => result.variant)).length > 1;
   return unique(subjects.flatMap(({ result }) => result.parameters.map(({ name }) => name))).flatMap((parameter) => {
     const points = subjects.flatMap((subject) => {

@@ -1,0 +1,21 @@
+import { type CaseEvidence, heaviestMethod, heaviestPlace } from './case-evidence.js';
+import { type Answer, extra, extraTime, type Question, versus } from './cause.js';
+
+export function moreWork(question: Question): Answer {
+  const { slow, fast } = question;
+  const instructions = (side: CaseEvidence) => side.count('instructions');
+  const lacking = [slow, fast].find((side) => side && instructions(side) === undefined);
+  if (lacking && fast) return { unchecked: lacking.whyNot('instructions') };
+  const paceOf = (side: CaseEvidence) => side.time('code') / Math.max(1, instructions(side) ?? 1);
+  // Instructions that are far slower than the other side's are slow for another reason.
+  const ns = fast ? extra(question, instructions) * Math.min(paceOf(slow), 3 * paceOf(fast)) : slow.time('code');
+  const counter = slow.counts?.counters.instructions;
+  const counted = `It runs ${versus(question, instructions, 'instructions')}${counter && 'exact' in counter && counter.exact ? ', counted exactly' : ''}. `;
+  return {
+    ns: Math.min(ns, extraTime(question, 'code')),
+    place: heaviestPlace(slow.spots('code')),
+    measured: `${lacking ? '' : counted}Most of its own time is in ${heaviestMethod(slow.spots('code'))}.`,
+    ...(fast && { inferred: 'The extra instructions are taken to cost as much as the others.' }),
+    advice: 'Do it fewer times: another algorithm, a kept result, or more in each round of the loop.',
+  };
+}

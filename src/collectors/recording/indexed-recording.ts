@@ -1,0 +1,149 @@
+// The first pass over a recording: all that must be known before a sample can be named.
+import { readFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { readJitdump, readPerfMap } from '../../formats/jitdump.js';
+import { readNettrace } from '../../formats/nettrace.js';
+import { type PerfDataInfo, type PerfRecord, readPerfData, readSamplerFile } from '../../formats/perf-records.js';
+import { chunksOf } from '../../host/files.js';
+import type { Caveat } from '../../model/caveats.js';
+import { firstWhere, unique } from '../../model/collections.js';
+import { CodeMap } from '../../symbols/code-map.js';
+import { GcLog } from '../../symbols/gc-log.js';
+import { JitLog } from '../../symbols/jit-log.js';
+import { Library } from '../../symbols/library.js';
+import { NativeMap } from '../../symbols/native-map.js';
+import { ProcessSymbols } from '../../symbols/process-symbols.js';
+import type { Recording } from './record.js';
+import { Stacks } from './stacks.js';
+
+export interface IndexedRecording {
+  recording: Recording;
+  stacks: Stacks;
+  gc: GcLog;
+  threadNames: Map<number, string>;
+  switches: Extract<PerfRecord, { kind: 'switch' }>[];
+  windows: [number, number][];
+  perfInfo: PerfDataInfo | undefined;
+  caveats: Caveat[];
+}
+
+export function readPerfRecords(
+  { samples, perfData }: Recording,
+  onRecord: (record: PerfRecord) => void,
+): PerfDataInfo | undefined {
+  if (samples) readSamplerFile(chunksOf(samples.file), samples.layout, onRecord);
+  return perfData ? readPerfData(chunksOf(perfData), perfData, onRecord) : undefined;
+}
+
+/** `folders` hold assemblies that the recording may not name. */
+export function indexRecording(recording: Recording, folders: string[] = []): IndexedRecording {
+  const { trace, jitdump, perfMap, samples, pid } = recording;
+  const [log, gc, caveats] = [new JitLog(), new GcLog(), [...recording.caveats]];
+  const span: [number, number] = [Number.POSITIVE_INFINITY, 0];
+  const seen = (timeNs: number) => {
+    span[0] = Math.min(span[0], timeNs);
+    span[1] = Math.max(span[1], timeNs);
+  };
+  const info =
+    trace === undefined
+      ? undefined
+      : readNettrace(
+          chunksOf(trace),
+          trace,
+          (event) => {
+            seen(event.timeNs);
+            if (!log.accept(event)) gc.accept(event);
+          },
+          () => gc.settle(),
+        );
+  gc.settle();
+
+  const [mappings, threadNames] = [[...(samples?.mappings ?? recording.mappings ?? [])], new Map(samples?.threads)];
+  const switches: IndexedRecording['switches'] = [];
+  let [lostSamples, throttles] = [0, 0];
+  const perfInfo = readPerfRecords(recording, (record) => {
+    if (record.kind === 'map' && record.pid === pid) mappings.push(record);
+    else if (record.kind === 'name') threadNames.set(record.thread, record.name);
+    else if (record.kind === 'switch') switches.push(record);
+    else if (record.kind === 'lost') lostSamples += record.count;
+    else if (record.kind === 'throttled') throttles++;
+    else if (record.kind === 'sample') seen(record.timeNs);
+  });
+
+  const lost = (count: number, what: string): Caveat => ({
+    kind: 'lost-events',
+    text: `${count} ${what} were lost because a buffer was full, so the figures are too low.`,
+  });
+  if (info?.lostEvents) caveats.push(lost(info.lostEvents, "of the runtime's events"));
+  if (lostSamples > 0) caveats.push(lost(lostSamples, "of the kernel's records"));
+  if (throttles > 0)
+    caveats.push({
+      kind: 'throttled',
+      text: `The kernel paused the sampling ${throttles} times, because samples came faster than kernel.perf_event_max_sample_rate allows. The sampled time is too low: lower the frequency.`,
+    });
+  if (info?.complete === false)
+    caveats.push({
+      kind: 'cut-off',
+      text: "The trace has no end, so the runtime's events of about the last tenth of a second are missing.",
+    });
+
+  const dumped = [
+    ...(jitdump ? readJitdump(readFileSync(jitdump), jitdump) : []),
+    ...(perfMap ? readPerfMap(readFileSync(perfMap, 'utf8')) : []),
+  ];
+  const assemblies = [
+    ...log.modulePaths(),
+    ...mappings.map(({ path }) => path).filter((path) => path.endsWith('.dll')),
+  ];
+  const core = assemblies.find((path) => path.endsWith('System.Private.CoreLib.dll'));
+  const library = new Library(unique([...folders, ...assemblies.map(dirname)]), core);
+  const symbols = new ProcessSymbols(new CodeMap(dumped, log.bodies), new NativeMap(mappings), log, library);
+  const windows = recording.windows ?? (span[1] > span[0] ? [span] : []);
+  return {
+    recording: { ...recording, pid: pid || (info?.pid ?? 0) },
+    stacks: new Stacks(symbols),
+    gc,
+    threadNames,
+    switches,
+    windows,
+    perfInfo,
+    caveats,
+  };
+}
+
+/** From when the JIT turned to a program's own assembly until its exit. Tracing makes the runtime's start and end far longer than they are. */
+export function duringMain(evidence: IndexedRecording, assembly: string, exitNs: number | undefined): IndexedRecording {
+  const { log } = evidence.stacks.symbols;
+  const [[startNs, endNs] = [0, 0]] = evidence.windows;
+  const own = log.bodies.filter(({ module }) => basename(log.moduleOf(module)?.path ?? '') === basename(assembly));
+  const firstNs = own.reduce((first, { loadedNs, jitNs }) => Math.min(first, loadedNs - jitNs), endNs);
+  return {
+    ...evidence,
+    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, shutdownOf(evidence, log.rundownNs))]],
+  };
+}
+
+const traceFlushNs = 110e6;
+
+/** Just before the rundown, the main thread waits for the thread that writes the trace, which looks up ten times a second. */
+function shutdownOf({ switches, recording }: IndexedRecording, rundownNs: number): number {
+  const waits = switches.filter(
+    ({ thread, to, timeNs }) => thread === recording.pid && to === 'waiting' && timeNs < rundownNs,
+  );
+  const lastNs = waits.reduce((last, { timeNs }) => Math.max(last, timeNs), 0);
+  return rundownNs - lastNs < traceFlushNs ? lastNs : rundownNs;
+}
+
+/** The first of the windows, which are in order and apart, that does not end before a moment. */
+function windowFrom(windows: [number, number][], timeNs: number): number {
+  return firstWhere(0, windows.length, (i) => (windows[i]?.[1] ?? 0) >= timeNs);
+}
+
+export function isWithin(windows: [number, number][], timeNs: number): boolean {
+  return timeNs >= (windows[windowFrom(windows, timeNs)]?.[0] ?? Number.POSITIVE_INFINITY);
+}
+
+export function overlap(windows: [number, number][], from: number, to: number): number {
+  const touched = windows.slice(windowFrom(windows, from), windowFrom(windows, to) + 1);
+  return touched.reduce((total, [start, end]) => total + Math.max(0, Math.min(to, end) - Math.max(from, start)), 0);
+}

@@ -1,0 +1,61 @@
+// A caveat is a reason to doubt a figure. It travels with the case that it concerns, and is shown beside that figure.
+
+/** Scripts test for these names, so a kind is never renamed. docs/caveats.md explains each one. */
+export type CaveatKind =
+  | 'background-allocation'
+  | 'cleanup-failed'
+  | 'code-alignment'
+  | 'cut-off'
+  | 'deferred'
+  | 'drift'
+  | 'empty-method'
+  | 'few-samples'
+  | 'harness-left-out'
+  | 'interrupted'
+  | 'isolated'
+  | 'jit-active'
+  | 'kernel-inferred'
+  | 'lost-events'
+  | 'machine-drift'
+  | 'no-kernel-sampler'
+  | 'no-lines'
+  | 'not-applied'
+  | 'not-confirmed'
+  | 'not-counted'
+  | 'not-final-tier'
+  | 'not-studied'
+  | 'not-together'
+  | 'other-clock'
+  | 'other-code'
+  | 'other-threads'
+  | 'own-thread-only'
+  | 'periodic-sampling'
+  | 'precision-not-reached'
+  | 'safepoint-bias'
+  | 'simulated'
+  | 'slow-processes'
+  | 'stopped'
+  | 'throttled'
+  | 'too-few-launches'
+  | 'unoptimized'
+  | 'unstable-values';
+
+export interface Caveat {
+  kind: CaveatKind;
+  text: string;
+}
+
+/** A caveat as a saved run holds it. A later release may have written a kind that this one does not know. */
+export interface SavedCaveat {
+  kind: string;
+  text: string;
+}
+
+export function hasCaveat(caveats: readonly SavedCaveat[], kind: CaveatKind): boolean {
+  return caveats.some((caveat) => caveat.kind === kind);
+}
+
+/** Keeps the first caveat of each kind. */
+export function distinctCaveats(caveats: readonly Caveat[]): Caveat[] {
+  return caveats.filter((caveat, i) => !hasCaveat(caveats.slice(0, i), caveat.kind));
+}

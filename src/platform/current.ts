@@ -1,0 +1,9 @@
+// This is the only file that asks which system jitlens is running on. Other code asks what the system can do.
+import { linux } from './linux.js';
+import { macos } from './macos.js';
+import type { Platform } from './platform.js';
+import { windows } from './windows.js';
+
+const systems: Partial<Record<NodeJS.Platform, (architecture: string) => Platform>> = { linux, win32: windows };
+
+export const platform: Platform = (systems[process.platform] ?? macos)(process.arch);

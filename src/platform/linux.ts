@@ -1,0 +1,18 @@
+import { macos as posix } from './macos.js';
+import type { Platform } from './platform.js';
+import { ownPidNamespace, whenStopped } from './procfs.js';
+
+const perfEventOpenNumbers: Record<string, number> = { x64: 298, arm64: 241 };
+
+export function linux(architecture: string): Platform {
+  return {
+    ...posix(architecture),
+    pidNamespace: ownPidNamespace(),
+    seesThreads: true,
+    hasJitdump: true,
+    perfEventOpen: perfEventOpenNumbers[architecture],
+    canTraceInstructions: architecture === 'x64',
+    systemCounters: ['pageFaults', 'minorFaults', 'majorFaults', 'contextSwitches', 'cpuTime'],
+    stoppedThreads: async (pid) => [...(await whenStopped(pid)).threads.keys()],
+  };
+}

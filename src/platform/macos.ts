@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import type { Platform } from './platform.js';
+
+/** This asks for nothing beyond POSIX, so it also serves systems that jitlens does not know. */
+export function macos(architecture: string): Platform {
+  return {
+    architecture,
+    executable: (name) => name,
+    hasProcessGroups: true,
+    pidNamespace: undefined,
+    dotnetFolders: ['/usr/share/dotnet', '/usr/local/share/dotnet', '/usr/lib/dotnet', '/usr/lib64/dotnet'],
+    dotnetInConda: join('lib', 'dotnet'),
+    sdkInstaller: { script: 'dotnet-install.sh', shell: 'bash', shellArguments: [] },
+    seesThreads: false,
+    hasJitdump: false,
+    perfEventOpen: undefined,
+    canTraceInstructions: false,
+    systemCounters: [],
+    stoppedThreads: async () => [],
+  };
+}

@@ -1,0 +1,31 @@
+/** All that differs between operating systems. `current.ts` picks the one that jitlens is running on. */
+export interface Platform {
+  /** The CPU, as Node names it: "x64", "arm64" or "s390x". */
+  architecture: string;
+  /** Returns the file name of a program, such as "dotnet.exe". */
+  executable(name: string): string;
+  /** Where there are process groups, a child can be frozen and killed together with its own children. */
+  hasProcessGroups: boolean;
+  /** Process ids are unique only among the processes that share this name. */
+  pidNamespace: string | undefined;
+
+  /** The folders into which .NET's installers put it. */
+  dotnetFolders: string[];
+  /** The folder, within a conda environment, into which conda puts .NET. */
+  dotnetInConda: string;
+  /** Microsoft's script that installs an SDK, and the command that runs it. */
+  sdkInstaller: { script: string; shell: string; shellArguments: string[] };
+
+  /** Whether the probe can read its thread's CPU time, and can see whether the JIT's thread has work. */
+  seesThreads: boolean;
+  /** Whether the runtime can write a jitdump, which holds the machine code of each method. */
+  hasJitdump: boolean;
+  /** The number of the perf_event_open system call, if the kernel has it and jitlens can read its records. */
+  perfEventOpen: number | undefined;
+  /** Whether instructions can be counted one by one, by single-stepping or under valgrind. */
+  canTraceInstructions: boolean;
+  /** The counters that the probe can read from the operating system. */
+  systemCounters: string[];
+  /** Waits until a process has obeyed SIGSTOP, and returns the ids of its threads where the system tells them. */
+  stoppedThreads(pid: number): Promise<number[]>;
+}

@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import type { Platform } from './platform.js';
+
+export function windows(architecture: string): Platform {
+  const { ProgramFiles } = process.env;
+  return {
+    architecture,
+    executable: (name) => `${name}.exe`,
+    hasProcessGroups: false,
+    pidNamespace: undefined,
+    dotnetFolders: ProgramFiles ? [join(ProgramFiles, 'dotnet')] : [],
+    dotnetInConda: 'dotnet',
+    sdkInstaller: {
+      script: 'dotnet-install.ps1',
+      shell: 'powershell',
+      shellArguments: ['-ExecutionPolicy', 'Bypass', '-File'],
+    },
+    seesThreads: false,
+    hasJitdump: false,
+    perfEventOpen: undefined,
+    canTraceInstructions: false,
+    systemCounters: ['pageFaults', 'cycles'],
+    stoppedThreads: async () => [],
+  };
+}

@@ -1,0 +1,64 @@
+// Has CoreCLR write its events to a file.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { sampleProfiler } from '../../formats/gc-events.js';
+import { providers } from '../../formats/jit-events.js';
+import { platform } from '../../platform/current.js';
+import type { Instruments, Traces } from '../runtime.js';
+
+const keywords = {
+  gc: 0x1,
+  modules: 0x8,
+  jit: 0x10,
+  inlining: 0x1000,
+  ilMaps: 0x20000,
+  types: 0x80000,
+  details: 2 ** 38,
+  allocations: 2 ** 43,
+};
+const richDebugInfo = 0x40000;
+
+export type Keyword = keyof typeof keywords;
+
+/** What it takes to get from an address to a source line, inlined code included. */
+export const codeKeywords: Keyword[] = ['modules', 'jit', 'ilMaps', 'types', 'details'];
+
+/** A child that inherits these writes a file of its own. */
+export function traceVariables(folder: string, wanted: Keyword[], others: string[] = []): Record<string, string> {
+  const mask = wanted.reduce((sum, name) => sum + keywords[name], 0);
+  const rich = wanted.includes('details');
+  return {
+    DOTNET_EnableEventPipe: '1',
+    DOTNET_EventPipeOutputPath: join(folder, '{pid}.nettrace'),
+    DOTNET_EventPipeOutputStreaming: '1',
+    DOTNET_EventPipeRundown: '0',
+    DOTNET_EventPipeConfig: [
+      `${providers.runtime}:0x${mask.toString(16)}:5`,
+      ...(rich ? [`${providers.private}:0x${richDebugInfo.toString(16)}:5`] : []),
+      ...others,
+    ].join(),
+    ...(rich && { DOTNET_RichDebugInfo: '1' }),
+  };
+}
+
+/** Allocation is reported at the verbose level of the collector's events, and at random since .NET 10. */
+export function recordingVariables(folder: string, { allocations, ownSampler }: Instruments): Record<string, string> {
+  const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
+  return {
+    ...traceVariables(folder, [...codeKeywords, ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
+    // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a crash.
+    DOTNET_EventPipeRundown: '1',
+    // The default for stubs breaks the jitdump.
+    ...(platform.hasJitdump && {
+      DOTNET_PerfMapEnabled: '2',
+      DOTNET_PerfMapStubGranularity: '2',
+      DOTNET_PerfMapShowOptimizationTiers: '1',
+      DOTNET_PerfMapJitDumpPath: folder,
+    }),
+  };
+}
+
+export function tracesIn(folder: string, pid: number | undefined): Traces {
+  const found = (name: string) => [join(folder, name)].find((file) => statSync(file, { throwIfNoEntry: false })?.size);
+  return { trace: found(`${pid}.nettrace`), jitdump: found(`jit-${pid}.dump`) };
+}

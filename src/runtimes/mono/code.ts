@@ -1,0 +1,190 @@
+// Machine code on Mono. Its own listing needs binutils and names no calls, so the probe fetches the bytes, the IL offsets
+// and the names. Only what was inlined is taken from its verbose output.
+import { tokenOf } from '../../formats/metadata-schema.js';
+import { decodeX64, type X64Instruction } from '../../formats/x64.js';
+import type { HelperKind, NativeBody, NativeInstruction } from '../../model/code.js';
+import { at, unique } from '../../model/collections.js';
+import type { Capability } from '../../model/errors.js';
+import { mayBeSame } from '../../model/method-key.js';
+import { platform } from '../../platform/current.js';
+import { withLabels } from '../../symbols/decoded-code.js';
+import type { Library } from '../../symbols/library.js';
+import { parseSpelt } from '../../symbols/runtime-names.js';
+import { requestCompile } from '../compile-request.js';
+import { type CompiledCode, nameAddresses } from '../probe-client/commands.js';
+import type { ProbeProcess } from '../probe-client/process.js';
+import type { CodeRequest, CodeSeen, CodeWatch } from '../runtime.js';
+
+const longestLine = 65_536;
+
+const helpers: [RegExp, string, HelperKind?][] = [
+  [/AllocVector|array_new/, 'allocate an array', 'allocation'],
+  [/AllocString/, 'allocate a string', 'allocation'],
+  [/Alloc(Small|\b)|object_new|alloc_obj/, 'allocate an object', 'allocation'],
+  [/create_corlib_exception/, 'allocate an exception', 'allocation'],
+  [/wbarrier/, 'write barrier', 'write-barrier'],
+  [/stelemref/, 'store in an array, with a type check and a write barrier', 'write-barrier'],
+  [/threads_state_poll/, 'wait for the garbage collector'],
+  [/castclass/, 'cast'],
+  [/isinst/, 'test a type'],
+  [/class_init/, 'run a static constructor if it has not run'],
+  [/rgctx/, 'look up a type argument'],
+  [/throw_exception/, 'throw'],
+];
+
+export function watchMonoCode({ methods, target, library }: CodeRequest): Capability<CodeWatch> {
+  if (platform.architecture !== 'x64')
+    return {
+      ok: false,
+      reason: `jitlens cannot decode Mono's code for ${platform.architecture}.`,
+      remedy: 'Use an x64 machine.',
+    };
+  let output = '';
+  const fetched: ({ failure: string } | { start: number; codeBytes: number; instructions: NativeInstruction[] })[] = [];
+  const watch: CodeWatch = {
+    instrument(command) {
+      output = '';
+      let unfinished = '';
+      // Precompiled code has no map to its IL.
+      const precompiled = methods.some(({ assembly }) => assembly.path !== target);
+      // A name with a dot in it is read as a type and a method.
+      const names = methods.map(({ key }) => (key.name.includes('.') ? `*:${key.name}` : key.name));
+      return {
+        ...command,
+        args: ['--debug', ...(precompiled ? ['-O=-aot'] : []), ...command.args],
+        env: { ...command.env, MONO_VERBOSE_METHOD: unique(names).join(';') },
+        onOutput(text) {
+          const lines = (unfinished + text).split('\n');
+          unfinished = lines.pop()?.slice(0, longestLine) ?? '';
+          for (const line of lines) if (/^(INLINE |converting [\w ]*method |Method )/.test(line)) output += `${line}\n`;
+        },
+      };
+    },
+    async visit(probe) {
+      for (const method of methods) {
+        const result = await requestCompile(probe, target, method);
+        fetched.push('failure' in result ? result : await decode(result.code, probe, library));
+      }
+    },
+    read: async () =>
+      fetched.map((code, i): CodeSeen => {
+        if ('failure' in code) return { bodies: [], inlinedInto: [], ...code };
+        const { start, ...decoded } = code;
+        const { key, ofType, ofMethod } = at(methods, i);
+        const { inlining, spelt } = decisionsAbout(start, output);
+        const body: NativeBody = {
+          ...{ tier: 'optimized', profiled: false, data: [], declaresIntrinsics: false },
+          ...decoded,
+          ...(spelt &&
+            ofType.length + ofMethod.length > 0 &&
+            mayBeSame(key, spelt.key, false) && { instantiation: spelt.shown }),
+          inlining,
+        };
+        return { bodies: [body], inlinedInto: [] };
+      }),
+  };
+  return { ok: true, value: watch };
+}
+
+async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, probe: ProbeProcess, library: Library) {
+  const bytes = Buffer.from(code, 'base64');
+  const decoded = withoutData(decodeX64(bytes, start), start).map(plainPadding);
+  // A call that is far away goes through r11.
+  const destination = ({ flow, target, operands }: X64Instruction, i: number) => {
+    const address =
+      flow !== 'call' && flow !== 'jump' ? undefined : operands === 'r11' ? decoded[i - 1]?.constant : target;
+    return address !== undefined && (address < start || address >= start + bytes.length) ? address : undefined;
+  };
+  const addresses = unique(decoded.flatMap((each, i) => destination(each, i) ?? []));
+  const names = await nameAddresses(probe, addresses);
+  const instructions = decoded.map((each, i): NativeInstruction => {
+    const il = ilOffsets[each.offset] ?? -1;
+    const instruction = { ...withLabels(each, start, bytes.length), il: il < 0 ? ('prolog' as const) : il };
+    const address = destination(each, i);
+    if (address !== undefined) {
+      const thrown = decoded
+        .slice(Math.max(0, i - 4), i)
+        .findLast(({ operands }) => operands.startsWith('edi,'))?.constant;
+      return { ...instruction, ...callTo(names[addresses.indexOf(address)] ?? '', each.operands, thrown, library) };
+    }
+    if (each.flow === 'call' && each.target === undefined)
+      return { ...instruction, call: { kind: each.operands.includes('[') ? 'virtual' : 'indirect' } };
+    const marksCard =
+      /^byte ptr \[\w+\], 1$/.test(each.operands) && decoded.slice(Math.max(0, i - 5), i).some(isCardShift);
+    return marksCard ? { ...instruction, marksCard } : instruction;
+  });
+  // The code that throws stands after the epilog, and Mono's map takes it for the last statement.
+  const lastReturn = instructions.findLastIndex(({ mnemonic }) => mnemonic === 'ret');
+  const placed = instructions.map(({ il, ...rest }, i) => (lastReturn >= 0 && i > lastReturn ? rest : { ...rest, il }));
+  return { start, codeBytes: bytes.length, instructions: placed };
+}
+
+/** Mono pads with instructions that change nothing. */
+function plainPadding(each: X64Instruction): X64Instruction {
+  return /^(xchg ax, ax|mov (r\w\w), \2|lea (r\w\w), \[\3\])$/.test(`${each.mnemonic} ${each.operands}`)
+    ? { ...each, mnemonic: 'nop', operands: '' }
+    : each;
+}
+
+const isCardShift = ({ mnemonic, operands }: X64Instruction) => mnemonic === 'shr' && operands.endsWith(', 9');
+
+/** Constants and padding follow the code, and are part of its size. */
+function withoutData(decoded: X64Instruction[], start: number): X64Instruction[] {
+  let end = Number.POSITIVE_INFINITY;
+  const code = decoded.filter(({ offset, bytes, memory = 0, mnemonic }) => {
+    if (offset + bytes > end) return false;
+    if (memory - start > offset && mnemonic !== 'lea') end = Math.min(end, memory - start);
+    return true;
+  });
+  return code.slice(0, code.findLastIndex(({ flow }) => flow === 'return' || flow === 'jump' || flow === 'call') + 1);
+}
+
+/** `thrown` is the row, in the core library, of the exception that a shared stub may be asked to throw. */
+function callTo(
+  text: string,
+  operands: string,
+  thrown: number | undefined,
+  library: Library,
+): Pick<NativeInstruction, 'operands' | 'call'> {
+  const via = operands === 'r11' ? 'r11 ' : '';
+  const helper = (words: string, kind: HelperKind = 'other') =>
+    ({ operands: `${via}<${words}>`, call: { kind: 'helper', helper: kind } }) as const;
+  const [core] = library.coreLibrary();
+  if (text.includes('throw_corlib_exception') && thrown && core) {
+    const name = core.namedType(tokenOf('TypeDef', thrown)).names.join();
+    return helper(`throw ${name}`, name === 'IndexOutOfRangeException' ? 'bounds-failure' : 'other');
+  }
+  const isRuntime =
+    !/JIT trampoline for|\[\{0x/.test(text) ||
+    /wrapper (alloc|write-barrier|stelemref|castclass)|__icall_wrapper/.test(text);
+  const [, words, kind] = (isRuntime && helpers.find(([pattern]) => pattern.test(text))) || [];
+  if (words) return helper(words, kind);
+  const name = text.replace(/^<0x\w+ - (JIT trampoline for )?|>$| \[\{0x.*$|\(wrapper [\w-]+\) /g, '').trim();
+  const method = isRuntime ? undefined : parseSpelt(name);
+  if (method) return { operands: via + method.shown, call: { kind: 'direct', method: method.key } };
+  return name
+    ? helper(name.replace(/.*__icall_wrapper_(mono_)?| \(.*/g, '').replaceAll('_', ' '))
+    : { operands, call: { kind: 'indirect' } };
+}
+
+/** From the lines that Mono printed while it compiled the body at an address. */
+function decisionsAbout(start: number, output: string) {
+  const lines = output.split('\n');
+  const last = lines.findIndex(
+    (line) => line.startsWith('Method ') && line.includes(` emitted at 0x${start.toString(16)} `),
+  );
+  const first = lines.slice(0, Math.max(0, last)).findLastIndex((line) => line.startsWith('converting '));
+  // An attempt that fails has no END. One that succeeds covers those since its START.
+  const attempts: { callee: string; ended: boolean }[] = [];
+  for (const line of lines.slice(first, Math.max(0, last))) {
+    const [, step, callee = ''] = /^INLINE (START|END) .* -> (.*)/.exec(line) ?? [];
+    if (step === 'START') attempts.push({ callee, ended: false });
+    const begun = step === 'END' ? attempts.findLastIndex((each) => each.callee === callee && !each.ended) : -1;
+    if (begun >= 0) attempts.splice(begun, attempts.length, { callee, ended: true });
+  }
+  const inlining = attempts.flatMap(({ callee, ended }) => {
+    const key = parseSpelt(callee)?.key;
+    return key ? [{ callee: key, refusal: ended ? undefined : 'the JIT tried to inline it, and gave up' }] : [];
+  });
+  return { inlining, spelt: parseSpelt(/(\S+:\S+ \(.*\)) emitted at/.exec(lines[last] ?? '')?.[1] ?? '') };
+}

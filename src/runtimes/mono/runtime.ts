@@ -1,0 +1,104 @@
+// Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in dotnet.ts.
+import { existsSync } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
+import { basename, delimiter, dirname, join } from 'node:path';
+import type { Sdk } from '../../host/dotnet.js';
+import { packaged } from '../../host/package.js';
+import { run } from '../../host/processes.js';
+import type { Capability } from '../../model/errors.js';
+import { findMonoFiles } from '../libraries.js';
+import { filesIn, probeBuilder } from '../probe-client/build.js';
+import type { Runtime } from '../runtime.js';
+
+const referenced = [
+  ...['mscorlib', 'System', 'System.Core', 'System.Numerics', 'System.Numerics.Vectors', 'System.Net.Http'],
+  ...['System.Xml', 'System.Xml.Linq', 'System.Data', 'System.IO.Compression', 'System.Runtime.Serialization'],
+  ...['System.Runtime.CompilerServices.Unsafe', 'Microsoft.CSharp'],
+];
+const versions = '20 30 35 40 45 451 452 46 461 462 47 471 472'.split(' ');
+const symbols = ['MONO', 'NETFRAMEWORK', 'NET472', ...versions.map((version) => `NET${version}_OR_GREATER`)];
+
+/** Adds to a variable that holds a list, and keeps what the user has in it. */
+function adding(env: Record<string, string> | undefined, name: string, item: string, separator = ',') {
+  return { [name]: [item, env?.[name] ?? process.env[name]].filter(Boolean).join(separator) };
+}
+
+export async function findMono(
+  chosen: string | undefined,
+  sdk: Sdk,
+  signal?: AbortSignal,
+): Promise<Capability<Runtime>> {
+  const files = findMonoFiles(chosen);
+  if (!files.ok) return files;
+  const { host, libraries } = files.value;
+  const version = /version (\d+(?:\.\d+)*)/.exec((await run({ file: host, args: ['--version'] }, signal)).stdout)?.[1];
+  if (!version || Number.parseInt(version, 10) < 6)
+    return {
+      ok: false,
+      reason: `${host} is not Mono 6 or later.`,
+      remedy: 'Give --monoPath the mono of such a version.',
+    };
+  const inLibrary = (names: string[]) => names.map((name) => join(libraries.folder, `${name}.dll`)).filter(existsSync);
+  const recipe = () => ({
+    files: [...filesIn(packaged('probe'), '.cs'), ...filesIn(packaged('probe', 'mono'), '.cs')].filter(
+      (file) => !['CoreClr.cs', 'StartupHook.cs'].includes(basename(file)),
+    ),
+    references: inLibrary(referenced.slice(0, 3)),
+    symbols,
+    identity: version,
+  });
+  const prepare = probeBuilder(sdk, recipe, signal);
+
+  const runtime: Runtime = {
+    framework: 'mono',
+    description: `Mono ${version}`,
+    targetFramework: 'net472',
+    libraries,
+    tiered: false,
+    lacks: ['other-threads-bytes', 'threading', 'exceptions', 'gc-settings', 'events'],
+    suitability(framework) {
+      const digits = /^net([2-4]\d\d?)$/i.exec(framework)?.[1];
+      return digits ? Number(digits.padEnd(3, '0')) : /^netstandard/i.test(framework) ? 0 : undefined;
+    },
+    promotionCalls: () => 1,
+    prepare,
+    compilerInputs: () => ({
+      references: inLibrary(referenced),
+      symbols,
+      generators: undefined,
+      sources: [packaged('probe', 'mono', 'Language.cs')],
+    }),
+    async launcher(build) {
+      const args = [await prepare()];
+      return ({ environment }) => {
+        const env = {
+          ...environment,
+          // After a crash Mono would start gdb, and leave files in the user's folder.
+          ...adding(environment, 'MONO_DEBUG', 'no-gdb-backtrace'),
+          MONO_CRASH_NOFILE: '1',
+          // The probe is the program, so the target's folder is not searched by itself.
+          ...(build && adding(environment, 'MONO_PATH', dirname(build.assembly), delimiter)),
+        };
+        return { file: host, args, cwd: build?.folder, env };
+      };
+    },
+    hook: undefined,
+    program: async (build, args) => ({ file: host, args: [build.assembly, ...args] }),
+    // Without frame pointers there would be no callers.
+    instrument: (command) => ({
+      ...command,
+      args: ['--jitmap', ...command.args],
+      env: { ...command.env, ...adding(command.env, 'MONO_DEBUG', 'no-gdb-backtrace,disable_omit_fp') },
+    }),
+    async traces(folder, pid) {
+      // Mono knows no other place for it.
+      const [written, perfMap] = [`/tmp/perf-${pid}.map`, join(folder, 'perf.map')];
+      if (!existsSync(written)) return {};
+      await copyFile(written, perfMap);
+      await rm(written, { force: true });
+      return { perfMap };
+    },
+    watchCode: async (request) => (await import('./code.js')).watchMonoCode(request),
+  };
+  return { ok: true, value: runtime };
+}

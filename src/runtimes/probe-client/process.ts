@@ -1,0 +1,164 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
+import { type Command, send, start } from '../../host/processes.js';
+import { describeThrown } from '../../model/thrown.js';
+import { bytesWritten } from '../../platform/procfs.js';
+import { encode, type Field, type Reply, replyReader } from './wire.js';
+
+/** The user's code threw, ended its process or did not return. */
+export class ProbeFailure extends Error {
+  override readonly name = 'ProbeFailure';
+
+  constructor(
+    message: string,
+    readonly timedOut = false,
+  ) {
+    super(message);
+  }
+}
+
+export interface ProbeLimits {
+  /** How long one setup or one call may take. */
+  timeoutMs: number;
+  signal?: AbortSignal | undefined;
+}
+
+const stderrKept = 16_384;
+const exitPatienceMs = 10_000;
+/** The runtime itself writes a little: the names of new threads, and wake-ups. */
+const runtimeWriteBytes = 900;
+
+/** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
+export class ProbeProcess {
+  private readonly child: ChildProcess;
+  private readonly channel: Socket;
+  private readonly gone: Promise<void>;
+  private pending: { resolve(reply: Reply): void; reject(error: unknown): void } | undefined;
+  private death: unknown;
+  private stderr = '';
+
+  constructor(
+    command: Command,
+    private readonly limits: ProbeLimits,
+  ) {
+    limits.signal?.throwIfAborted();
+    this.child = start(command, ['ignore', 'pipe', 'pipe', 'pipe']);
+    if (command.onOutput) this.child.stdout?.setEncoding('utf8').on('data', command.onOutput);
+    this.child.stdout?.resume();
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.stderr = (this.stderr + text).slice(-stderrKept);
+    });
+    const read = replyReader();
+    this.channel = this.child.stdio[3] as Socket;
+    // A write to a dead process fails, and its exit tells why.
+    this.channel.on('error', () => {});
+    this.channel.on('data', (chunk: Buffer) => {
+      const reply = read(chunk);
+      if (reply) this.pending?.resolve(reply);
+    });
+    this.gone = new Promise((resolve) => {
+      const end = (message: string) => {
+        this.die(new ProbeFailure(message));
+        resolve();
+      };
+      this.child.once('error', (error) => end(`The process could not start: ${error.message}`));
+      this.child.once('close', (code, signal) => end(describeExit(code, signal, this.stderr)));
+      // A daemon that the benchmark started may hold the pipes open for ever.
+      this.child.once('exit', () => setTimeout(() => this.child.stdio.map((pipe) => pipe?.destroy()), 500).unref());
+    });
+  }
+
+  /** Whether it wrote to a file while it did some work. */
+  async writesFilesDuring(work: () => Promise<void>): Promise<boolean> {
+    const count = async () => {
+      // What it printed before its last reply is read within a turn of the event loop.
+      await setImmediate();
+      const { toDisk, inAll } = bytesWritten(this.pid);
+      const toUs = this.child.stdio.reduce((total, pipe) => total + ((pipe as Socket | null)?.bytesRead ?? 0), 0);
+      return { toDisk, elsewhere: inAll - toUs };
+    };
+    const before = await count();
+    await work();
+    const after = await count();
+    // A file in memory, as under tmpfs, shows only in the second figure.
+    return after.toDisk > before.toDisk || after.elsewhere - before.elsewhere > runtimeWriteBytes;
+  }
+
+  get pid(): number {
+    return this.child.pid ?? 0;
+  }
+
+  get isAlive(): boolean {
+    return this.death === undefined;
+  }
+
+  /** `activity` completes "while ..." in a failure. `plannedMs` is what the command is expected to take. */
+  async ask(activity: string, fields: Field[], plannedMs = 0): Promise<Exclude<Reply, { failure: unknown }>> {
+    const { timeoutMs, signal } = this.limits;
+    const abort = () => this.die(signal?.reason);
+    const timeOut = () => {
+      const message = `Timed out after ${timeoutMs / 1000} s while ${activity}. If it is only slow, raise --timeout.`;
+      this.die(new ProbeFailure(message, true));
+    };
+    if (this.death) throw this.death;
+    const timer = setTimeout(timeOut, Math.min(timeoutMs + plannedMs, 2 ** 31 - 1));
+    signal?.addEventListener('abort', abort);
+    try {
+      signal?.throwIfAborted();
+      const reply = await new Promise<Reply>((resolve, reject) => {
+        this.pending = { resolve, reject };
+        this.channel.write(encode(fields));
+      });
+      if (!('failure' in reply)) return reply;
+      throw new ProbeFailure(
+        `${reply.failure.type ? `Threw while ${activity}: ` : ''}${describeThrown(reply.failure)}`,
+      );
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  /** Stops all its threads and children, so that they cannot disturb another process's slice. */
+  freeze(): void {
+    send(this.child, 'SIGSTOP');
+  }
+
+  thaw(): void {
+    send(this.child, 'SIGCONT');
+  }
+
+  /** Resolves when its ports, files and memory are free again. */
+  kill(): Promise<void> {
+    send(this.child, 'SIGKILL');
+    return this.gone;
+  }
+
+  /** Lets it end by itself, so that the runtime finishes the files that it is writing. */
+  async exit(): Promise<void> {
+    this.thaw();
+    this.channel.end();
+    const timer = setTimeout(() => this.kill(), exitPatienceMs);
+    await this.gone;
+    clearTimeout(timer);
+  }
+
+  private die(cause: unknown): void {
+    this.death ??= cause;
+    this.pending?.reject(this.death);
+    send(this.child, 'SIGKILL');
+  }
+}
+
+function describeExit(code: number | null, signal: string | null, stderr: string): string {
+  const linesOf = (text: string) =>
+    text.split('\n').flatMap((line) => (/^[\s-]*$/.test(line) ? [] : [line.trim().slice(0, 300)]));
+  const fatal = /(Stack overflow|Unhandled [eE]xception|Fatal error|Process terminated|Out of memory)[\s\S]*/.exec(
+    stderr,
+  )?.[0];
+  if (fatal) return `The process crashed: ${linesOf(fatal).slice(0, 4).join('\n')}`;
+  const hint = signal === 'SIGKILL' ? ', perhaps for lack of memory' : '';
+  const how = signal ? `The process was killed by ${signal}${hint}.` : `The process exited with code ${code}.`;
+  return [how, ...linesOf(stderr).slice(-4)].join('\n');
+}
