@@ -54,6 +54,7 @@ const { status } = spawnSync(process.execPath, [...vitest, ...args], {
   env: {
     ...env,
     TMPDIR: scratch,
+    JITLENS_NO_LOCK: '1',
     JITLENS_CACHE: join(scratch, 'cache'),
     ...(existsSync(perf) && { JITLENS_TEST_PERF: perf }),
     ...(existsSync(valgrind) && { JITLENS_VALGRIND: valgrind }),

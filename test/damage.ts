@@ -1,7 +1,7 @@
 // Seeded damage to a file's bytes, for the readers to survive.
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { UserError } from '../dist/model/errors.js';
+import { UserError } from '../src/model/errors.js';
 
 /** The bytes cut off, or with a few of them changed to values that make counts huge. */
 export function damaged(bytes, from = 0) {

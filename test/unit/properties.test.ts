@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesGlob } from '../src/model/glob.js';
-import { encode, replyReader } from '../src/runtimes/probe-client/wire.js';
-import { shardOf } from '../src/suite/arrange.js';
-import { textOfValue } from '../src/suite/names.js';
+import { matchesGlob } from '../../src/model/glob.js';
+import { shardOf } from '../../src/suite/arrange.js';
+import { textOfValue } from '../../src/suite/names.js';
 
 const seeded = { seed: 11, numRuns: 300 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });
@@ -33,25 +32,6 @@ test('shards hold every group once, and differ by no more than the largest group
     ),
     seeded,
   );
-});
-
-test('a reply is read whole wherever the stream cuts it', () => {
-  fc.assert(
-    fc.property(fc.array(fc.double({ noNaN: true })), fc.integer({ min: 1, max: 20 }), (numbers, step) => {
-      const bytes = Buffer.from(new Float64Array([0, numbers.length * 8, ...numbers]).buffer);
-      const read = replyReader();
-      const replies = [];
-      for (let i = 0; i < bytes.length; i += step) replies.push(read(bytes.subarray(i, i + step)));
-      expect(replies.filter(Boolean)).toEqual([{ numbers }]);
-    }),
-    seeded,
-  );
-});
-
-test('a request states its own size, in whole words', () => {
-  const request = encode([7, 'hello']);
-  expect([...new Float64Array(request.buffer).slice(0, 3)]).toEqual([32, 7, 5]);
-  expect(Buffer.from(request).toString('utf16le', 24, 34)).toBe('hello');
 });
 
 test('shortening never splits a character', () => {

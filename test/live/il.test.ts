@@ -1,9 +1,9 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { il } from '../dist/index.js';
-import { fixture, folderWith, jitlens, jsonOf } from './cli.js';
-import { csc, framework } from './sdk.js';
+import { il } from '../../src/index.js';
+import { fixture, folderWith, jitlens, jsonOf } from '../cli.js';
+import { csc, framework } from '../sdk.js';
 
 const target = fixture('Code.cs');
 const namesOf = async (method) => (await il({ target, method })).methods.map(({ name }) => name.replace('Shop.', ''));

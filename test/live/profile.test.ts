@@ -4,10 +4,8 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Profile as Pprof } from 'pprof-format';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { annotate, rankMethods, weightedStacks } from '../dist/analysis/profile.js';
-import { indexRecording } from '../dist/collectors/recording/indexed-recording.js';
-import { readPerfData } from '../dist/formats/perf-records.js';
-import { demangle } from '../dist/symbols/demangle.js';
+import { annotate, rankMethods, weightedStacks } from '../../src/analysis/profile.js';
+import { readPerfData } from '../../src/formats/perf-records.js';
 import {
   dotnet,
   fixture,
@@ -20,9 +18,9 @@ import {
   sourceFile,
   startProcess,
   withNet8,
-} from './cli.js';
-import { damaged, survives } from './damage.js';
-import { csc } from './sdk.js';
+} from '../cli.js';
+import { damaged, survives } from '../damage.js';
+import { csc } from '../sdk.js';
 
 const split = fixture('Split.cs');
 const behaviours = fixture('Behaviours.cs');
@@ -226,16 +224,6 @@ test('waiting is a row, and a stack that is too deep is marked', async () => {
   const [deep] = (await jsonOf(['profile', behaviours, '--', 'deep'])).cases;
   expect(shareOf(deep, '[stack cut off]', 'total')).toBeGreaterThan(0.7);
 });
-
-test("the kernel's throttling gets a caveat (a simulated record)", () => {
-  const record = Buffer.alloc(32);
-  record.writeUInt32LE(5, 0);
-  record.writeUInt16LE(record.length, 6);
-  const samples = { file: join(folderWith({ samples: record }), 'samples'), layout: {}, mappings: [], threads: [] };
-  expect(kindsOf(indexRecording({ pid: 1, samples, caveats: [] }))).toEqual(['throttled']);
-});
-
-test('C++ names are demangled', () => expect(demangle('_ZN3foo3barEi')).toBe('foo::bar(int)'));
 
 test("the harness stays hidden where the allocator's native code has lost the benchmark's frame", async () => {
   const file = sourceFile('public class T { byte[]? kept; [Benchmark] public void New() => kept = new byte[512]; }');

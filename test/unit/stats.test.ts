@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { isSettledEarly, judge } from '../src/analysis/timing.js';
-import { accidentFence, differ, meanInterval, trimmedInterval } from '../src/stats/intervals.js';
-import { alphaWhenCutShort, plainLook, verdictLooks } from '../src/stats/looks.js';
-import { quantile } from '../src/stats/moments.js';
-import { seededRandom, shuffled } from '../src/stats/random.js';
-import { criticalT } from '../src/stats/student.js';
+import { isSettledEarly, judge } from '../../src/analysis/timing.js';
+import { accidentFence, differ, meanInterval, trimmedInterval } from '../../src/stats/intervals.js';
+import { alphaWhenCutShort, plainLook, verdictLooks } from '../../src/stats/looks.js';
+import { quantile } from '../../src/stats/moments.js';
+import { seededRandom, shuffled } from '../../src/stats/random.js';
+import { criticalT } from '../../src/stats/student.js';
 
 const normalFrom = (random) => () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 

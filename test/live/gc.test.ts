@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { traceVariables } from '../dist/runtimes/coreclr/event-pipe.js';
-import { dotnet, fixture, folderWith, jitlens, jsonOf, kindsOf, root, sourceFile, withNet8 } from './cli.js';
-import { csc } from './sdk.js';
+import { traceVariables } from '../../src/runtimes/coreclr/event-pipe.js';
+import { dotnet, fixture, folderWith, jitlens, jsonOf, kindsOf, root, sourceFile, withNet8 } from '../cli.js';
+import { csc } from '../sdk.js';
 
 const example = join(root, 'examples', 'Loops.cs');
 const source = readFileSync(example, 'utf8').split('\n');

@@ -3,10 +3,10 @@ import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { exportHtml, report, summarize } from '../dist/index.js';
-import { findBrowser, launchBrowser } from '../scripts/browser.js';
-import { fixture, folderWith, jitlens, sourceFile } from './cli.js';
-import { runOf, steady } from './runs.js';
+import { findBrowser, launchBrowser } from '../../scripts/browser.js';
+import { exportHtml, report, summarize } from '../../src/index.js';
+import { fixture, folderWith, jitlens, sourceFile } from '../cli.js';
+import { runOf, steady } from '../runs.js';
 
 const saved = (kind) => report({ runs: [fixture('runs', `${kind}.json`)] });
 const hostile = '</script><img src=x onerror=alert(1)><!--$&';

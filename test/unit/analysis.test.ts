@@ -1,12 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { mergeRuns } from '../src/analysis/merge.js';
-import { summarize, viewOf } from '../src/analysis/view.js';
-import { isHopeless } from '../src/collectors/timing/plan.js';
-import { renderTables } from '../src/render/terminal.js';
-import { bytesText, sizeText } from '../src/render/words.js';
-import { verdictLooks } from '../src/stats/looks.js';
-import { kindsOf } from './cli.js';
-import { caseOf, launchOf, runOf, steady } from './runs.js';
+import { mergeRuns } from '../../src/analysis/merge.js';
+import { summarize, viewOf } from '../../src/analysis/view.js';
+import { renderTables } from '../../src/render/terminal.js';
+import { bytesText, sizeText } from '../../src/render/words.js';
+import { kindsOf } from '../cli.js';
+import { caseOf, launchOf, runOf, steady } from '../runs.js';
 
 const waves = (count, launch) => Array.from({ length: count }, (_, wave) => launch(wave));
 const summaryOf = (launches, rest) => summarize(runOf([caseOf('A', launches, rest)])).cases[0];
@@ -177,17 +175,4 @@ describe('merging', () => {
 
 test('a megabyte is a million bytes in every column', () => {
   expect([bytesText(105e6), sizeText(105e6)]).toEqual(['105.00 MB', '105 MB']);
-});
-
-test('a noisy pair is given up sooner when the budget allows few more waves', () => {
-  const member = (times) => ({
-    result: caseOf(
-      'M',
-      times.map((time, wave) => launchOf(wave, time)),
-    ),
-  });
-  const [reference, noisy] = [member(new Array(8).fill(100)), member([88, 112, 90, 110, 89, 111, 91, 109])];
-  const plan = { looks: verdictLooks, precision: undefined };
-  // The interval is about ±14% now. With 24 waves it would be ±8%, and with ten ±13%.
-  expect([100, 2].map((wavesLeft) => isHopeless(noisy, reference, plan, wavesLeft))).toEqual([false, true]);
 });

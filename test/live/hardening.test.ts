@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync,
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { report } from '../dist/index.js';
-import { seededRandom } from '../src/stats/random.js';
+import { report } from '../../src/index.js';
+import { seededRandom } from '../../src/stats/random.js';
 import {
   benchJson,
   fixture,
@@ -17,7 +17,7 @@ import {
   sourceFile,
   start,
   startProcess,
-} from './cli.js';
+} from '../cli.js';
 
 /** Its allocated bytes tell which version was measured. */
 const source = (length) =>
@@ -101,7 +101,7 @@ test('the cache keeps to its limit, oldest first, and can be cleared; what is no
   expect((await doctor()).stdout).toContain('1 MB of at most 1 MB');
   expect(left()).toEqual([false, true, true, true]);
 
-  const { machineKey } = await import('../src/host/cache.js');
+  const { machineKey } = await import('../../src/host/cache.js');
   const running = join(cache, 'scratch', `${machineKey}-${process.pid}-5`);
   mkdirSync(running);
   await doctor('--clear-cache');
@@ -151,22 +151,6 @@ describe.skipIf(spawnSync('unshare', ['--map-root-user', '--mount', 'true']).sta
     });
   },
 );
-
-test('a saved run opens alike as UTF-16, and one with an absurd stack is refused', async () => {
-  const text = readFileSync(fixture('runs', 'gc.json'), 'utf8');
-  const deep = JSON.parse(text);
-  const parent = Array.from({ length: 100_000 }, (_, i) => i - 1);
-  deep.groups[0].cases[0].heap.allocations.stacks = { parent, site: parent.map(() => 0), weight: parent.map(() => 1) };
-  const little = Buffer.from(`\uFEFF${text}`, 'utf16le');
-  const cwd = folderWith({
-    'little.json': little,
-    'big.json': Buffer.from(little).swap16(),
-    'deep.json': JSON.stringify(deep),
-  });
-  for (const name of ['little.json', 'big.json'])
-    expect(await report({ runs: [join(cwd, name)] })).toEqual(JSON.parse(text));
-  await expect(report({ runs: [join(cwd, 'deep.json')] })).rejects.toThrow(/more than 10,000 frames/);
-});
 
 test('a trillion combinations of parameters are refused', async () => {
   const fields = Array.from({ length: 12 }, (_, i) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int P${i};`);

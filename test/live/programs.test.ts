@@ -3,8 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, marked, sourceFile, start } from './cli.js';
-import { csc } from './sdk.js';
+import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, marked, sourceFile, start } from '../cli.js';
+import { csc } from '../sdk.js';
 
 const program = fixture('Behaviours.cs');
 const totalOf = ({ methods }, name) => methods.find((each) => each.name.startsWith(name))?.total ?? 0;

@@ -2,9 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { gate, report } from '../dist/index.js';
-import { withPackageVersion } from '../dist/targets/package-version.js';
-import { folderWith, jitlens, jsonOf, kindsOf, main, root, sourceFile, start, startProcess } from './cli.js';
+import { gate, report } from '../../src/index.js';
+import { folderWith, jitlens, jsonOf, main, root, sourceFile, start, startProcess } from '../cli.js';
 
 const loop = (name, rounds, rest = '') =>
   `[Benchmark] public long ${name}() { ${rest} long x = seed; for (int i = ${rounds}; i != 0; i--) x *= x + 3; return x; }`;
@@ -92,26 +91,6 @@ test('two sets of settings, and the gate on instructions', async () => {
   ]);
   const [before, after] = run.cases.map(({ counters }) => counters.instructions.value);
   expect([after - before, run.code, run.gate.tripped[0].kind]).toEqual([4, 1, 'instructions']);
-});
-
-test('a package gets its version however the project spells it, and no other does', async () => {
-  const text = (
-    version,
-  ) => `<PackageReference Include="A.B" Version="${version}" /><PackageReference Version='${version}' Include='a.b'/>
-    <PackageReference Include="A.B"><Version>${version}</Version></PackageReference><PackageReference Include="A.BC" Version="1" />`;
-  const file = join(folderWith({ 'P.csproj': text('1') }), 'P.csproj');
-  expect(readFileSync(await withPackageVersion(file, 'A.B', '2.0', folderWith()), 'utf8')).toBe(text('2.0'));
-  await expect(withPackageVersion(file, 'C', '1', folderWith())).rejects.toThrow(/names no version/);
-});
-
-test("BenchmarkDotNet's reports are compared with a caveat, and bytes that they lack are not 0", async () => {
-  const classic = (...OriginalValues) =>
-    JSON.stringify({ Benchmarks: [{ FullName: 'T.M', Type: 'T', Method: 'M', Statistics: { OriginalValues } }] });
-  const cwd = folderWith({ 'a.json': classic(99, 100, 101), 'b.json': `\uFEFF${classic(148, 150, 152, 150)}` });
-  const run = await jsonOf(['compare', 'a.json', 'b.json', '--fail-above', '5%'], { cwd });
-  const current = sideOf(run, 'T.M', 'new');
-  expect([current.versus.ratio, current.allocatedBytes, run.code]).toEqual([1.5, undefined, 1]);
-  expect(kindsOf(current)).toContain('not-together');
 });
 
 test('--watch measures each save beside the build before', async () => {

@@ -1,11 +1,11 @@
 // A machine without .NET: in a private mount namespace, an empty folder covers each installation.
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findInstallations, onPath } from '../src/host/dotnet.js';
-import { folderWith, main, root, startProcess } from './cli.js';
+import { findInstallations, onPath } from '../../src/host/dotnet.js';
+import { folderWith, main, root, startProcess } from '../cli.js';
 
 const installations = await findInstallations();
 const canHide = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0;
@@ -92,17 +92,4 @@ describe.skipIf(!canHide)('with dotnet hidden (needs unshare)', () => {
       server.close();
     }
   });
-});
-
-test('the linter refuses an import against the direction of the layers, and I/O in a pure one', () => {
-  const files = {
-    'biome.json': JSON.stringify({ ...JSON.parse(readFileSync(join(root, 'biome.json'), 'utf8')), vcs: undefined }),
-    'src/render/a.ts': "import type { B } from '../collectors/b.js';\nimport 'node:fs';\n\nexport type A = B;\n",
-  };
-  const { stderr } = spawnSync(join(root, 'node_modules', '.bin', 'biome'), ['lint', '.'], {
-    cwd: folderWith(files),
-    encoding: 'utf8',
-  });
-  expect(stderr).toMatch(/noRestrictedImports/);
-  expect(stderr).toMatch(/noNodejsModules/);
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, jitlens, jsonOf, root, sourceFile } from './cli.js';
+import { folderWith, jitlens, jsonOf, root, sourceFile } from '../cli.js';
 
 const example = (name) => join(root, 'examples', 'causes', `${name}.cs`);
 const explained = (file, name, env = {}) =>

@@ -1,6 +1,6 @@
 // The numbers in the names are issues of dotnet/BenchmarkDotNet: faults that a new implementation could repeat.
 import { beforeAll, expect, test } from 'vitest';
-import { benchJson, failuresOf, fixture, jitlens, kindsOf, sourceFile } from './cli.js';
+import { benchJson, failuresOf, fixture, jitlens, kindsOf, sourceFile } from '../cli.js';
 
 let run = { cases: [] };
 const of = (prefix) => run.cases.filter((each) => each.name.startsWith(prefix));

@@ -1,10 +1,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { findValgrind } from '../dist/collectors/counting/callgrind.js';
-import { combined, counterAttributes } from '../dist/collectors/counting/hardware.js';
-import { readCallgrind } from '../dist/formats/callgrind.js';
-import { assemble } from '../dist/formats/x64-assembler.js';
+import { findValgrind } from '../../src/collectors/counting/callgrind.js';
 import {
   benchJson,
   dotnet,
@@ -17,7 +14,7 @@ import {
   root,
   sourceFile,
   withNet8,
-} from './cli.js';
+} from '../cli.js';
 
 const [counted, memory, regions] = [fixture('Counted.cs'), join(root, 'examples', 'Memory.cs'), fixture('Regions.cs')];
 const valgrind = findValgrind();
@@ -154,33 +151,6 @@ describe("the kernel's counters", () => {
     else expect(value / 600).toBeCloseTo(1, 0);
   });
 
-  test('a shared counter is scaled up and says so, and the kinds of core add up', () => {
-    expect(combined([[[50, 100, 25]]], false)).toMatchObject({ value: 200, note: 'scaled up from 25% of the time' });
-    expect(
-      combined(
-        [
-          [
-            [30, 100, 60],
-            [10, 100, 40],
-          ],
-        ],
-        false,
-      ),
-    ).toEqual({ value: 40, exact: false, source: 'hardware' });
-    expect(combined([[[0, 100, 0]]], false).unavailable).toMatch(/never got a counter/);
-  });
-
-  test('events are spelt as perf_event_open(2) says', () => {
-    const spelt = (name, unit) => {
-      const attributes = counterAttributes(name, unit, { stopped: true, inherited: false });
-      return [attributes.readUInt32LE(0), attributes.readBigUInt64LE(8)];
-    };
-    expect(spelt('l1Misses')).toEqual([3, 0x10000n]);
-    expect(spelt('r01c2')).toEqual([4, 0x1c2n]);
-    expect(spelt('instructions', 10)).toEqual([0, 0xa_0000_0001n]);
-    expect(spelt('r01c2', 10)).toEqual([10, 0x1c2n]);
-  });
-
   test('--list-counters gives a source or a reason, and a wrong name is refused', async () => {
     expect((await jitlens(['count', '--list-counters'])).stdout).toMatch(
       /instructions .*stepped[\s\S]*cycles +(hardware|none\. \w)/,
@@ -219,18 +189,4 @@ describe('regions', () => {
     expect(Number(bytes)).toBe(200 * 100_024);
     expect(Number(faults) / (20e6 / 4096)).toBeCloseTo(1, 0);
   });
-});
-
-test("the assembler gives the encodings in Intel's manual", () => {
-  const { code } = assemble('top:\n pushfq\n mov [rax+8], rcx ; a comment\n jne top\n ret');
-  expect(code.toString('hex')).toBe(['9c', '48894808', '0f85f5ffffff', 'c3'].join(''));
-});
-
-test("callgrind's output is read without the cost of calls, and refused when cut off", () => {
-  const text = 'events: Ir Dr\nob=???\n0x10 3 1\ncalls=1 0x20\n0x12 99 99\nob=/lib/c.so\n0x20 4\n';
-  expect(readCallgrind(`${text}totals: 7 1\n`, 'out')).toEqual([
-    { object: undefined, address: 16, events: { Ir: 3, Dr: 1 } },
-    { object: '/lib/c.so', address: 32, events: { Ir: 4, Dr: 0 } },
-  ]);
-  expect(() => readCallgrind(text, 'out')).toThrow(/cut off/);
 });

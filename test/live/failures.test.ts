@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { benchJson, folderWith, jitlens, kindsOf, marked, sourceFile, start } from './cli.js';
+import { benchJson, folderWith, jitlens, kindsOf, marked, sourceFile, start } from '../cli.js';
 
 const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 

@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { benchJson, failuresOf, folderWith, jitlens, sourceFile, withNet8 } from './cli.js';
+import { benchJson, failuresOf, folderWith, jitlens, sourceFile, withNet8 } from '../cli.js';
 
 /** With this, a restore would fail. */
 const offline = { env: { NUGET_PACKAGES: '/dev/null/packages' } };

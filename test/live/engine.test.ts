@@ -3,8 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { reasonToIsolate } from '../src/collectors/timing/wave.js';
-import { benchJson, failuresOf, fixture, folderWith, kindsOf, sourceFile } from './cli.js';
+import { benchJson, failuresOf, fixture, folderWith, kindsOf, sourceFile } from '../cli.js';
 
 async function measure(className, args = [], options = {}) {
   const run = await benchJson(fixture('Engine.cs'), ['--filter', `${className}*`, ...args], options);
@@ -161,12 +160,6 @@ describe('processes side by side', () => {
     expect(find('Large').allocatedBytes - find('Small').allocatedBytes).toBe(8000);
     expect(kindsOf(find('Small'))).toContain('isolated');
     expect(existsSync(FILE)).toBe(false);
-  });
-
-  test('they may take half of the free memory, judging unknown ones by the known (simulated)', () => {
-    const gb = 2 ** 30;
-    expect(reasonToIsolate([{ memoryBytes: 4 * gb }, {}], 20 * gb)).toBeUndefined();
-    expect(reasonToIsolate([{ memoryBytes: 4 * gb }, {}, {}], 20 * gb)).toContain('memory');
   });
 });
 

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { report, summarize } from '../dist/index.js';
-import * as codeFlags from '../src/cli/code-flags.js';
-import * as compareFlags from '../src/cli/compare-flags.js';
-import * as flags from '../src/cli/flags.js';
-import * as observeFlags from '../src/cli/observe-flags.js';
-import { runSchema } from '../src/model/run.js';
-import { fixture, jitlens, root } from './cli.js';
+import * as codeFlags from '../../src/cli/code-flags.js';
+import * as compareFlags from '../../src/cli/compare-flags.js';
+import * as flags from '../../src/cli/flags.js';
+import * as observeFlags from '../../src/cli/observe-flags.js';
+import { report, summarize } from '../../src/index.js';
+import { runSchema } from '../../src/model/run.js';
+import { fixture, jitlens, root } from '../cli.js';
 
 const commands = Object.entries({ ...flags, ...compareFlags, ...observeFlags, ...codeFlags })
   .flatMap(([name, make]) => (name.endsWith('Command') ? make() : []))

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import * as library from '../dist/index.js';
-import { benchJson, fixture, folderWith, jitlens, root, sourceFile } from './cli.js';
+import * as library from '../../src/index.js';
+import { benchJson, fixture, folderWith, jitlens, root, sourceFile } from '../cli.js';
 
 const example = join(root, 'examples', 'Join.cs');
 const tagged = sourceFile(`
@@ -171,13 +171,6 @@ describe('bad input exits with 2 and says why', () => {
     expect(stderr).toContain(message);
     expect(stderr).not.toMatch(/^ +at /m);
   });
-});
-
-test('a run of format 1 opens whole, also as a Windows editor saves it', async () => {
-  const saved = JSON.parse(readFileSync(fixture('run-format-1.json'), 'utf8'));
-  expect(await library.report({ runs: [fixture('run-format-1.json')] })).toEqual(saved);
-  const edited = `\uFEFF${JSON.stringify(saved, null, 2).replaceAll('\n', '\r\n')}`;
-  expect(await library.report({ runs: [join(folderWith({ 'a.json': edited }), 'a.json')] })).toEqual(saved);
 });
 
 test('the library measures, and its exports stay', async () => {

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, main, root, startProcess, withNet8 } from './cli.js';
+import { folderWith, main, root, startProcess, withNet8 } from '../cli.js';
 
 const blocksIn = (page, language) =>
   [

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findDotnet } from '../dist/runtimes/coreclr/runtime.js';
-import { benchJson, failuresOf, folderWith, hasMono, jitlens, kindsOf, projectText, sourceFile } from './cli.js';
-import { framework } from './sdk.js';
+import { findDotnet } from '../../src/runtimes/coreclr/runtime.js';
+import { benchJson, failuresOf, folderWith, hasMono, jitlens, kindsOf, projectText, sourceFile } from '../cli.js';
+import { framework } from '../sdk.js';
 
 const kinds = `
 public record Point(int X);

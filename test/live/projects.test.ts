@@ -1,9 +1,8 @@
-import { readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { findInstallations } from '../src/host/dotnet.js';
-import { survey } from '../src/targets/project-inputs.js';
-import { benchJson, dotnet, failuresOf, folderWith, jitlens, kindsOf, projectText, withNet8 } from './cli.js';
+import { findInstallations } from '../../src/host/dotnet.js';
+import { benchJson, dotnet, failuresOf, folderWith, jitlens, kindsOf, projectText, withNet8 } from '../cli.js';
 
 const sized = (size) => `using BenchmarkDotNet.Attributes;
 BenchmarkDotNet.Running.BenchmarkRunner.Run<T>();
@@ -138,25 +137,6 @@ public class Inputs {
     expect((await jitlens(['bench', target, '--list'])).stdout).toContain('More.A');
   });
 });
-
-test.for(['P.csproj.user', 'runtimeconfig.template.json', 'linked/New.cs'])(
-  'a change to %s, which no item of the last build names, is seen',
-  (path) => {
-    const folder = folderWith({ 'P.csproj': '<Project />', 'P.csproj.user': '', 'runtimeconfig.template.json': '' });
-    symlinkSync(folderWith(), join(folder, 'linked'));
-    symlinkSync(folder, join(folder, 'circle'));
-    const report = {
-      project: join(folder, 'P.csproj'),
-      assembly: join(folder, 'bin', 'P.dll'),
-      inputs: [],
-      outputs: [],
-    };
-    const before = survey([report]).fingerprint;
-    expect(survey([report]).fingerprint).toBe(before);
-    writeFileSync(join(folder, path), 'changed');
-    expect(survey([report]).fingerprint).not.toBe(before);
-  },
-);
 
 test.skipIf(!withNet8)(
   'a multi-targeting library runs its newest framework, or each one asked for (needs .NET 8)',

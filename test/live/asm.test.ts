@@ -1,10 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { innermostLoops } from '../dist/analysis/code/flow.js';
-import { asm } from '../dist/index.js';
-import { fixture, folderWith, hasMono, jitlens, jsonOf, withNet8 } from './cli.js';
-import { csc } from './sdk.js';
+import { asm } from '../../src/index.js';
+import { fixture, folderWith, hasMono, jitlens, jsonOf, withNet8 } from '../cli.js';
+import { csc } from '../sdk.js';
 
 const target = fixture('Code.cs');
 const source = readFileSync(target, 'utf8').split('\n');
@@ -154,18 +153,4 @@ test('a missing dependency is named', async () => {
   expect((await asm({ target: app, method: 'Read' })).methods[0].text).toMatch(/mov +eax, dword ptr \[rsi\+0x08\]/);
   rmSync(dependency);
   await expect(asm({ target: app, method: 'Read' })).rejects.toThrow(/needs the assembly Parts/);
-});
-
-test('loops are found from the flow, not from backward jumps', () => {
-  // 1-4 is a loop around the loop 2-3. 6 is a rare block that jumps back to 5, and is no loop.
-  const loops = innermostLoops([[1, 6], [2], [3], [2, 4], [1, 5], [], [5]]);
-  expect([0, 1, 2, 3, 4, 5, 6].map((i) => loops.get(i)?.toSorted().join(''))).toEqual([
-    undefined,
-    '1234',
-    '23',
-    '23',
-    '1234',
-    undefined,
-    undefined,
-  ]);
 });

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { exportRun } from '../src/commands/export.js';
-import { folderWith } from './cli.js';
-import { caseOf, launchOf, runOf, steady } from './runs.js';
+import { exportRun } from '../../src/index.js';
+import { folderWith } from '../cli.js';
+import { caseOf, launchOf, runOf, steady } from '../runs.js';
 
 const all = ['json', 'fulljson', 'briefjson', 'csvmeasurements'];
 

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
-import { folderWith, root, startProcess } from './cli.js';
+import { folderWith, root, startProcess } from '../cli.js';
 
 const runIn = (cwd, file, ...args) => execFileSync(file, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
 const commandIn = (folder) => join(folder, 'node_modules', '.bin', 'jitlens');

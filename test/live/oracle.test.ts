@@ -2,8 +2,8 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { loadSuite } from '../src/commands/load-suite.js';
-import { benchJson, dotnet, fixture, folderWith, projectText } from './cli.js';
+import { bench } from '../../src/index.js';
+import { benchJson, dotnet, fixture, folderWith, projectText } from '../cli.js';
 
 const project = folderWith({
   'Oracle.csproj': projectText({ properties: '<TargetFramework>net10.0</TargetFramework><Nullable>enable</Nullable>' }),
@@ -16,8 +16,11 @@ function comparable(cases) {
   return cases.map((each) => ({ ...each, group: cases.findIndex((other) => other.group === each.group) }));
 }
 
+/** A run that is stopped as soon as it starts to measure still has the labels of all its cases. */
 async function ours(target) {
-  const labels = (await loadSuite({ target })).groups.flatMap((group) => group.cases.map((each) => each.label));
+  const stop = new AbortController();
+  const onProgress = ({ phase }) => phase === 'measuring' && stop.abort();
+  const labels = (await bench({ target, signal: stop.signal, onProgress })).groups.flatMap((group) => group.cases);
   return comparable(
     labels
       .sort((a, b) => a.position - b.position)
