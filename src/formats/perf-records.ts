@@ -4,7 +4,7 @@ import { UserError } from '../model/errors.js';
 import type { Cursor } from './cursor.js';
 import { type Pieces, withPieces } from './pieces.js';
 
-export interface Sample {
+export interface PerfSample {
   kind: 'sample';
   pid: number;
   thread: number;
@@ -18,7 +18,7 @@ export interface Sample {
 }
 
 export type PerfRecord =
-  | Sample
+  | PerfSample
   | { kind: 'map'; pid: number; start: number; size: number; fileOffset: number; path: string }
   | { kind: 'name'; pid: number; thread: number; name: string }
   /** A thread starts to run, stops until it gets a CPU again, or stops until something happens. */
@@ -201,7 +201,7 @@ function recordOf(type: number, misc: number, data: Cursor, layout: Layout): Per
   }
 }
 
-function sampleOf(data: Cursor, inKernel: boolean, { sampleType, registers }: Layout): Sample {
+function sampleOf(data: Cursor, inKernel: boolean, { sampleType, registers }: Layout): PerfSample {
   const word = (bit: number) => (sampleType & bit ? data.u64() : undefined);
   word(laterField.identifier);
   const ip = word(field.ip) ?? 0;
@@ -216,7 +216,7 @@ function sampleOf(data: Cursor, inKernel: boolean, { sampleType, registers }: La
     if (address < 2 ** 63) chain.push(address);
   }
   if (chain.length === 0 && !inKernel) chain.push(ip);
-  const sample: Sample = { kind: 'sample', pid, thread, timeNs, inKernel, period, chain };
+  const sample: PerfSample = { kind: 'sample', pid, thread, timeNs, inKernel, period, chain };
   if (sampleType & laterField.raw) data.skip(data.u32());
   const values = word(laterField.registers) ? registers.map(() => data.u64()) : [];
   const [sp, bp] = [x64Registers.sp, x64Registers.bp].map((register) => values[registers.indexOf(register)]);

@@ -1,17 +1,18 @@
 // From the addresses of one process to methods, lines and instructions.
-import { decodeX64, type X64Instruction } from '../formats/x64.js';
+
+import { withLabels } from '../isa/decoded.js';
+import { type DecodedInstruction, decodeX64 } from '../isa/x64/decoder.js';
+import { type FrameShape, frameShapeOf } from '../isa/x64/stack-frames.js';
 import { covering, type NativeInstruction, placeOf, type SourceLine } from '../model/code.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
 import { platform } from '../platform/current.js';
 import type { CodeMap, CodeRange } from './code-map.js';
-import { withLabels } from './decoded-code.js';
 import { identify } from './identify.js';
 import { type JitLog, originsOf } from './jit-log.js';
 import { isFramework, type Library } from './library.js';
 import type { Method } from './match.js';
 import type { NativeMap } from './native-map.js';
 import { addOrigins } from './places.js';
-import { type FrameShape, frameShapeOf } from './stack-frames.js';
 
 /** `harness` is jitlens's own code. */
 export interface Frame {
@@ -32,7 +33,7 @@ export interface Body {
   method: Method | undefined;
   tier: ProfiledBody['tier'];
   /** Empty without the bytes, and on other CPUs than x64. */
-  decoded: X64Instruction[];
+  decoded: DecodedInstruction[];
   shape: FrameShape | undefined;
   /** Without decoded code, one blank instruction for each stretch of the IL map. */
   instructions: NativeInstruction[];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { combined, counterAttributes } from '../../src/collectors/counting/hardware.js';
 import { readCallgrind } from '../../src/formats/callgrind.js';
-import { assemble } from '../../src/formats/x64-assembler.js';
+import { assemble } from '../../src/isa/x64/assembler.js';
 
 test('a shared counter is scaled up and says so, and the kinds of core add up', () => {
   expect(combined([[[50, 100, 25]]], false)).toMatchObject({ value: 200, note: 'scaled up from 25% of the time' });

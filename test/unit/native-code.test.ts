@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { innermostLoops } from '../../src/analysis/code/flow.js';
 import { indexRecording } from '../../src/collectors/recording/indexed-recording.js';
+import { innermostLoops } from '../../src/isa/control-flow.js';
 import { demangle } from '../../src/symbols/demangle.js';
 import { folderWith, kindsOf } from '../cli.js';
 

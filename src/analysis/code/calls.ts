@@ -1,9 +1,10 @@
 // What became of each call in the IL. The JIT's inlining events name no call site, so they are shared out by callee.
+
+import { foldsToConstant, intrinsicForm } from '../../isa/intrinsics.js';
 import { type Callee, type MethodIl, type NativeBody, type NativeInstruction, placeOf } from '../../model/code.js';
 import { unique } from '../../model/collections.js';
 import type { CallOutcome } from '../../model/listing.js';
 import { mayBeSame } from '../../model/method-key.js';
-import { formOf, isConstant } from './intrinsics.js';
 import { pairUp, type Sites, sitesOf } from './sites.js';
 
 interface Site {
@@ -82,7 +83,7 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
   }
   const rest = covered.filter((site) => !fates.has(site));
   const became = pairUp(rest, body.instructions, sites, ({ callee }, instruction) => {
-    return isExpandable(callee, body) && (formOf(callee)?.instruction.test(textOf(instruction)) ?? false);
+    return isExpandable(callee, body) && (intrinsicForm(callee)?.instruction.test(textOf(instruction)) ?? false);
   });
   return all.map((site) => ({
     callee: site.callee.shown,
@@ -126,12 +127,12 @@ function withoutCall(
   if (instruction) return { outcome: 'instruction', reason: textOf(instruction) };
   const removed = (reason: string): Fate => ({ outcome: 'removed', reason });
   if (!sites.isCovered(offset)) return removed('it comes before the point where this OSR code takes over');
-  if (isExpandable(callee, body) && isConstant(callee)) return removed('a constant');
+  if (isExpandable(callee, body) && foldsToConstant(callee)) return removed('a constant');
   if (callee.name === '.ctor' && callee.parameters.join() === 'object,nint' && sites.isAlive(offset))
     return { outcome: 'inlined', reason: "a delegate's fields are set directly" };
   if (mayBeSame(callee, il.key, false) && sites.isAlive(offset)) return removed('the recursion became a loop');
   if (!sites.isAlive(offset) || !isExpandable(callee, body)) return removed('never reached, or of no effect');
-  if (formOf(callee)?.certain) return removed('its result is known already, or not used');
+  if (intrinsicForm(callee)?.certain) return removed('its result is known already, or not used');
   const work = sites.codeAt(offset).filter(({ call, targets }) => !call && targets.length === 0);
   const mnemonics = unique(work.map(({ mnemonic }) => mnemonic)).filter((name) => !/^(mov|nop|vzeroupper)$/.test(name));
   const helper = sites.codeAt(offset).find(({ call }) => call?.kind === 'helper');

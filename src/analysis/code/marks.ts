@@ -1,8 +1,9 @@
 // The instructions that a reader should notice. Guards and vector widths are recognised on x64 only.
+
+import { innermostLoops, successorsOf } from '../../isa/control-flow.js';
 import { type MethodIl, type NativeBody, type NativeInstruction, placeOf } from '../../model/code.js';
 import { at, unique } from '../../model/collections.js';
 import type { Mark } from '../../model/listing.js';
-import { innermostLoops, successorsOf } from './flow.js';
 import { pairUp, sitesOf } from './sites.js';
 
 type Found = Pick<Mark, 'kind' | 'text' | 'bits' | 'slowCopy'>;

@@ -1,7 +1,8 @@
 // Which machine code an IL instruction became. Optimized code is mapped by statement, and only roughly.
+
+import { fallsThrough } from '../../isa/control-flow.js';
 import { covering, type MethodIl, type NativeBody, type NativeInstruction } from '../../model/code.js';
 import { groupBy, unique } from '../../model/collections.js';
-import { fallsThrough } from './flow.js';
 
 export interface Sites {
   /** The code of the statement that holds an IL offset. */

@@ -1,5 +1,5 @@
 // From how often each address ran to counts, hits and calls. Stepping and callgrind both end here, so that they mean the same.
-import { type Effects, effectsOf } from '../../formats/x64.js';
+import { effectsOf, type InstructionEffects } from '../../isa/x64/decoder.js';
 import type { Counts, Misses } from '../../model/counts.js';
 import { readMemory } from '../../runtimes/probe-client/commands.js';
 import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
@@ -21,7 +21,7 @@ export interface Trace {
   idle: Tally;
   /** Where the calling loop enters the benchmark, which may be a stub that its real callers go around. */
   entry: number;
-  effects: Map<number, Effects>;
+  effects: Map<number, InstructionEffects>;
 }
 
 const longestInstruction = 15;

@@ -1,5 +1,5 @@
 // The machine code that counting needs in the measured process. probe/Stubs.cs runs it.
-import { type Assembled, assemble } from '../../formats/x64-assembler.js';
+import { type Assembled, assemble } from '../../isa/x64/assembler.js';
 
 export const mostSteps = 200_000;
 

@@ -1,6 +1,6 @@
 // When each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
 
-import { fallsThrough, outermostLoops, successorsOf } from '../../analysis/code/flow.js';
+import { fallsThrough, outermostLoops, successorsOf } from '../../isa/control-flow.js';
 import { covering } from '../../model/code.js';
 import { at } from '../../model/collections.js';
 import { mainOf } from '../../symbols/entry-points.js';

@@ -1,9 +1,9 @@
 // The kernel follows frame pointers, and so misses the caller of any code that keeps none: small methods, stubs and
 // much of libc. The top of the stack comes with each sample, and the prologs say where the return addresses are in it.
-import type { Sample } from '../../formats/perf-records.js';
+import type { PerfSample } from '../../formats/perf-records.js';
+import { returnSlotAt } from '../../isa/x64/stack-frames.js';
 import { covering } from '../../model/code.js';
 import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
-import { returnSlotAt } from '../../symbols/stack-frames.js';
 
 /** In a stack, in the place of an address. */
 export const gaps = { caller: -1, rest: -2 };
@@ -12,7 +12,7 @@ export const gaps = { caller: -1, rest: -2 };
 const longestChain = 127;
 
 /** Addresses, innermost first. */
-export function unwind({ chain, top, timeNs }: Sample, symbols: ProcessSymbols): number[] {
+export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbols): number[] {
   const bodyAt = (address: number) => symbols.bodyAt(address, timeNs);
   const wordAt = (address: number | undefined) =>
     top && address !== undefined && address >= top.sp && address + 8 <= top.sp + top.bytes.left

@@ -1,13 +1,13 @@
 // Machine code on Mono. Its own listing needs binutils and names no calls, so the probe fetches the bytes, the IL offsets
 // and the names. Only what was inlined is taken from its verbose output.
 import { tokenOf } from '../../formats/metadata-schema.js';
-import { decodeX64, type X64Instruction } from '../../formats/x64.js';
+import { withLabels } from '../../isa/decoded.js';
+import { type DecodedInstruction, decodeX64 } from '../../isa/x64/decoder.js';
 import type { HelperKind, NativeBody, NativeInstruction } from '../../model/code.js';
 import { at, unique } from '../../model/collections.js';
 import type { Capability } from '../../model/errors.js';
 import { mayBeSame } from '../../model/method-key.js';
 import { platform } from '../../platform/current.js';
-import { withLabels } from '../../symbols/decoded-code.js';
 import type { Library } from '../../symbols/library.js';
 import { parseSpelt } from '../../symbols/runtime-names.js';
 import { requestCompile } from '../compile-request.js';
@@ -90,7 +90,7 @@ async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, pr
   const bytes = Buffer.from(code, 'base64');
   const decoded = withoutData(decodeX64(bytes, start), start).map(plainPadding);
   // A call that is far away goes through r11.
-  const destination = ({ flow, target, operands }: X64Instruction, i: number) => {
+  const destination = ({ flow, target, operands }: DecodedInstruction, i: number) => {
     const address =
       flow !== 'call' && flow !== 'jump' ? undefined : operands === 'r11' ? decoded[i - 1]?.constant : target;
     return address !== undefined && (address < start || address >= start + bytes.length) ? address : undefined;
@@ -120,16 +120,16 @@ async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, pr
 }
 
 /** Mono pads with instructions that change nothing. */
-function plainPadding(each: X64Instruction): X64Instruction {
+function plainPadding(each: DecodedInstruction): DecodedInstruction {
   return /^(xchg ax, ax|mov (r\w\w), \2|lea (r\w\w), \[\3\])$/.test(`${each.mnemonic} ${each.operands}`)
     ? { ...each, mnemonic: 'nop', operands: '' }
     : each;
 }
 
-const isCardShift = ({ mnemonic, operands }: X64Instruction) => mnemonic === 'shr' && operands.endsWith(', 9');
+const isCardShift = ({ mnemonic, operands }: DecodedInstruction) => mnemonic === 'shr' && operands.endsWith(', 9');
 
 /** Constants and padding follow the code, and are part of its size. */
-function withoutData(decoded: X64Instruction[], start: number): X64Instruction[] {
+function withoutData(decoded: DecodedInstruction[], start: number): DecodedInstruction[] {
   let end = Number.POSITIVE_INFINITY;
   const code = decoded.filter(({ offset, bytes, memory = 0, mnemonic }) => {
     if (offset + bytes > end) return false;

@@ -6,7 +6,7 @@ export const iced: typeof import('iced-x86') = createRequire(import.meta.url)('i
 
 const { Decoder, DecoderOptions, FlowControl, Formatter, FormatterSyntax, MemorySizeOptions, OpKind } = iced;
 
-export interface X64Instruction {
+export interface DecodedInstruction {
   offset: number;
   bytes: number;
   mnemonic: string;
@@ -22,7 +22,7 @@ export interface X64Instruction {
   stackChange: number;
 }
 
-const flows = new Map<number, X64Instruction['flow']>([
+const flows = new Map<number, DecodedInstruction['flow']>([
   [FlowControl.UnconditionalBranch, 'jump'],
   [FlowControl.IndirectBranch, 'jump'],
   [FlowControl.ConditionalBranch, 'branch'],
@@ -43,10 +43,10 @@ const formatter = Object.assign(new Formatter(FormatterSyntax.Intel), {
 });
 
 /** Bytes that are no instruction become `db`. */
-export function decodeX64(code: Buffer, address: number): X64Instruction[] {
+export function decodeX64(code: Buffer, address: number): DecodedInstruction[] {
   const decoder = new Decoder(64, code, DecoderOptions.None);
   const decoded = new iced.Instruction();
-  const instructions: X64Instruction[] = [];
+  const instructions: DecodedInstruction[] = [];
   decoder.ip = BigInt(address);
   while (decoder.canDecode) {
     const offset = decoder.position;
@@ -81,7 +81,7 @@ export function decodeX64(code: Buffer, address: number): X64Instruction[] {
   return instructions;
 }
 
-export interface Effects {
+export interface InstructionEffects {
   bytes: number;
   /** Whether it is a jump, a call or a return; and whether it is a conditional jump. */
   branches: boolean;
@@ -99,7 +99,7 @@ const writing = [OpAccess.Write, OpAccess.CondWrite, OpAccess.ReadWrite, OpAcces
 const infoFactory = new InstructionInfoFactory();
 
 /** Of the instruction that the bytes start with. The stack counts as memory. */
-export function effectsOf(code: Buffer): Effects {
+export function effectsOf(code: Buffer): InstructionEffects {
   const decoder = new Decoder(64, code, DecoderOptions.None);
   const decoded = decoder.decode();
   const info = infoFactory.info(decoded);

@@ -1,5 +1,5 @@
 // How a body of x64 code keeps its stack frame, from its prolog and epilogs.
-import type { X64Instruction } from '../formats/x64.js';
+import type { DecodedInstruction } from './decoder.js';
 
 export interface FrameShape {
   prologBytes: number;
@@ -9,7 +9,7 @@ export interface FrameShape {
   framePointer?: { from: number; aboveSp: number };
 }
 
-export function frameShapeOf(code: X64Instruction[]): FrameShape {
+export function frameShapeOf(code: DecodedInstruction[]): FrameShape {
   const shape: FrameShape = { prologBytes: 0, depth: 0 };
   for (const { offset, bytes, mnemonic, operands, flow, stackChange } of code.slice(0, 40)) {
     if (flow !== 'next' || stackChange > 0) break;
@@ -23,7 +23,7 @@ export function frameShapeOf(code: X64Instruction[]): FrameShape {
 }
 
 /** Where the return address is when instruction `i` is next: so many bytes above the stack pointer, or just above rbp. */
-export function returnSlotAt(code: X64Instruction[], shape: FrameShape, i: number): number | 'rbp' {
+export function returnSlotAt(code: DecodedInstruction[], shape: FrameShape, i: number): number | 'rbp' {
   const offset = code[i]?.offset ?? 0;
   if (offset < (shape.framePointer?.from ?? shape.prologBytes))
     return code.slice(0, i).reduce((depth, { stackChange }) => depth - stackChange, 0);

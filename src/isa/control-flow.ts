@@ -1,6 +1,6 @@
 // The control flow of machine code. A backward jump proves nothing, since the JIT moves rare blocks to the end.
-import type { NativeInstruction } from '../../model/code.js';
-import { at } from '../../model/collections.js';
+import type { NativeInstruction } from '../model/code.js';
+import { at } from '../model/collections.js';
 
 type Step = Pick<NativeInstruction, 'offset' | 'targets' | 'continues'>;
 

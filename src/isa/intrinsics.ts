@@ -1,5 +1,5 @@
 // What to look for in the code, on x64 and arm64, when a call to one of these left neither a call nor an inlined body.
-import type { MethodKey } from '../../model/code.js';
+import type { MethodKey } from '../model/code.js';
 
 const forms: [method: RegExp, instruction: RegExp][] = [
   [/^(String|Array)\.get_Length$/, /^(?!lea).*dword ptr \[\w+\+0x(08|10|18)\]|^ldr w\d+, \[x\d+, #0x08\]/],
@@ -32,10 +32,10 @@ const certain = /^(String\.|Array\.|Math|BitOperations|Popcnt|Interlocked)/;
 const constants =
   /^get_(IsSupported|IsHardwareAccelerated|Count|Is(ValueType|Enum|Primitive|ByRefLike))$|^(SizeOf|GetTypeFromHandle|IsReferenceOrContainsReferences|IsKnownConstant)$/;
 
-export function formOf({ type, name }: MethodKey): { instruction: RegExp; certain: boolean } | undefined {
+export function intrinsicForm({ type, name }: MethodKey): { instruction: RegExp; certain: boolean } | undefined {
   const method = `${type}.${name}`;
   const instruction = type === 'Unsafe' ? undefined : forms.find(([pattern]) => pattern.test(method))?.[1];
   return instruction && { instruction, certain: certain.test(method) };
 }
 
-export const isConstant = ({ name }: MethodKey) => constants.test(name);
+export const foldsToConstant = ({ name }: MethodKey) => constants.test(name);
