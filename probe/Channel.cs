@@ -5,18 +5,20 @@ using System.Runtime.InteropServices;
 namespace Jitlens;
 
 /// <summary>
-/// The private channel to jitlens; src/probe/wire.ts states the framing. It uses the C library's read and write,
+/// The private channel to jitlens; src/runtimes/probe-client/wire.ts states the framing. It uses the C library's read and write,
 /// because a managed stream would allocate, and would train the JIT on code that a benchmark may use too.
 /// </summary>
 internal static unsafe class Channel
 {
     public const int Descriptor = 3;
-    private const int Words = 0, Document = 1, Failure = 2, HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
+    private enum Kind { Words, Document, Failure, Breach }
+
+    private const int HeaderWords = 2, ReplyWords = 256, Interrupted = 4;
 
     private static readonly double* Out = (double*)Marshal.AllocHGlobal(ReplyWords * sizeof(double));
     private static double* request;
     private static long capacity;
-    private static double* cursor;
+    private static double* cursor, end;
     private static int written;
 
     /// <summary>Waits for the next command. False once jitlens has gone.</summary>
@@ -32,23 +34,25 @@ internal static unsafe class Channel
             request = (double*)Marshal.AllocHGlobal((nint)capacity);
         }
         cursor = request;
+        end = request + (long)size / sizeof(double);
         written = 0;
         return Transfer((byte*)request, (long)size, sending: false);
     }
 
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    public static long Number() => (long)*cursor++;
+    public static long Number() => cursor < end ? (long)*cursor++ : throw new ProtocolException("A request has too few fields.");
 
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static string Text()
     {
         int length = (int)Number();
+        if (length < 0 || (length + 3L) / 4 > end - cursor) throw new ProtocolException("A text is longer than its request.");
         string text = new((char*)cursor, 0, length);
         cursor += (length + 3) / 4;
         return text;
     }
 
-    /// <summary>A count, and so many numbers.</summary>
+    /// <summary>Reads a count, and then so many numbers.</summary>
     public static long[] Numbers()
     {
         var numbers = new long[Number()];
@@ -58,24 +62,43 @@ internal static unsafe class Channel
 
     /// <summary>Adds a number to the coming reply.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    public static void Put(double value) => Out[HeaderWords + written++] = value;
+    public static void Put(double value)
+    {
+        if (HeaderWords + written == ReplyWords) throw new ProtocolException("A reply has too many numbers.");
+        Out[HeaderWords + written++] = value;
+    }
 
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Reply()
     {
-        Out[0] = Words;
+        RequireAllRead();
+        Out[0] = (int)Kind.Words;
         Out[1] = written * sizeof(double);
         Transfer((byte*)Out, (HeaderWords + written) * sizeof(double), sending: true);
     }
 
-    public static void Reply(object document) => Send(Document, document);
+    public static void Reply(object document)
+    {
+        RequireAllRead();
+        Send(Kind.Document, document);
+    }
 
-    public static void Fail(Exception error) => Send(Failure, Errors.Describe(error));
+    public static void Fail(Exception error)
+    {
+        if (error is ProtocolException) Send(Kind.Breach, error.Message);
+        else Send(Kind.Failure, Errors.Describe(error));
+    }
 
-    private static void Send(int kind, object document)
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void RequireAllRead()
+    {
+        if (cursor != end) throw new ProtocolException("A request has too many fields.");
+    }
+
+    private static void Send(Kind kind, object document)
     {
         byte[] bytes = Json.Write(document);
-        Out[0] = kind;
+        Out[0] = (int)kind;
         Out[1] = bytes.Length;
         Transfer((byte*)Out, HeaderWords * sizeof(double), sending: true);
         fixed (byte* start = bytes) Transfer(start, bytes.Length, sending: true);

@@ -11,8 +11,8 @@ internal static unsafe class Meter
     /// <summary>The order of a slice's reply.</summary>
     private enum Figure
     {
-        Calls, Wall, ThreadCpu, ProcessCpu, Waits, OwnBytes, AllBytes, Gen0, Gen1, Gen2, Paused, Compiles,
-        WorkItems, Contentions, Exceptions, Jit, MinorFaults, MajorFaults, Switches, ThreadCycles, Count,
+        Calls, WallNs, ThreadCpuNs, ProcessCpuNs, Waits, OwnBytes, AllBytes, Gen0, Gen1, Gen2, PausedNs, Compiles,
+        WorkItems, LockContentions, Exceptions, JitNs, MinorFaults, MajorFaults, Switches, ThreadCycles, Count,
     }
 
     private enum Callee { Workload, Empty, Nothing }
@@ -107,17 +107,17 @@ internal static unsafe class Meter
         if (Linux.Available)
         {
             sums[(int)Figure.Waits] -= Linux.Waits();
-            sums[(int)Figure.ProcessCpu] -= Linux.ProcessCpuNs();
-            sums[(int)Figure.ThreadCpu] -= Linux.ThreadCpuNs();
+            sums[(int)Figure.ProcessCpuNs] -= Linux.ProcessCpuNs();
+            sums[(int)Figure.ThreadCpuNs] -= Linux.ThreadCpuNs();
         }
         bool counts = (extras & Events) != 0 && loop is not null;
         if (counts) Counters.Switch(on: true);
-        sums[(int)Figure.Wall] += loop is null ? Idle(calls) : Time(loop, calls);
+        sums[(int)Figure.WallNs] += loop is null ? Idle(calls) : Time(loop, calls);
         if (counts) Counters.Switch(on: false);
         if (Linux.Available)
         {
-            sums[(int)Figure.ThreadCpu] += Linux.ThreadCpuNs();
-            sums[(int)Figure.ProcessCpu] += Linux.ProcessCpuNs();
+            sums[(int)Figure.ThreadCpuNs] += Linux.ThreadCpuNs();
+            sums[(int)Figure.ProcessCpuNs] += Linux.ProcessCpuNs();
             sums[(int)Figure.Waits] += Linux.Waits();
         }
         AddRuntime(sums, 1);
@@ -131,7 +131,7 @@ internal static unsafe class Meter
         sums[(int)Figure.AllBytes] += sign * Vm.AllocatedByAllThreads();
         sums[(int)Figure.OwnBytes] += sign * GC.GetAllocatedBytesForCurrentThread();
         for (int generation = 0; generation < 3; generation++) sums[(int)Figure.Gen0 + generation] += sign * Vm.Collections(generation);
-        sums[(int)Figure.Paused] += sign * Vm.PausedNs();
+        sums[(int)Figure.PausedNs] += sign * Vm.PausedNs();
         sums[(int)Figure.Compiles] += sign * Vm.BackgroundCompiles();
     }
 
@@ -141,10 +141,10 @@ internal static unsafe class Meter
         if ((extras & Threading) != 0)
         {
             sums[(int)Figure.WorkItems] += sign * Vm.CompletedWorkItems();
-            sums[(int)Figure.Contentions] += sign * Vm.LockContentions();
+            sums[(int)Figure.LockContentions] += sign * Vm.LockContentions();
         }
         if ((extras & Throwing) != 0) sums[(int)Figure.Exceptions] += sign * Vm.Exceptions();
-        if ((extras & Compiling) != 0) sums[(int)Figure.Jit] += sign * Vm.JitNs();
+        if ((extras & Compiling) != 0) sums[(int)Figure.JitNs] += sign * Vm.JitNs();
         if ((extras & Usage) != 0 && Linux.Available) Linux.AddUsage(sums + (int)Figure.MinorFaults, sign, wholeProcess: false);
         if ((extras & Usage) != 0 && Vm.IsWindows)
         {

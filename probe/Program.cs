@@ -3,7 +3,7 @@ using System.Runtime.CompilerServices;
 
 namespace Jitlens;
 
-/// <summary>The commands that jitlens sends. src/probe/commands.ts writes their arguments and reads their replies.</summary>
+/// <summary>The commands that jitlens sends. src/runtimes/probe-client/commands.ts writes their arguments and reads their replies.</summary>
 internal enum Command
 {
     Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach,
@@ -66,6 +66,7 @@ internal static class Program
             case Command.Litter: Heap.Litter(); break;
             case Command.Pad: Layout.Pad(); break;
             case Command.Locate: Channel.Put(Vm.CodeAddress(subject!.Workload.Entry)); break;
+            default: throw new ProtocolException("A request has an unknown command.");
         }
         Channel.Reply();
     }

@@ -1,7 +1,7 @@
-// Checks the rules of the source's layout that Biome cannot state briefly. It prints each breach, and then exits with 1.
+// Checks the layout of the current folder's src/, by the rules that Biome cannot state briefly.
+// It prints each breach, and then exits with 1.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { root } from './setup.js';
 
 const pure = ['model', 'stats', 'isa', 'formats'];
 const machine = ['platform', 'host'];
@@ -23,19 +23,19 @@ const allowed = {
   targets: [...pure, ...machine, 'symbols', 'suite', 'runtimes'],
   collectors: [...pure, ...machine, 'symbols', 'runtimes', 'targets/workload', 'analysis/timing'],
   pipeline: [...pure, ...machine, 'symbols', 'suite', 'runtimes', 'targets', 'collectors', 'analysis'],
-  api: ['model', ...machine, 'symbols', 'runtimes', 'targets', 'pipeline', 'analysis', 'render'],
-  cli: ['model', 'host', 'api', 'render'],
+  api: ['model', ...machine, 'symbols', 'suite', 'runtimes', 'targets', 'collectors', 'pipeline', 'analysis', 'render'],
+  cli: ['model', 'host', 'targets/locate', 'api', 'render'],
   'index.ts': ['model', 'api', 'analysis'],
 };
 
-const files = readdirSync(join(root, 'src'), { recursive: true })
+const files = readdirSync('src', { recursive: true })
   .map((file) => file.replaceAll('\\', '/'))
   .filter((file) => file.endsWith('.ts'));
 const breaches = [];
 const exporters = new Map();
 
 for (const file of files) {
-  const text = readFileSync(join(root, 'src', file), 'utf8');
+  const text = readFileSync(join('src', file), 'utf8');
   const [layer] = file.split('/');
   for (const [, specifier] of text.matchAll(/(?:from |import\()'(\.[^']*)\.js'/g)) {
     const imported = posix.join(posix.dirname(file), specifier);

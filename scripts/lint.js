@@ -2,12 +2,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildIfStale, ensureSdk, must, tool } from './setup.js';
+import { buildIfStale, ensureSdk, must, root, tool } from './setup.js';
 
 buildIfStale();
 tool('tsc', '--project', 'src/viewer');
 tool('biome', 'ci', '--error-on-warnings', '.');
 tool('knip');
+must(process.execPath, [join(root, 'scripts', 'layers.js')]);
 
 const env = await ensureSdk();
 const output = mkdtempSync(join(tmpdir(), 'jitlens-lint-'));

@@ -5,6 +5,9 @@ import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals
 import { isPlainDifference, plainLook } from '../stats/looks.js';
 import { sum } from '../stats/moments.js';
 
+/** This is the part of a result that its time comes from. The timing engine has it before there is a result. */
+export type Timed = Pick<CaseResult, 'launches' | 'operationsPerInvoke' | 'alpha' | 'apart'>;
+
 /** Below this share of the benchmark's own time, other threads are the runtime's housekeeping. */
 const housekeepingShare = 0.05;
 
@@ -23,12 +26,12 @@ export function sliceTimes(launch: Launch): number[] {
   return ranAlone(launch) ? ownTimes(launch) : launch.slices.wallNs;
 }
 
-export function operationsOf(result: CaseResult, launch: Launch): number {
+export function operationsOf(result: Timed, launch: Launch): number {
   return sum(launch.slices.calls) * result.operationsPerInvoke;
 }
 
 /** A true mean, so that collections and other periodic costs count. */
-function timePerOperation(result: CaseResult, launch: Launch): number {
+function timePerOperation(result: Timed, launch: Launch): number {
   // A call can be shorter than a coarse clock's tick, and a ratio needs a time above zero.
   return Math.max(1, sum(sliceTimes(launch))) / operationsOf(result, launch);
 }
@@ -42,7 +45,7 @@ export interface Timing {
   margin: number | null;
 }
 
-export function timingOf(result: CaseResult): Timing {
+export function timingOf(result: Timed): Timing {
   const values = result.launches.map((launch) => timePerOperation(result, launch));
   // Where time goes to waiting, threads or the collector, a slow process is part of the truth.
   const plain = (launch: Launch) =>
@@ -67,7 +70,7 @@ export interface Comparison {
 }
 
 /** Compares wave by wave, which cancels the machine's drift. Undefined if the two never ran together. */
-export function compareTimes(result: CaseResult, reference: CaseResult, alpha = result.alpha): Comparison | undefined {
+export function compareTimes(result: Timed, reference: Timed, alpha = result.alpha): Comparison | undefined {
   if (result.apart) return compareApart(timingOf(result), timingOf(reference));
   const partners = new Map(reference.launches.map((launch) => [launch.wave, launch]));
   const ratios = result.launches.flatMap((launch) => {

@@ -1,4 +1,5 @@
-import { asm } from '../commands/asm.js';
+import { asm } from '../api/asm.js';
+import { exitCodes } from '../model/exit-codes.js';
 import type { AsmFlags } from './code-flags.js';
 import { printListing, targetAndMethod } from './listing.js';
 import { optionsOf } from './options.js';
@@ -12,5 +13,5 @@ export async function runAsm(
   const { options, clear } = optionsOf(flags, signal);
   const listing = await asm({ ...options, ...targetAndMethod(first, second) }).finally(clear);
   printListing(listing, flags.json);
-  if (signal.aborted) process.exitCode = 130;
+  if (signal.aborted) process.exitCode = exitCodes.interrupted;
 }

@@ -1,13 +1,12 @@
 import { Option } from '@commander-js/extra-typings';
-import { bench } from '../commands/bench.js';
-import { listCases } from '../commands/list.js';
-import type { BenchOptions } from '../commands/options.js';
-import { isProgram } from '../commands/programs.js';
+import { type BenchOptions, bench } from '../api/bench.js';
+import { isProgram, listCases } from '../api/list.js';
+import { checkOutputs } from '../api/outcome.js';
 import { UserError } from '../model/errors.js';
 import { renderFlatList, renderTree } from '../render/list.js';
 import { type BenchFlags, idleFlags } from './flags.js';
 import { optionsOf } from './options.js';
-import { checkExports, exitCodeOf, present } from './output.js';
+import { present } from './output.js';
 import { printJson, printNotes } from './print.js';
 
 export async function runBench(
@@ -33,7 +32,7 @@ export async function runBench(
   if (flags.list) {
     const style = flags.list === true ? 'flat' : flags.list.toLowerCase();
     if (!['flat', 'tree', 'json'].includes(style))
-      throw new UserError(`--list takes flat or tree, not "${flags.list}".`);
+      throw new UserError(`--list takes flat or tree, not "${flags.list}".`, { code: 'bad-option' });
     const list = await listCases(options).finally(clear);
     printNotes(list.notes);
     if (flags.json || style === 'json') printJson(list);
@@ -41,10 +40,10 @@ export async function runBench(
     return 0;
   }
 
-  await checkExports(flags);
+  await checkOutputs(flags);
   const once = async () => {
     const run = await bench(options).finally(clear);
-    return exitCodeOf(run, await present(run, flags, true));
+    return present(run, flags, true);
   };
   return flags.watch ? (await import('./watch.js')).onEverySave(options.target, signal, once) : once();
 }

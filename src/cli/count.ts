@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { count } from '../commands/count.js';
-import { listCounters } from '../commands/list-counters.js';
+import { count } from '../api/count.js';
+import { listCounters } from '../api/list-counters.js';
 import { packaged } from '../host/package.js';
 import { tableLines } from '../render/columns.js';
-import { runEachCase } from './each-case.js';
+import { runMeasuring } from './measure.js';
 import type { CountFlags } from './observe-flags.js';
 import { printJson } from './print.js';
 
@@ -24,6 +24,6 @@ export async function runCount(
     ]);
     if (flags.json) printJson(list);
     else process.stdout.write(`${lines.join('\n')}\n`);
-  } else return runEachCase(count, target, flags, signal);
+  } else return runMeasuring(count, target, flags, signal);
   return 0;
 }

@@ -1,4 +1,4 @@
-import { doctor } from '../commands/doctor.js';
+import { doctor } from '../api/doctor.js';
 import { cacheRoot } from '../host/cache.js';
 import { renderDiagnosis } from '../render/diagnosis.js';
 import type { DoctorFlags } from './flags.js';

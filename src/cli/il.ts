@@ -1,4 +1,4 @@
-import { il } from '../commands/il.js';
+import { il } from '../api/il.js';
 import { UserError } from '../model/errors.js';
 import type { IlFlags } from './code-flags.js';
 import { printListing, targetAndMethod } from './listing.js';
@@ -11,7 +11,8 @@ export async function runIl(
   signal: AbortSignal,
 ): Promise<void> {
   const { target, method } = targetAndMethod(first, second);
-  if (method === undefined) throw new UserError('Name a method.', { remedy: "For all of them: jitlens il TARGET '*'" });
+  if (method === undefined)
+    throw new UserError('Name a method.', { code: 'bad-option', remedy: "For all of them: jitlens il TARGET '*'" });
   const progress = progressPrinter(process.stderr);
   printListing(
     await il({ ...flags, target, method, signal, onProgress: progress.show }).finally(progress.clear),

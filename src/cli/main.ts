@@ -1,15 +1,14 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from '@commander-js/extra-typings';
 import { version } from '../host/package.js';
-import { UserError } from '../model/errors.js';
+import { UserError, withCode } from '../model/errors.js';
+import { exitCodes } from '../model/exit-codes.js';
 import { printable } from '../render/words.js';
 import { normalize, splitArguments, startsWithFlag } from './argv.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { compareCommand, explainCommand } from './compare-flags.js';
 import { benchCommand, completeCommand, doctorCommand, reportCommand } from './flags.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
-
-const exitCodes = { badInput: 2, interrupted: 130 };
 
 const interruption = new AbortController();
 const { signal } = interruption;
@@ -43,27 +42,21 @@ const doctor = doctorCommand().action(async (flags) => {
 });
 
 const profile = profileCommand().action(async (target, flags) => {
-  const [{ runEachCase }, { profile }] = await Promise.all([
-    import('./each-case.js'),
-    import('../commands/profile.js'),
-  ]);
-  process.exitCode = await runEachCase(profile, target, { ...flags, args: programArguments }, signal);
+  const [{ runMeasuring }, { profile }] = await Promise.all([import('./measure.js'), import('../api/profile.js')]);
+  process.exitCode = await runMeasuring(profile, target, { ...flags, args: programArguments }, signal);
 });
 const gc = gcCommand().action(async (target, flags) => {
-  const [{ runEachCase }, { gc }] = await Promise.all([import('./each-case.js'), import('../commands/gc.js')]);
-  process.exitCode = await runEachCase(gc, target, { ...flags, args: programArguments }, signal);
+  const [{ runMeasuring }, { gc }] = await Promise.all([import('./measure.js'), import('../api/gc.js')]);
+  process.exitCode = await runMeasuring(gc, target, { ...flags, args: programArguments }, signal);
 });
 const count = countCommand().action(async (target, flags) => {
   process.exitCode = await (await import('./count.js')).runCount(target, { ...flags, args: programArguments }, signal);
 });
 const compare = compareCommand().action(async (old, current, flags) => {
-  const [{ runEachCase }, { compare }] = await Promise.all([
-    import('./each-case.js'),
-    import('../commands/compare/compare.js'),
-  ]);
+  const [{ runMeasuring }, { compare }] = await Promise.all([import('./measure.js'), import('../api/compare.js')]);
   const counters = flags.failInstructionsAbove === undefined ? undefined : ['instructions'];
   const own = { old, new: current, target: flags.target, counters };
-  process.exitCode = await runEachCase(
+  process.exitCode = await runMeasuring(
     (options) => compare({ ...options, ...own }),
     undefined,
     { ...flags, args: programArguments },
@@ -71,8 +64,8 @@ const compare = compareCommand().action(async (old, current, flags) => {
   );
 });
 const explainer = explainCommand().action(async (target, flags) => {
-  const [{ runEachCase }, commands] = await Promise.all([import('./each-case.js'), import('../commands/explain.js')]);
-  process.exitCode = await runEachCase(commands.explain, target, { ...flags, args: programArguments }, signal);
+  const [{ runMeasuring }, commands] = await Promise.all([import('./measure.js'), import('../api/explain.js')]);
+  process.exitCode = await runMeasuring(commands.explain, target, { ...flags, args: programArguments }, signal);
 });
 const il = ilCommand().action(async (first, second, flags) => {
   await (await import('./il.js')).runIl(first, second, flags, signal);
@@ -102,16 +95,17 @@ try {
     from: 'user',
   });
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : exitCodes.badInput;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : exitCodes.error;
   else if (signal.aborted) process.exitCode = exitCodes.interrupted;
   else {
-    process.exitCode = exitCodes.badInput;
-    process.stderr.write(`${printable(explain(error))}\n`);
+    process.exitCode = exitCodes.error;
+    process.stderr.write(`${printable(describeError(error))}\n`);
   }
 }
 
-function explain(error: unknown): string {
+function describeError(thrown: unknown): string {
+  const error = withCode(thrown);
   if (error instanceof UserError) return [error.message, error.remedy].filter(Boolean).join('\n');
-  if (error instanceof Error && 'syscall' in error) return error.message;
-  return `This is a bug in jitlens ${version}. Please report it.\n${error instanceof Error ? error.stack : error}`;
+  const { stack } = error.cause instanceof Error ? error.cause : error;
+  return `This is a bug in jitlens ${version} (${error.code}). Please report it.\n${stack}`;
 }

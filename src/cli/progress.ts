@@ -1,4 +1,4 @@
-import type { Progress } from '../commands/options.js';
+import type { Progress } from '../model/progress.js';
 import { oneLine, secondsText } from '../render/words.js';
 
 const plainIntervalMs = 10_000;

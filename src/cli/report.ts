@@ -1,8 +1,9 @@
-import { report } from '../commands/report.js';
+import { checkOutputs } from '../api/outcome.js';
+import { report } from '../api/report.js';
 import type { ReportFlags } from './flags.js';
-import { checkExports, present } from './output.js';
+import { present } from './output.js';
 
 export async function runReport(runs: string[], flags: ReportFlags): Promise<number> {
-  await checkExports(flags, runs);
+  await checkOutputs(flags, runs);
   return present(await report({ runs, out: flags.out }), flags, false);
 }

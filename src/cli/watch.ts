@@ -2,9 +2,9 @@
 import { watch } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { locateTarget } from '../commands/open-target.js';
 import { UserError } from '../model/errors.js';
 import { printable } from '../render/words.js';
+import { locateTarget } from '../targets/locate.js';
 
 /** An editor saves in several steps. */
 const settlingMs = 200;

@@ -1,4 +1,4 @@
-// A benchmark's first two calls in fresh processes, with the runtime's own tiering. Tracing warms the JIT and shortens
+// Times a benchmark's first two calls in fresh processes, with the runtime's own tiering. Tracing warms the JIT and shortens
 // the first call, so the times come from untraced processes, and only the split among methods from a traced one.
 import { withScratch } from '../host/cache.js';
 import type { Command } from '../host/processes.js';
@@ -8,16 +8,19 @@ import * as probe from '../runtimes/probe-client/commands.js';
 import { type ProbeLimits, ProbeProcess } from '../runtimes/probe-client/process.js';
 import { sum } from '../stats/moments.js';
 import { identify } from '../symbols/identify.js';
+import type { Benchmark } from '../targets/workload.js';
 import { nowNs } from './program.js';
 import { indexRecording } from './recording/indexed-recording.js';
-import type { Member } from './timing/member.js';
 
 const processes = 5;
 
-export async function firstCalls(member: Member, limits: ProbeLimits): Promise<NonNullable<CaseResult['firstCalls']>> {
-  const { runtime } = member.venue;
+export async function firstCalls(
+  benchmark: Benchmark,
+  limits: ProbeLimits,
+): Promise<NonNullable<CaseResult['firstCalls']>> {
+  const { runtime } = benchmark;
   const untraced = [];
-  for (let i = 0; i < processes; i++) untraced.push(await twoCalls(member, (command) => command, limits));
+  for (let i = 0; i < processes; i++) untraced.push(await twoCalls(benchmark, (command) => command, limits));
   const times = {
     firstNs: untraced.map(({ first }) => first.wallNs),
     secondNs: untraced.map(({ second }) => second.wallNs),
@@ -25,7 +28,11 @@ export async function firstCalls(member: Member, limits: ProbeLimits): Promise<N
   if (runtime.lacks.includes('events')) return times;
   const methods = await withScratch(async (folder) => {
     const wanted = { allocations: false, ownSampler: false };
-    const { pid, from, to } = await twoCalls(member, (command) => runtime.instrument(command, folder, wanted), limits);
+    const { pid, from, to } = await twoCalls(
+      benchmark,
+      (command) => runtime.instrument(command, folder, wanted),
+      limits,
+    );
     const { log, library } = indexRecording({ ...(await runtime.traces(folder, pid)), pid, caveats: [] }).stacks
       .symbols;
     const compiled = log.bodies
@@ -45,21 +52,17 @@ export async function firstCalls(member: Member, limits: ProbeLimits): Promise<N
 }
 
 async function twoCalls(
-  { case: { job, subject }, venue }: Member,
+  { case: { job, subject }, launcher, assembly, runtime }: Benchmark,
   instrument: (command: Command) => Command,
   limits: ProbeLimits,
 ) {
-  let pid = 0;
-  const onSpawn = (spawned: number) => {
-    pid = spawned;
-  };
-  const command = instrument(venue.launcher({ tiering: 'untouched', gc: job.gc, environment: job.environment }));
-  const process = new ProbeProcess({ ...command, onSpawn }, limits);
+  const command = instrument(launcher({ tiering: 'untouched', gc: job.gc, environment: job.environment }));
+  const process = new ProbeProcess(command, limits);
   try {
-    await probe.load(process, venue.assembly, subject);
+    await probe.load(process, assembly, subject);
     await probe.setup(process);
-    const order = { unrolled: false, calls: 1, timesJit: !venue.runtime.lacks.includes('events') };
-    // This has the harness's own code compiled.
+    const order = { unrolled: false, calls: 1, timesJit: !runtime.lacks.includes('events') };
+    // Calling an empty method first gets the harness's own code compiled.
     await probe.slice(process, { ...order, callee: 'empty' });
     const from = nowNs();
     const first = await probe.slice(process, order);
@@ -67,7 +70,7 @@ async function twoCalls(
     const second = await probe.slice(process, order);
     await probe.cleanup(process).catch(() => {});
     await process.exit();
-    return { first, second, pid, from, to };
+    return { first, second, pid: process.pid, from, to };
   } finally {
     await process.kill();
   }

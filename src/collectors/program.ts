@@ -1,26 +1,31 @@
 // Runs the user's own Main once, as a shell would: with our input, output and working directory.
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { withScratch } from '../host/cache.js';
 import { type Command, send, signalGroup, start } from '../host/processes.js';
+import type { Caveat } from '../model/caveats.js';
 import { UserError } from '../model/errors.js';
+import type { Program } from '../targets/workload.js';
 
-export interface ProgramSettings {
-  durationSeconds?: number | undefined;
-  stdio?: 'inherit' | 'stderr' | 'ignore' | undefined;
+export interface ProgramSettings extends Pick<Program, 'durationSeconds' | 'stdio' | 'input'> {
   signal?: AbortSignal | undefined;
-  /** A file to read in the place of our own input. */
-  input?: string;
-  /** Is given a copy of the input that it gets. */
-  onInput?: (chunk: Buffer) => void;
+  /** Whether to keep a copy of what the program reads from our input, so that another run can be given the same. */
+  keepsInput?: boolean;
+  /** This is awaited while the new process is still stopped, before its runtime has started. */
+  beforeStart?: (pid: number) => Promise<void>;
 }
 
 export interface ProgramEnd {
-  /** On the monotonic clock that the kernel's samples and the runtime's events use. */
+  pid: number;
+  /** Times are on the monotonic clock that the kernel's samples and the runtime's events use. */
   startNs: number;
   endNs: number;
   /** An exit code, or the name of a signal. */
   status: number | string;
   /** Why jitlens interrupted it, if it did. */
   stopped?: 'duration' | 'interrupt';
+  /** The input that it was given, or that was kept. */
+  input: Buffer;
 }
 
 /** A program may take this long over an interrupt before it is killed. */
@@ -28,19 +33,40 @@ const graceMs = 5000;
 
 export const nowNs = () => Number(process.hrtime.bigint());
 
-/** `beforeStart` is awaited while the new process is still stopped, before its runtime has started. */
-export async function runProgram(
+/** Returns the command that runs a program as it would run without jitlens. */
+export async function programCommand({ runtime, build, args, environment }: Program): Promise<Command> {
+  return { ...(await runtime.program(build, args)), env: environment };
+}
+
+export function runProgram(command: Command, settings: ProgramSettings): Promise<ProgramEnd> {
+  const { input, stdio = 'ignore', keepsInput } = settings;
+  if (input?.length) return runWithInput(command, settings, input);
+  if (input || stdio === 'ignore') return runWithStdin(command, settings, 'ignore');
+  return runWithStdin(command, settings, keepsInput ? 'pipe' : 0);
+}
+
+/** The input comes from a file, so that the program never waits for us. */
+function runWithInput(command: Command, settings: ProgramSettings, input: Buffer): Promise<ProgramEnd> {
+  return withScratch(async (folder) => {
+    writeFileSync(join(folder, 'input'), input);
+    const descriptor = openSync(join(folder, 'input'), 'r');
+    try {
+      return { ...(await runWithStdin(command, settings, descriptor)), input };
+    } finally {
+      closeSync(descriptor);
+    }
+  });
+}
+
+async function runWithStdin(
   command: Command,
-  settings: ProgramSettings,
-  beforeStart?: () => Promise<void>,
+  { durationSeconds, stdio = 'ignore', signal, beforeStart }: ProgramSettings,
+  stdin: 'ignore' | 'pipe' | number,
 ): Promise<ProgramEnd> {
-  const { durationSeconds, stdio = 'ignore', signal, input, onInput } = settings;
   signal?.throwIfAborted();
-  const copies = onInput !== undefined && stdio !== 'ignore';
-  const stdin = input !== undefined ? openSync(input, 'r') : copies ? 'pipe' : stdio === 'ignore' ? 'ignore' : 0;
   const output = stdio === 'ignore' ? (['ignore', 'ignore'] as const) : [stdio === 'stderr' ? 2 : 1, 2];
   let startNs = nowNs();
-  // What it starts may be meant to outlive it.
+  // What the program starts may be meant to outlive it.
   const child = start(command, [stdin, ...output], 'spare');
   const ended = new Promise<Pick<ProgramEnd, 'endNs' | 'status'>>((resolve, reject) => {
     child.once('error', (cause) =>
@@ -56,23 +82,40 @@ export async function runProgram(
     timers.push(setTimeout(() => send(child, 'SIGKILL'), graceMs));
   };
   const interrupt = () => stop('interrupt');
+  const chunks: Buffer[] = [];
+  const keep = (chunk: Buffer) => chunks.push(chunk);
   signal?.addEventListener('abort', interrupt);
   try {
     if (beforeStart && child.pid !== undefined) {
       send(child, 'SIGSTOP');
-      await beforeStart();
+      await beforeStart(child.pid);
       startNs = nowNs();
       send(child, 'SIGCONT');
     }
     if (durationSeconds) timers.push(setTimeout(() => stop('duration'), Math.min(durationSeconds * 1000, 2 ** 31 - 1)));
-    // It may end without having read everything.
-    if (copies && child.stdin) process.stdin.on('data', onInput).pipe(child.stdin.on('error', () => {}));
-    return { startNs, ...(await ended), ...(stopped && { stopped }) };
+    // The program may end without having read everything.
+    if (child.stdin) process.stdin.on('data', keep).pipe(child.stdin.on('error', () => {}));
+    const end = await ended;
+    return { pid: child.pid ?? 0, startNs, ...end, ...(stopped && { stopped }), input: Buffer.concat(chunks) };
   } finally {
     send(child, 'SIGKILL');
     signal?.removeEventListener('abort', interrupt);
     for (const timer of timers) clearTimeout(timer);
-    if (input !== undefined) closeSync(Number(stdin));
-    if (copies) process.stdin.off('data', onInput).unpipe().pause();
+    if (stdin === 'pipe') process.stdin.off('data', keep).unpipe().pause();
   }
+}
+
+/** Says in words how a program ended, unless it ended by itself and well. */
+export function programOutcome({ status, stopped, startNs, endNs }: ProgramEnd): {
+  failure?: string;
+  caveats: Caveat[];
+} {
+  const after = `after ${((endNs - startNs) / 1e9).toFixed(2)} s`;
+  if (stopped) {
+    const text = `The program was interrupted ${after}, by ${stopped === 'duration' ? '--duration' : 'Ctrl-C'}.`;
+    return { caveats: [{ kind: 'stopped', text }] };
+  }
+  if (status === 0) return { caveats: [] };
+  const how = typeof status === 'number' ? `exited with code ${status}` : `was killed by ${status}`;
+  return { failure: `The program ${how} ${after}.`, caveats: [] };
 }

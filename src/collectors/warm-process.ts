@@ -1,35 +1,35 @@
-// One process of a benchmark, warmed exactly as for timing, with an instrument on it.
+// Provides one process of a benchmark, warmed up exactly as for timing, with an instrument on it.
 import { randomInt } from 'node:crypto';
 import type { Command } from '../host/processes.js';
-import type { ProbeLimits } from '../runtimes/probe-client/process.js';
+import { ProbeProcess } from '../runtimes/probe-client/process.js';
 import { seededRandom } from '../stats/random.js';
-import type { Member } from './timing/member.js';
-import { Trial } from './timing/trial.js';
+import type { Benchmark } from '../targets/workload.js';
+import type { CollectContext, Collected } from './collector.js';
+import { activeCase } from './timing/active-case.js';
+import { BenchmarkProcess } from './timing/benchmark-process.js';
 
 const warmUpBudgetNs = 20e9;
 
-/** `instrument` may be called twice, since a slow case starts again with other tiering. A fault in the user's code throws a ProbeFailure. */
+/** `instrument` may be called twice, since a slow benchmark starts again with other tiering. */
 export async function withWarmProcess<T>(
-  { case: measured, venue, result, pace }: Member,
+  benchmark: Benchmark,
   instrument: (command: Command) => Command,
-  limits: ProbeLimits,
-  use: (trial: Trial) => Promise<T>,
-): Promise<T> {
-  const member: Member = {
-    case: { ...measured, job: { ...measured.job, strategy: 'Throughput' } },
-    venue: { ...venue, launcher: (settings) => instrument(venue.launcher(settings)) },
-    result,
-    ...(pace && { pace }),
-  };
-  const care = { quick: false, precision: undefined, budgetMs: undefined, isolate: true };
-  const trial = new Trial(member, { ...limits, ...care, random: seededRandom(randomInt(2 ** 32)), onWave() {} });
+  { limits, calibration }: Omit<CollectContext, 'scratch'>,
+  use: (warm: BenchmarkProcess) => Promise<T>,
+): Promise<Collected<T>> {
+  const job = { ...benchmark.case.job, strategy: 'Throughput' as const };
+  const active = activeCase({ ...benchmark, case: { ...benchmark.case, job } }, { calibration });
+  const warm = new BenchmarkProcess(active, {
+    startProbe: (command) => new ProbeProcess(instrument(command), limits),
+    random: seededRandom(randomInt(2 ** 32)),
+  });
   try {
-    await trial.start(member, warmUpBudgetNs);
-    trial.process.thaw();
-    const value = await use(trial);
-    await trial.close('exit');
-    return value;
+    await warm.start(active, warmUpBudgetNs);
+    warm.process.thaw();
+    const value = await use(warm);
+    await warm.close('exit');
+    return { value, caveats: active.caveats };
   } finally {
-    await trial.close();
+    await warm.close();
   }
 }

@@ -17,7 +17,7 @@ export async function loadRun(path: string): Promise<Run> {
   return runIn(await readResults(path), path);
 }
 
-/** A JSON file of results, whoever wrote it. */
+/** Reads a JSON file of results, whoever wrote it. */
 export async function readResults(path: string): Promise<Results> {
   if ((await onUserFile('read', path, () => stat(path))).size > largestRun) {
     throw new UserError(`${path} is larger than 500 MB, which is the limit for a saved run.`, {
@@ -43,9 +43,6 @@ export async function runIn(document: Results, path: string): Promise<Run> {
       remedy: 'Update jitlens.',
     });
   }
-  // The schema's library is slow to load, and most commands do without it.
-  const parsed = (await import('../model/run.js')).runSchema.safeParse(document);
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  throw new UserError(`${path} is damaged at ${issue?.path.join('.') || 'its top level'}: ${issue?.message}.`);
+  const { validateRun } = await import('../model/validate-run.js');
+  return validateRun(document, path);
 }

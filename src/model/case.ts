@@ -58,6 +58,12 @@ export interface Subject {
   hooks: Partial<Record<HookKind, MethodInfo>>;
 }
 
+/** Why a case cannot run, where that is known beforehand. */
+export interface Obstacle {
+  status: 'failed' | 'skipped';
+  message: string;
+}
+
 /** One benchmark method with one set of values under one job. */
 export interface Case {
   label: CaseLabel;
@@ -69,8 +75,7 @@ export interface Case {
   counts: { threading: boolean; exceptions: boolean };
   /** Figures from `count`, to add to its timing. */
   counters: string[];
-  /** Set when it is known beforehand that the case cannot run. */
-  obstacle: { status: 'failed' | 'skipped'; message: string } | undefined;
+  obstacle: Obstacle | undefined;
   caveats: Caveat[];
 }
 

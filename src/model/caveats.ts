@@ -11,6 +11,7 @@ export type CaveatKind =
   | 'empty-method'
   | 'few-samples'
   | 'harness-left-out'
+  | 'imported'
   | 'interrupted'
   | 'isolated'
   | 'jit-active'

@@ -22,6 +22,18 @@ export class UserError extends Error {
   }
 }
 
+/** The user's code threw, ended its process or did not return. Its case fails, and the others go on. */
+export class WorkloadFailure extends Error {
+  override readonly name = 'WorkloadFailure';
+
+  constructor(
+    message: string,
+    readonly timedOut = false,
+  ) {
+    super(message);
+  }
+}
+
 /** A bug in jitlens. The error that revealed it is the `cause`. The CLI exits with 2. */
 export class InternalError extends Error {
   override readonly name = 'InternalError';
@@ -31,6 +43,8 @@ export class InternalError extends Error {
 /** Gives any error a code. One that neither jitlens nor the operating system raised on purpose is a bug. */
 export function withCode(error: unknown): UserError | InternalError {
   if (error instanceof UserError || error instanceof InternalError) return error;
+  if (error instanceof WorkloadFailure)
+    return new UserError(error.message, { code: 'measurement-failed', cause: error });
   if (error instanceof Error && 'syscall' in error)
     return new UserError(error.message, { code: 'file-error', cause: error });
   return new InternalError(error instanceof Error ? error.message : String(error), { cause: error });

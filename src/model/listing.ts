@@ -1,5 +1,5 @@
 // What `il` and `asm` give, and print with `--json`.
-import type { SourceLine, Tier } from './code.js';
+import type { MethodIl, NativeBody, SourceLine, Tier } from './code.js';
 
 export interface CallOutcome extends Partial<SourceLine> {
   callee: string;
@@ -52,4 +52,15 @@ export interface Listing {
   methods: ListedMethod[];
   /** With `diff`: the second method against the first. */
   diff?: { text: string; codeBytesChange: number; same: boolean };
+}
+
+/** One body of machine code, with all that is shown beside it. */
+export interface AsmView {
+  il: MethodIl;
+  body: NativeBody;
+  runtime: string;
+  /** Sentences about where the code comes from. */
+  remarks: string[];
+  calls: CallOutcome[];
+  marks: Mark[];
 }

@@ -8,6 +8,8 @@ export function linux(architecture: string): Platform {
   return {
     ...posix(architecture),
     pidNamespace: ownPidNamespace(),
+    // An abstract socket has no file, and so does not depend on TMPDIR.
+    lockAddress: `\0jitlens-${process.getuid?.()}.lock`,
     seesThreads: true,
     hasJitdump: true,
     perfEventOpen: perfEventOpenNumbers[architecture],

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Platform } from './platform.js';
 
@@ -8,6 +9,7 @@ export function macos(architecture: string): Platform {
     executable: (name) => name,
     hasProcessGroups: true,
     pidNamespace: undefined,
+    lockAddress: join(tmpdir(), `jitlens-${process.getuid?.()}.lock`),
     dotnetFolders: ['/usr/share/dotnet', '/usr/local/share/dotnet', '/usr/lib/dotnet', '/usr/lib64/dotnet'],
     dotnetInConda: join('lib', 'dotnet'),
     sdkInstaller: { script: 'dotnet-install.sh', shell: 'bash', shellArguments: [] },

@@ -8,6 +8,8 @@ export interface Platform {
   hasProcessGroups: boolean;
   /** Process ids are unique only among the processes that share this name. */
   pidNamespace: string | undefined;
+  /** The local socket that the user's measuring command listens on, so that another can wait for it. */
+  lockAddress: string;
 
   /** The folders into which .NET's installers put it. */
   dotnetFolders: string[];

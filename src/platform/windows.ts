@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import type { Platform } from './platform.js';
 
 export function windows(architecture: string): Platform {
-  const { ProgramFiles } = process.env;
+  const { ProgramFiles, USERNAME } = process.env;
   return {
     architecture,
     executable: (name) => `${name}.exe`,
     hasProcessGroups: false,
     pidNamespace: undefined,
+    lockAddress: `\\\\.\\pipe\\jitlens-${USERNAME}.lock`,
     dotnetFolders: ProgramFiles ? [join(ProgramFiles, 'dotnet')] : [],
     dotnetInConda: 'dotnet',
     sdkInstaller: {

@@ -1,21 +1,11 @@
 import type { DiffLine } from '../analysis/code/diff.js';
-import { type MethodIl, type NativeBody, nativeLabel, placeOf, type SourceText, type Tier } from '../model/code.js';
+import { nativeLabel, placeOf, type SourceText, type Tier } from '../model/code.js';
 import { groupBy, unique } from '../model/collections.js';
-import type { CallOutcome, Mark, MarkKind } from '../model/listing.js';
+import type { AsmView, CallOutcome, Mark, MarkKind } from '../model/listing.js';
 import type { ProfiledBody } from '../model/profile.js';
 import { padded } from './columns.js';
 import { ilText, placeText, sourceLines } from './il.js';
 import { grouped, oneLine } from './words.js';
-
-export interface AsmView {
-  il: MethodIl;
-  body: NativeBody;
-  runtime: string;
-  /** Sentences about where the code comes from. */
-  remarks: string[];
-  calls: CallOutcome[];
-  marks: Mark[];
-}
 
 export const tierWords: Record<Tier | 'precompiled', string> = {
   precompiled: 'precompiled',

@@ -1,10 +1,11 @@
+import { WorkloadFailure } from '../model/errors.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
 import { type CompiledCode, compileMethod } from './probe-client/commands.js';
-import { ProbeFailure, type ProbeProcess } from './probe-client/process.js';
+import type { Probe } from './probe-client/process.js';
 
 /** Has the probe compile a method. What the runtime refuses is given as a failure, in words. */
 export async function requestCompile(
-  probe: ProbeProcess,
+  probe: Probe,
   target: string | undefined,
   { assembly, token, ofType, ofMethod, assumed }: Instantiated,
 ): Promise<{ code: CompiledCode } | { failure: string }> {
@@ -12,7 +13,7 @@ export async function requestCompile(
     const method = { assembly, token, ofType, ofMethod };
     return { code: await compileMethod(probe, target, method) };
   } catch (error) {
-    if (!(error instanceof ProbeFailure) || !probe.isAlive) throw error;
+    if (!(error instanceof WorkloadFailure) || !probe.isAlive) throw error;
     const missing = /(?:FileNotFound|FileLoad|TypeLoad)Exception: .*?assembly '([^,']+)/.exec(error.message)?.[1];
     if (missing)
       return { failure: `it needs the assembly ${missing}, which could not be loaded. Put ${missing}.dll beside it.` };

@@ -4,7 +4,7 @@ import type { MethodKey, NativeBody } from '../model/code.js';
 import type { Capability } from '../model/errors.js';
 import type { Library } from '../symbols/library.js';
 import type { Instantiated } from '../symbols/type-arguments.js';
-import type { ProbeProcess } from './probe-client/process.js';
+import type { Probe } from './probe-client/process.js';
 import type { HookSettings } from './startup-hook.js';
 
 /** A built assembly, with what its host needs to know. */
@@ -62,7 +62,7 @@ export interface CodeWatch {
   /** Only the last launch is read. */
   instrument(command: Command): Command;
   /** The last thing to do with a probe, before it exits in good order. */
-  visit(probe: ProbeProcess): Promise<void>;
+  visit(probe: Probe): Promise<void>;
   /** For each method of the request. */
   read(): Promise<CodeSeen[]>;
 }

@@ -99,8 +99,14 @@ function referenceFirst(peers: Entry[]): CaseGroup['cases'] {
     .map((entry) => (rivals ? { ...entry.case, obstacle: { status: 'failed', message } } : entry.case));
 }
 
-/** One of `count` parts, counted from 1. Each group goes whole to the part with the fewest cases so far. */
-export function shardOf(groups: CaseGroup[], { index, count }: { index: number; count: number }): CaseGroup[] {
+/** One of `count` parts of a suite. `index` counts from 1. */
+export interface Shard {
+  index: number;
+  count: number;
+}
+
+/** Returns a shard's groups. Each group goes whole to the part with the fewest cases so far. */
+export function shardOf<G extends { cases: unknown[] }>(groups: G[], { index, count }: Shard): G[] {
   const loads = new Array<number>(Math.min(count, groups.length)).fill(0);
   return groups.filter((group) => {
     const lightest = loads.indexOf(loads.reduce((a, b) => Math.min(a, b)));

@@ -1,19 +1,34 @@
 // Keeps a target's two latest builds, for `bench --against last`.
+
 import { readdirSync, statSync } from 'node:fs';
 import { cp, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { cacheFolder, digest, isSealed, seal, withLock } from '../host/cache.js';
 import { writeText } from '../host/files.js';
 import type { Build } from '../runtimes/runtime.js';
+import type { Built, OpenTarget } from './open-target.js';
+import type { Target } from './target.js';
 
 /** Data files stay where they are, in the build's working directory. */
 const isCode = (name: string) =>
   /\.(dll|exe|pdb|so|dylib|config|deps\.json|runtimeconfig\.json)$|^runtimes$/i.test(name);
 
-/** Notes a build, and gives the last one that differed from it. */
-export async function keepBuild(file: string, framework: string, build: Build): Promise<Build | undefined> {
+/** Keeps the target's current build for later. Returns the last build that differed from it, as a target of its own. */
+export async function lastBuild(opened: OpenTarget, { runtime, build }: Built): Promise<OpenTarget | undefined> {
+  const earlier = await keepBuild(opened.file, runtime.framework, build);
+  if (!earlier) return undefined;
+  const lacking = { ok: false, reason: `The last build was kept for ${runtime.framework} only.`, remedy: '' } as const;
+  const target: Target = {
+    frameworks: [runtime.framework],
+    build: async ({ framework }) => (framework === runtime.framework ? { ok: true, value: earlier } : lacking),
+  };
+  return { ...opened, target };
+}
+
+async function keepBuild(file: string, framework: string, build: Build): Promise<Build | undefined> {
   const folder = await cacheFolder('builds', digest(file, framework));
-  const [from, index] = [dirname(build.assembly), join(folder, 'index.json')];
+  const from = dirname(build.assembly);
+  const index = join(folder, 'index.json');
   const names = readdirSync(from).filter(isCode);
   const stamps = names.map((name) => statSync(join(from, name))).map(({ size, mtimeMs }) => [size, mtimeMs]);
   const assembly = join(folder, digest(from, names, stamps), basename(build.assembly));

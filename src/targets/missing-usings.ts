@@ -1,10 +1,12 @@
 // A snippet pasted from a post often lacks a using. One is added when exactly one namespace has the missing name.
+
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached, digest } from '../host/cache.js';
 import type { Diagnostic } from '../host/csc.js';
 import { unique } from '../model/collections.js';
 import { listFramework } from '../runtimes/probe-client/commands.js';
+import { withProbe } from '../runtimes/probe-client/process.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { declaredNames } from './declarations.js';
 
@@ -36,7 +38,7 @@ function nameIn({ code, message }: Diagnostic): RegExp | undefined {
 async function frameworkNames(runtime: Runtime, signal?: AbortSignal): Promise<Record<string, string[]>> {
   const folder = await cached('frameworks', digest(runtime.description), async (draft) => {
     const command = (await runtime.launcher())(plainLaunch);
-    const names = Object.entries(await listFramework(command, { timeoutMs: 60_000, signal }));
+    const names = Object.entries(await withProbe(command, { timeoutMs: 60_000, signal }, listFramework));
     const documented = names.filter(([namespace]) => /^(System|Microsoft)\b/.test(namespace));
     await writeFile(join(draft, 'names.json'), JSON.stringify(Object.fromEntries(documented)));
   });

@@ -7,7 +7,7 @@ import type { Command } from '../../host/processes.js';
 import type { Capability } from '../../model/errors.js';
 import { loadAddresses } from '../../platform/procfs.js';
 import { callBetween, callStub, installStubs } from '../../runtimes/probe-client/commands.js';
-import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
+import type { Probe } from '../../runtimes/probe-client/process.js';
 import { readEffects, type Tally, type Trace } from './executed.js';
 import { canTrace, traceRoute } from './stepping.js';
 import { dataBytes, stubs } from './stubs.js';
@@ -89,7 +89,7 @@ export function tallyOf(costs: CallgrindCost[], bases: Map<string, number>): Tal
   return tally;
 }
 
-export async function simulate(probe: ProbeProcess, folder: string, calls: number, operations: number): Promise<Trace> {
+export async function simulate(probe: Probe, folder: string, calls: number, operations: number): Promise<Trace> {
   const { code, offsetOf } = stubs();
   await installStubs(probe, code, dataBytes, -1);
   // The JIT is several times slower once instrumentation is on, so the harness runs before that.

@@ -1,18 +1,23 @@
 // Counts one benchmark: in a warm process natively, and if that leaves something out, in another under callgrind.
 
+import { dirname } from 'node:path';
+import type { Command } from '../../host/processes.js';
 import type { Caveat } from '../../model/caveats.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
+import { WorkloadFailure } from '../../model/errors.js';
+import { platform } from '../../platform/current.js';
 import { codeMappings } from '../../platform/procfs.js';
 import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
-import { ProbeFailure } from '../../runtimes/probe-client/process.js';
 import { mean, sum } from '../../stats/moments.js';
 import { methodAt } from '../../symbols/places.js';
+import type { Benchmark } from '../../targets/workload.js';
+import type { CollectContext, Collected } from '../collector.js';
 import { type IndexedRecording, indexRecording } from '../recording/indexed-recording.js';
-import { type RecordSettings, withInstruments } from '../recording/record.js';
-import { fixedCalls, type Member, type Pace } from '../timing/member.js';
-import type { Trial } from '../timing/trial.js';
+import { withInstruments } from '../recording/record.js';
+import { type Calibration, fixedCalls } from '../timing/active-case.js';
+import type { BenchmarkProcess } from '../timing/benchmark-process.js';
 import { withWarmProcess } from '../warm-process.js';
 import { findValgrind, geometry, lowestCodeAddress, simulate, slowdown, underCallgrind } from './callgrind.js';
 import { hitsOf, missNames, ownPart, type Trace, totalsOf, unoptimizedShare } from './executed.js';
@@ -28,8 +33,6 @@ import {
 import { openEvents } from './hardware.js';
 import { canTrace, step, tooLong, traceRoute } from './stepping.js';
 
-type Settings = CountSettings & Omit<RecordSettings, 'sampler' | 'periodNs' | 'allocations'> & { folders: string[] };
-
 const unsampled = { sampler: undefined, periodNs: 0, allocations: false };
 const measuredNs = 100e6;
 
@@ -37,15 +40,16 @@ const measuredNs = 100e6;
 const tooLongToStepNs = 2e6;
 
 export async function countBenchmark(
-  member: Member,
-  settings: Settings,
-): Promise<{ counts: Counts; caveats: Caveat[] }> {
+  benchmark: Benchmark,
+  settings: CountSettings,
+  context: CollectContext,
+): Promise<Collected<Counts>> {
   const { names, source, hits } = settings;
   const wantsTraced = hits !== undefined || names.some((name) => tracedNames.includes(name));
-  const native = await runNatively(member, settings, wantsTraced && (source ?? 'stepped') === 'stepped');
-  const { slice, pace } = native;
-  const evidence = indexRecording(native.recording, settings.folders);
-  const caveats: Caveat[] = [];
+  const native = await runNatively(benchmark, settings, context, wantsTraced && (source ?? 'stepped') === 'stepped');
+  const { slice, calibration } = native;
+  const evidence = indexRecording(native.recording, codeFolders(benchmark));
+  const caveats: Caveat[] = [...native.caveats];
   const stepped = native.trace?.ok
     ? analyse(native.trace.value, 'stepped', evidence, slice.ownBytes > 0, hits)
     : undefined;
@@ -56,16 +60,16 @@ export async function countBenchmark(
     valueIn(native.hardware[name]) === undefined && (!stepped || !tracedNames.includes(name) || slice.ownBytes > 0);
   const isNeeded = names.some((name) => [...tracedNames, ...missNames].includes(name) && lacks(name));
   const run =
-    source === 'callgrind' || (!source && isNeeded) ? await runInCallgrind(member, pace, settings) : undefined;
+    source === 'callgrind' || (!source && isNeeded) ? await runInCallgrind(benchmark, calibration, context) : undefined;
   const simulated = run?.ok
     ? analyse(run.value.trace, 'callgrind', run.value.evidence, slice.ownBytes > 0, hits)
     : undefined;
   const fromCallgrind =
     simulated?.counters ?? (run?.ok === false ? unavailable([...tracedNames, ...missNames], run) : {});
 
-  const codeBytes = codeSizeOf(member, evidence);
-  if (run?.ok && codeSizeOf(member, run.value.evidence) !== codeBytes) {
-    const text = `Under callgrind its code has ${codeSizeOf(member, run.value.evidence)} bytes and not ${codeBytes}, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
+  const codeBytes = codeSizeOf(benchmark, evidence);
+  if (run?.ok && codeSizeOf(benchmark, run.value.evidence) !== codeBytes) {
+    const text = `Under callgrind its code has ${codeSizeOf(benchmark, run.value.evidence)} bytes and not ${codeBytes}, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
     caveats.push({ kind: 'other-code', text });
   }
   if (simulated) caveats.push({ kind: 'simulated', text: `Simulated misses are those of a model: ${geometry}.` });
@@ -92,56 +96,52 @@ export async function countBenchmark(
   const size: Counters = codeBytes
     ? { codeSize: { value: codeBytes, exact: true, source: 'jit' } }
     : unavailable(['codeSize'], { reason: 'The runtime did not tell.' });
-  const counters = bestOf([...offers, kernelFigures(slice, member), size], settings);
-  return { counts: { counters, ...(simulated ?? stepped)?.detail }, caveats };
+  const counters = bestOf([...offers, kernelFigures(slice, benchmark), size], settings);
+  return { value: { counters, ...(simulated ?? stepped)?.detail }, caveats };
 }
 
-async function runNatively(member: Member, settings: Settings, steps: boolean) {
-  const { operationsPerInvoke } = member.result;
-  const result = await withInstruments(member.venue.runtime, { ...settings, ...unsampled }, ({ instrument }) =>
-    withWarmProcess(member, instrument, settings, async (trial) => {
-      const { slice, hardware } = await readCountersOf(trial, settings);
-      const calls = fixedCalls(member.case) ?? 1;
-      const stepNs = ((slice.threadCpuNs || slice.wallNs) / slice.calls) * calls;
-      const mappings = canTrace ? codeMappings(trial.process.pid) : [];
-      let trace: Capability<Trace> | undefined;
-      if (steps) {
-        trace =
-          !canTrace || stepNs > tooLongToStepNs
-            ? { ok: false, ...(canTrace ? tooLong : traceRoute) }
-            : await step(trial.process, calls, calls * operationsPerInvoke).catch((error) =>
-                engineFailure('Stepping', error),
-              );
-      }
-      return {
-        slice,
-        hardware,
-        trace,
-        mappings,
-        pace: { ...trial.member.pace, callNs: slice.wallNs / slice.calls } as Pace,
-      };
+function codeFolders({ assembly, runtime }: Benchmark): string[] {
+  return [dirname(assembly), runtime.libraries.folder];
+}
+
+async function runNatively(benchmark: Benchmark, settings: CountSettings, context: CollectContext, steps: boolean) {
+  const { value, caveats, recording } = await withInstruments(benchmark.runtime, unsampled, context, ({ instrument }) =>
+    withWarmProcess(benchmark, instrument, context, async (warm) => {
+      const { slice, hardware } = await readCountersOf(warm, settings);
+      const mappings = canTrace ? codeMappings(warm.process.pid) : [];
+      const trace = steps ? await stepIfShort(warm, slice) : undefined;
+      const calibration = { ...warm.active.calibration, callNs: slice.wallNs / slice.calls } as Calibration;
+      return { slice, hardware, trace, mappings, calibration };
     }),
   );
-  return { ...result, recording: { ...result.recording, mappings: result.mappings } };
+  return { ...value, caveats, recording: { ...recording, mappings: value.mappings } };
+}
+
+async function stepIfShort({ process, active }: BenchmarkProcess, slice: Slice): Promise<Capability<Trace>> {
+  if (!canTrace) return { ok: false, ...traceRoute };
+  const calls = fixedCalls(active.workload) ?? 1;
+  const callNs = (slice.threadCpuNs || slice.wallNs) / slice.calls;
+  if (callNs * calls > tooLongToStepNs) return { ok: false, ...tooLong };
+  return step(process, calls, calls * active.operationsPerInvoke).catch((error) => engineFailure('Stepping', error));
 }
 
 function engineFailure(engine: string, error: unknown): Capability<never> {
-  if (!(error instanceof ProbeFailure)) throw error;
+  if (!(error instanceof WorkloadFailure)) throw error;
   return { ok: false, reason: `${engine} failed: ${error.message.replaceAll('\n', ' ').slice(0, 300)}`, remedy: '' };
 }
 
 async function readCountersOf(
-  trial: Trial,
-  { names, source }: Settings,
+  warm: BenchmarkProcess,
+  { names, source }: CountSettings,
 ): Promise<{ slice: Slice; hardware: Counters }> {
-  const events = await openEvents(trial.process, (source ?? 'hardware') === 'hardware' ? neededFor(names) : []);
-  trial.extras = { usage: true, countsEvents: events.works };
-  await trial.run(0, 0);
+  const events = await openEvents(warm.process, (source ?? 'hardware') === 'hardware' ? neededFor(names) : []);
+  warm.extras = { usage: true, countsEvents: events.works };
+  await warm.run(0, 0);
   await events.read();
-  const slice = await trial.run(measuredNs, 0);
+  const slice = await warm.run(measuredNs, 0);
   const all = await events.read();
   // The calling loop has a few instructions of its own, and an empty method its return.
-  const empty = events.works ? await trial.runEmpty(1_000_000) : undefined;
+  const empty = events.works ? await warm.runEmpty(1_000_000) : undefined;
   const harness = await events.read();
   const perOperation = Object.entries(all).map(([name, counter]) => {
     if (!('value' in counter)) return [name, counter];
@@ -149,7 +149,7 @@ async function readCountersOf(
       empty && /^(instructions|branches)$/.test(name) ? (valueIn(harness[name]) ?? empty.calls) / empty.calls - 1 : 0;
     return [
       name,
-      { ...counter, value: Math.max(0, counter.value / slice.calls - own) / trial.member.result.operationsPerInvoke },
+      { ...counter, value: Math.max(0, counter.value / slice.calls - own) / warm.active.operationsPerInvoke },
     ];
   });
   return { slice, hardware: Object.fromEntries(perOperation) };
@@ -157,65 +157,63 @@ async function readCountersOf(
 
 function kernelFigures(
   { calls, minorFaults, majorFaults, switches, threadCpuNs, threadCycles }: Slice,
-  { result }: Member,
+  benchmark: Benchmark,
 ): Counters {
-  const operations = calls * result.operationsPerInvoke;
-  const pageFaults = minorFaults + majorFaults;
-  if (process.platform === 'linux')
-    return kernelCounters(
-      { pageFaults, minorFaults, majorFaults, contextSwitches: switches, cpuTime: threadCpuNs },
-      operations,
-    );
-  const lacking = unavailable(kernelNames, {
-    reason: 'jitlens does not read this on this system.',
-    remedy: traceRoute.remedy,
-  });
+  const figures = {
+    pageFaults: minorFaults + majorFaults,
+    minorFaults,
+    majorFaults,
+    contextSwitches: switches,
+    cpuTime: threadCpuNs,
+    cycles: threadCycles,
+  };
+  const known = Object.entries(figures).filter(([name]) => platform.systemCounters.includes(name));
   return {
-    ...lacking,
-    ...(process.platform === 'win32' && kernelCounters({ pageFaults, cycles: threadCycles }, operations)),
+    ...unavailable(kernelNames, { reason: 'jitlens does not read this on this system.', remedy: traceRoute.remedy }),
+    ...kernelCounters(Object.fromEntries(known), calls * benchmark.case.label.operationsPerInvoke),
   };
 }
 
 async function runInCallgrind(
-  member: Member,
-  pace: Pace,
-  settings: Settings,
+  benchmark: Benchmark,
+  calibration: Calibration,
+  context: CollectContext,
 ): Promise<Capability<{ trace: Trace; evidence: IndexedRecording }>> {
   const valgrind = findValgrind();
   if (!valgrind.ok) return valgrind;
-  const callNs = pace.callNs ?? 1;
-  const calls = fixedCalls(member.case) ?? Math.max(1, Math.min(10_000, Math.round(0.2e6 / callNs)));
+  const callNs = calibration.callNs ?? 1;
+  const calls = fixedCalls(benchmark) ?? Math.max(1, Math.min(10_000, Math.round(0.2e6 / callNs)));
   const seconds = Math.ceil((callNs * calls * slowdown) / 1e9);
-  if (seconds * 1000 > settings.timeoutMs / 4)
+  if (seconds * 1000 > context.limits.timeoutMs / 4)
     return {
       ok: false,
       reason: `One call would take about ${seconds} s under callgrind.`,
       remedy: `Give --timeout ${4 * seconds} or more.`,
     };
-  const warmed: Member = {
-    ...member,
-    pace: { coldStepNs: pace.coldStepNs, tiering: pace.tiering, callNs, cycleNs: null, unrolled: false },
-  };
+  const { coldStepNs, tiering } = calibration;
+  // What was learned at full speed stands, so that nothing is calibrated at callgrind's speed.
+  const warmed = { ...context, calibration: { coldStepNs, tiering, callNs, cycleNs: null, unrolled: false } };
+  const operations = calls * benchmark.case.label.operationsPerInvoke;
   try {
-    const { recording, trace, mappings } = await withInstruments(
-      member.venue.runtime,
-      { ...settings, ...unsampled },
-      ({ instrument, folder }) => {
-        const wrap: typeof instrument = (command) =>
-          underCallgrind(instrument(command), valgrind.value, folder(), { instrumented: false, collecting: false });
-        return withWarmProcess(warmed, wrap, settings, async ({ process }) => ({
-          trace: await simulate(process, folder(), calls, calls * member.result.operationsPerInvoke),
-          mappings: codeMappings(process.pid),
-        }));
-      },
-    );
-    if (trace.entry < lowestCodeAddress && member.venue.runtime.tiered)
+    const { recording, value } = await withInstruments(benchmark.runtime, unsampled, context, (tools) => {
+      const wrap = (command: Command) =>
+        underCallgrind(tools.instrument(command), valgrind.value, tools.folder(), {
+          instrumented: false,
+          collecting: false,
+        });
+      return withWarmProcess(benchmark, wrap, warmed, async ({ process }) => ({
+        trace: await simulate(process, tools.folder(), calls, operations),
+        mappings: codeMappings(process.pid),
+      }));
+    });
+    const { trace, mappings } = value;
+    if (trace.entry < lowestCodeAddress && benchmark.runtime.tiered)
       return {
         ok: false,
         reason: 'Valgrind put the code at low addresses, where the JIT silently stops optimizing.',
         remedy: 'Use valgrind 3.19 or later, without a wrapper.',
       };
-    return { ok: true, value: { trace, evidence: indexRecording({ ...recording, mappings }, settings.folders) } };
+    return { ok: true, value: { trace, evidence: indexRecording({ ...recording, mappings }, codeFolders(benchmark)) } };
   } catch (error) {
     return engineFailure('Callgrind', error);
   }
@@ -264,8 +262,8 @@ function analyse(
   };
 }
 
-/** Of the benchmark's last body, without what it calls. */
-function codeSizeOf({ case: { subject } }: Member, { stacks: { symbols } }: IndexedRecording): number | undefined {
+/** Returns the size of the benchmark's last body, without what it calls. */
+function codeSizeOf({ case: { subject } }: Benchmark, { stacks: { symbols } }: IndexedRecording): number | undefined {
   const { log, library } = symbols;
   const own = log.bodies.filter(({ token, module, tier }) => {
     return (

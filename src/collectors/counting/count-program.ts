@@ -1,20 +1,22 @@
 // Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under callgrind.
 
-import { mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtempSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { CallgrindCost } from '../../formats/callgrind.js';
 import type { Caveat } from '../../model/caveats.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
-import { whenStopped } from '../../platform/procfs.js';
-import { type ProbeLimits, ProbeProcess } from '../../runtimes/probe-client/process.js';
+import { platform } from '../../platform/current.js';
+import { withProbe } from '../../runtimes/probe-client/process.js';
 import { plainLaunch } from '../../runtimes/runtime.js';
 import { readReport } from '../../runtimes/startup-hook.js';
 import { sum } from '../../stats/moments.js';
-import { type ProgramEnd, runProgram } from '../program.js';
+import type { Program } from '../../targets/workload.js';
+import type { CollectContext } from '../collector.js';
+import { type ProgramEnd, programCommand, runProgram } from '../program.js';
 import { indexRecording } from '../recording/indexed-recording.js';
-import { hooked, type ProgramLaunch } from '../recording/record.js';
+import { hooked } from '../recording/record.js';
 import type { Stacks } from '../recording/stacks.js';
 import { type Region, readRegions } from '../regions.js';
 import { findValgrind, geometry, readDump, slowdown, tallyOf, underCallgrind } from './callgrind.js';
@@ -30,8 +32,6 @@ import {
 } from './figures.js';
 import { eventNames, type Opened, openEvents } from './hardware.js';
 import { dataBytes, stubs } from './stubs.js';
-
-type Settings = CountSettings & ProbeLimits & { scratch: string; folders: string[] };
 
 export interface ProgramCounts {
   end: ProgramEnd;
@@ -49,23 +49,21 @@ interface Simulation {
 
 const simulatedNames = [...tracedNames, ...missNames];
 
-export async function countProgram(launch: ProgramLaunch, given: Settings): Promise<ProgramCounts> {
+export async function countProgram(
+  program: Program,
+  given: CountSettings,
+  context: CollectContext,
+): Promise<ProgramCounts> {
   const settings = { ...given, names: given.names.filter((name) => name !== 'codeSize') };
-  const { source, names, scratch } = settings;
-  const typed: Buffer[] = [];
-  const { end, hardware, kernel, regions } = await runNatively(
-    { ...launch, onInput: (chunk) => typed.push(chunk) },
-    settings,
-  );
-  const input = join(scratch, 'input');
-  writeFileSync(input, Buffer.concat(typed));
+  const { source, names } = settings;
+  const { end, hardware, kernel, regions } = await runNatively(program, settings, context);
 
   const lacksCounters =
     valueIn(hardware.instructions) === undefined && names.some((name) => simulatedNames.includes(name));
   const busyNs = valueIn(kernel.cpuTime) ?? end.endNs - end.startNs;
   const run =
     source === 'callgrind' || (!source && lacksCounters)
-      ? await runInCallgrind({ ...launch, input }, end, busyNs, settings)
+      ? await runInCallgrind(program, end, busyNs, settings, context)
       : undefined;
   const noStepping =
     source === 'stepped' ? unavailable(tracedNames, { reason: 'A whole program is too long to step through.' }) : {};
@@ -90,38 +88,26 @@ export async function countProgram(launch: ProgramLaunch, given: Settings): Prom
   };
 }
 
-async function runNatively(launch: ProgramLaunch, { names, source, scratch, timeoutMs }: Settings) {
-  const { runtime, build, args, environment } = launch;
-  const counter = new ProbeProcess((await runtime.launcher())(plainLaunch), { timeoutMs });
-  let [pid, events]: [number, Opened | undefined] = [0, undefined];
-  try {
-    const onSpawn = (spawned: number) => {
-      pid = spawned;
+async function runNatively(program: Program, { names, source }: CountSettings, { scratch, limits }: CollectContext) {
+  const { runtime } = program;
+  // The probe that holds the counters must outlive an interruption, so it does not get the signal.
+  return withProbe((await runtime.launcher())(plainLaunch), { timeoutMs: limits.timeoutMs }, async (counter) => {
+    const command = await hooked(await programCommand(program), program, { folder: scratch });
+    const wanted = (source ?? 'hardware') === 'hardware' ? neededFor(names) : [];
+    let events: Opened | undefined;
+    const beforeStart = async (pid: number) => {
+      events = await openEvents(counter, wanted, await platform.stoppedThreads(pid));
     };
-    const command = await hooked({ ...(await runtime.program(build, args)), env: environment, onSpawn }, launch, {
-      folder: scratch,
-    });
-    const open = async () => {
-      const threads = process.platform === 'linux' ? [...(await whenStopped(pid)).threads.keys()] : [];
-      events = await openEvents(counter, (source ?? 'hardware') === 'hardware' ? neededFor(names) : [], threads);
-    };
-    const end = await runProgram(command, launch, open);
-    const usage = readReport(scratch, pid)?.usage;
+    const end = await runProgram(command, { ...program, signal: limits.signal, keepsInput: true, beforeStart });
+    const usage = readReport(scratch, end.pid)?.usage;
     const reason = runtime.hook
       ? 'It is known only on Linux, for a program that ends in good order.'
       : `${runtime.description} has no start-up hook.`;
     const kernel = usage
       ? kernelCounters({ ...usage, pageFaults: usage.minorFaults + usage.majorFaults }, 1)
       : unavailable(kernelNames, { reason });
-    return {
-      end,
-      hardware: (await (events as Opened | undefined)?.read()) ?? {},
-      kernel,
-      regions: readRegions(scratch),
-    };
-  } finally {
-    await counter.kill();
-  }
+    return { end, hardware: (await events?.read()) ?? {}, kernel, regions: readRegions(scratch) };
+  });
 }
 
 /** What the region counted for itself. `whole` has the reasons for what the machine lacks. */
@@ -144,10 +130,11 @@ function ownCounters({ totals }: Region, whole: Counters, source: CountSettings[
 }
 
 async function runInCallgrind(
-  launch: ProgramLaunch,
+  program: Program,
   first: ProgramEnd,
   busyNs: number,
-  settings: Settings,
+  settings: CountSettings,
+  { scratch, limits }: CollectContext,
 ): Promise<Capability<Simulation>> {
   const valgrind = findValgrind();
   if (!valgrind.ok) return valgrind;
@@ -155,21 +142,17 @@ async function runInCallgrind(
   if (first.stopped || first.status !== 0)
     return failure('Callgrind needs a second run, and the first did not end well.');
   const seconds = Math.ceil((busyNs * slowdown) / 1e9);
-  if (seconds * 1000 > settings.timeoutMs && settings.source !== 'callgrind')
+  if (seconds * 1000 > limits.timeoutMs && settings.source !== 'callgrind')
     return failure(`It would take about ${seconds} s under callgrind.`, 'Give --source callgrind to wait for that.');
-  const { runtime, build, args, environment } = launch;
-  const folder = mkdtempSync(join(settings.scratch, 'callgrind-'));
+  const { runtime, build } = program;
+  const folder = mkdtempSync(join(scratch, 'callgrind-'));
   const { code, offsetOf } = stubs();
-  let pid = 0;
-  const onSpawn = (spawned: number) => {
-    pid = spawned;
-  };
-  const plain = runtime.instrument({ ...(await runtime.program(build, args)), env: environment, onSpawn }, folder, {
+  const plain = runtime.instrument(await programCommand(program), folder, {
     allocations: false,
     ownSampler: false,
   });
   const wrapped = underCallgrind(plain, valgrind.value, folder, { instrumented: !runtime.hook, collecting: true });
-  const command = await hooked(wrapped, launch, {
+  const command = await hooked(wrapped, program, {
     folder,
     stubs: {
       code,
@@ -179,13 +162,17 @@ async function runInCallgrind(
       stop: offsetOf('stopInstrumenting'),
     },
   });
-  const end = await runProgram(command, { ...launch, durationSeconds: undefined, stdio: 'ignore' });
+  const end = await runProgram(command, { input: first.input, signal: limits.signal });
+  const { pid } = end;
   const traces = await runtime.traces(folder, pid);
   const last = end.status === 0 ? readDump(folder, pid) : undefined;
   if (!last) return failure(`Under callgrind the program ended with ${end.status}.`);
   const dumps: CallgrindCost[][] = [];
   for (let dump = readDump(folder, pid, 1); dump; dump = readDump(folder, pid, dumps.length + 1)) dumps.push(dump);
-  const { stacks } = indexRecording({ ...traces, pid, caveats: [] }, settings.folders);
+  const { stacks } = indexRecording({ ...traces, pid, caveats: [] }, [
+    dirname(build.assembly),
+    runtime.libraries.folder,
+  ]);
   return { ok: true, value: { dumps: [...dumps, last], regions: readRegions(folder), stacks } };
 }
 
@@ -211,13 +198,13 @@ function fromCosts(all: CallgrindCost[], stacks: Stacks, { hits }: CountSettings
     return { value: sum(costs.map(({ events }) => sum(names.map((name) => events[name] ?? 0)))), exact: false, source };
   };
   const counters = {
-    ...{ instructions: total('callgrind', 'Ir'), conditionalBranches: total('callgrind', 'Bc') },
-    ...{
-      loads: total('callgrind', 'Dr'),
-      stores: total('callgrind', 'Dw'),
-      branchMisses: total('simulated', 'Bcm', 'Bim'),
-    },
-    ...{ l1Misses: total('simulated', 'D1mr', 'D1mw'), cacheMisses: total('simulated', 'DLmr', 'DLmw') },
+    instructions: total('callgrind', 'Ir'),
+    conditionalBranches: total('callgrind', 'Bc'),
+    loads: total('callgrind', 'Dr'),
+    stores: total('callgrind', 'Dw'),
+    branchMisses: total('simulated', 'Bcm', 'Bim'),
+    l1Misses: total('simulated', 'D1mr', 'D1mw'),
+    cacheMisses: total('simulated', 'DLmr', 'DLmw'),
     branches: { unavailable: 'For a program, callgrind counts the conditional ones only.' },
   };
   return { counters, ...(hits && hitsOf(tallyOf(costs, new Map()), 1, 'callgrind', stacks, hits)) };

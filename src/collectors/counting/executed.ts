@@ -2,7 +2,7 @@
 import { effectsOf, type InstructionEffects } from '../../isa/x64/decoder.js';
 import type { Counts, Misses } from '../../model/counts.js';
 import { readMemory } from '../../runtimes/probe-client/commands.js';
-import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
+import type { Probe } from '../../runtimes/probe-client/process.js';
 import type { Body } from '../../symbols/process-symbols.js';
 import { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows, type Stacks } from '../recording/stacks.js';
@@ -26,7 +26,7 @@ export interface Trace {
 
 const longestInstruction = 15;
 
-export async function readEffects(probe: ProbeProcess, tallies: Tally[]): Promise<Trace['effects']> {
+export async function readEffects(probe: Probe, tallies: Tally[]): Promise<Trace['effects']> {
   const addresses = [...new Set(tallies.flatMap((tally) => [...tally.keys()]))];
   const code = await readMemory(probe, addresses, longestInstruction);
   return new Map(addresses.map((address, i) => [address, effectsOf(code[i] ?? Buffer.alloc(0))]));

@@ -5,7 +5,7 @@ import type { Counter, Counters } from '../../model/counts.js';
 import { platform } from '../../platform/current.js';
 import { errorName, hybridCores } from '../../platform/procfs.js';
 import { openCounters, readCounters } from '../../runtimes/probe-client/commands.js';
-import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
+import type { Probe } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
 
 const [hardware, software, cache, raw] = [0, 1, 3, 4];
@@ -72,7 +72,7 @@ export interface Opened {
 }
 
 /** Without `threads` they count the probe's own thread, during the slices that ask for it. With them, those threads and all that they start. */
-export async function openEvents(probe: ProbeProcess, names: string[], threads?: number[]): Promise<Opened> {
+export async function openEvents(probe: Probe, names: string[], threads?: number[]): Promise<Opened> {
   const systemCall = platform.perfEventOpen;
   const wanted = names.filter(eventOf);
   const refusals = new Map(

@@ -2,7 +2,7 @@
 import type { Capability } from '../../model/errors.js';
 import { platform } from '../../platform/current.js';
 import { callBetween, installStubs, readMemory } from '../../runtimes/probe-client/commands.js';
-import type { ProbeProcess } from '../../runtimes/probe-client/process.js';
+import type { Probe } from '../../runtimes/probe-client/process.js';
 import { readEffects, type Tally, type Trace } from './executed.js';
 import { cursor, dataBytes, mostSteps, steps, stubs } from './stubs.js';
 
@@ -21,7 +21,7 @@ export const tooLong = {
   remedy: '',
 };
 
-export async function step(probe: ProbeProcess, calls: number, operations: number): Promise<Capability<Trace>> {
+export async function step(probe: Probe, calls: number, operations: number): Promise<Capability<Trace>> {
   const { code, offsetOf } = stubs();
   const base = await installStubs(probe, code, dataBytes, offsetOf('onTrap'));
   const read = async (offset: number, length: number) =>

@@ -1,4 +1,5 @@
 // Runs a benchmark or a program once with the instruments on, and says where they left their files.
+
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from '../../host/processes.js';
@@ -6,8 +7,7 @@ import type { Caveat } from '../../model/caveats.js';
 import { requireCapability } from '../../model/errors.js';
 import type { MemoryMapping } from '../../platform/procfs.js';
 import type { Slice } from '../../runtimes/probe-client/commands.js';
-import type { ProbeLimits } from '../../runtimes/probe-client/process.js';
-import { type Build, type Instruments, plainLaunch, type Runtime, type Traces } from '../../runtimes/runtime.js';
+import { type Instruments, plainLaunch, type Runtime, type Traces } from '../../runtimes/runtime.js';
 import {
   type HookSettings,
   type ProgramReport,
@@ -15,14 +15,14 @@ import {
   readTicks,
   type Tick,
 } from '../../runtimes/startup-hook.js';
-import { nowNs, type ProgramEnd, type ProgramSettings, runProgram } from '../program.js';
+import type { Benchmark, Program } from '../../targets/workload.js';
+import type { CollectContext } from '../collector.js';
+import { nowNs, type ProgramEnd, programCommand, runProgram } from '../program.js';
 import { type Region, readRegions, regionsFile } from '../regions.js';
-import type { Member } from '../timing/member.js';
 import { withWarmProcess } from '../warm-process.js';
 import { openSampler, type Sampler, type Samples } from './sampler.js';
 
-export interface RecordSettings extends ProbeLimits {
-  scratch: string;
+export interface InstrumentSettings {
   /** Without one, CPU time is not sampled. `auto` takes the kernel's where that is allowed. */
   sampler: 'auto' | 'kernel' | 'eventpipe' | undefined;
   periodNs: number;
@@ -41,16 +41,17 @@ export interface Recording extends Traces {
   caveats: Caveat[];
 }
 
-/** The sampler and the runtime's instruments around one launch. */
+/** Puts the sampler and the runtime's instruments around one launch. */
 export async function withInstruments<T>(
   runtime: Runtime,
-  settings: RecordSettings,
+  settings: InstrumentSettings,
+  { limits, scratch }: CollectContext,
   use: (tools: { instrument(command: Command): Command; attach(): Promise<void>; folder(): string }) => Promise<T>,
 ): Promise<T & { recording: Recording }> {
   const caveats: Caveat[] = [];
   let sampler: Sampler | undefined;
   if (settings.sampler === 'auto' || settings.sampler === 'kernel') {
-    const opened = await openSampler((await runtime.launcher())(plainLaunch), settings.periodNs, settings);
+    const opened = await openSampler((await runtime.launcher())(plainLaunch), settings.periodNs, limits);
     if (opened.ok || settings.sampler === 'kernel' || runtime.lacks.includes('events'))
       sampler = requireCapability(opened);
     else caveats.push({ kind: 'no-kernel-sampler', text: `${opened.reason} ${opened.remedy}` });
@@ -59,9 +60,9 @@ export async function withInstruments<T>(
     allocations: settings.allocations,
     ownSampler: settings.sampler !== undefined && !sampler,
   };
-  let launch: { folder: string; pid: number; samples?: Samples } = { folder: settings.scratch, pid: 0 };
+  let launch: { folder: string; pid: number; samples?: Samples } = { folder: scratch, pid: 0 };
   const instrument = (command: Command): Command => {
-    const own = { folder: mkdtempSync(join(settings.scratch, 'launch-')), pid: 0 };
+    const own = { folder: mkdtempSync(join(scratch, 'launch-')), pid: 0 };
     launch = own;
     const onSpawn = (pid: number) => {
       own.pid = pid;
@@ -87,34 +88,31 @@ export async function withInstruments<T>(
 
 const sliceNs = 100e6;
 
-export async function recordBenchmark(member: Member, durationNs: number, settings: RecordSettings) {
-  const { recording, slices, windows } = await withInstruments(
-    member.venue.runtime,
-    settings,
-    ({ instrument, attach }) =>
-      withWarmProcess(member, instrument, settings, async (trial) => {
-        trial.process.freeze();
-        await attach();
-        trial.process.thaw();
-        // Tracing brings code of its own to warm up.
-        await trial.run(sliceNs / 2, 0);
-        const taken = { slices: [] as Slice[], windows: [] as [number, number][] };
-        for (const end = nowNs() + durationNs; nowNs() < end; ) {
-          const start = nowNs();
-          taken.slices.push(await trial.run(sliceNs, 0));
-          taken.windows.push([start, nowNs()]);
-        }
-        return taken;
-      }),
+export async function recordBenchmark(
+  benchmark: Benchmark,
+  durationNs: number,
+  settings: InstrumentSettings,
+  context: CollectContext,
+): Promise<{ recording: Recording; slices: Slice[] }> {
+  const { recording, value, caveats } = await withInstruments(benchmark.runtime, settings, context, (tools) =>
+    withWarmProcess(benchmark, tools.instrument, context, async (warm) => {
+      warm.process.freeze();
+      await tools.attach();
+      warm.process.thaw();
+      // Tracing brings code of its own to warm up.
+      await warm.run(sliceNs / 2, 0);
+      const slices: Slice[] = [];
+      const windows: [number, number][] = [];
+      for (const end = nowNs() + durationNs; nowNs() < end; ) {
+        const start = nowNs();
+        slices.push(await warm.run(sliceNs, 0));
+        windows.push([start, nowNs()]);
+      }
+      return { slices, windows };
+    }),
   );
-  return { recording: { ...recording, windows }, slices };
-}
-
-export interface ProgramLaunch extends ProgramSettings {
-  runtime: Runtime;
-  build: Build;
-  args: string[];
-  environment: Record<string, string>;
+  const { slices, windows } = value;
+  return { recording: { ...recording, windows, caveats: [...caveats, ...recording.caveats] }, slices };
 }
 
 export interface ProgramRecording {
@@ -125,27 +123,27 @@ export interface ProgramRecording {
   regions: Region[];
 }
 
-/** With the runtime's hook if it has one, and with a place for the program's regions. */
+/** Adds the runtime's start-up hook if it has one, and a place for the program's regions. */
 export async function hooked(
   command: Command,
-  { runtime, environment }: ProgramLaunch,
+  { runtime, environment }: Program,
   settings: Omit<HookSettings, 'kept'>,
 ): Promise<Command> {
   const marked = { ...command, env: { ...command.env, JITLENS_REGIONS: regionsFile(settings.folder) } };
   return (await runtime.hook?.(marked, { ...settings, kept: Object.keys(environment) })) ?? marked;
 }
 
-export async function recordProgram(launch: ProgramLaunch, settings: RecordSettings): Promise<ProgramRecording> {
-  const { runtime, build, args, environment } = launch;
-  const { recording, end, folder } = await withInstruments(
-    runtime,
-    settings,
-    async ({ instrument, attach, folder }) => {
-      const watched = instrument({ ...(await runtime.program(build, args)), env: environment });
-      const command = await hooked(watched, launch, { folder: folder(), ticks: settings.allocations });
-      return { end: await runProgram(command, launch, attach), folder: folder() };
-    },
-  );
+export async function recordProgram(
+  program: Program,
+  settings: InstrumentSettings,
+  context: CollectContext,
+): Promise<ProgramRecording> {
+  const { recording, end, folder } = await withInstruments(program.runtime, settings, context, async (tools) => {
+    const watched = tools.instrument(await programCommand(program));
+    const command = await hooked(watched, program, { folder: tools.folder(), ticks: settings.allocations });
+    const end = await runProgram(command, { ...program, signal: context.limits.signal, beforeStart: tools.attach });
+    return { end, folder: tools.folder() };
+  });
   const { pid } = recording;
   return {
     recording: { ...recording, windows: [[end.startNs, end.endNs]] },

@@ -1,15 +1,16 @@
-// A process that was frozen finds its data pushed out of the caches. This finds how long it must run, untimed, to get it back.
+// A process that was frozen finds its data pushed out of the caches. This file finds how long it must run, untimed, to get it back.
 import { at } from '../../model/collections.js';
 import { median } from '../../stats/moments.js';
-import { fixedCalls } from './member.js';
-import type { Guard, Trial } from './trial.js';
+import { fixedCalls } from './active-case.js';
+import type { BenchmarkProcess } from './benchmark-process.js';
+import type { Guard } from './timed-process.js';
 
 const ms = 1e6;
 
 export const shortestLeadInNs = 0.25 * ms;
 const longestLeadInNs = 10 * ms;
 
-/** Back-to-back slices after a turn of the others. The last shows the speed with warm caches. */
+/** Slices of these lengths run back to back, after the others have had a turn. The last shows the speed with warm caches. */
 const curveNs = [1, 2, 4, 6].map((length) => length * ms);
 const curveRounds = 3;
 /** A last-level cache takes several passes over the data to fill. */
@@ -19,36 +20,36 @@ const smallHeapBytes = 1e6;
 /** Code alignment alone can make one process half as slow again as another. */
 const coldFactor = 1.6;
 
-const isShort = ({ member, stepNs }: Trial) => member.pace !== undefined && stepNs < 5 * ms;
+const isShort = ({ active, stepNs }: BenchmarkProcess) => active.calibration !== undefined && stepNs < 5 * ms;
 
-function hasFreeSlices(trial: Trial): boolean {
-  const { pace, case: measured } = trial.member;
-  return isShort(trial) && !pace?.cycleNs && !pace?.parallel && !fixedCalls(measured);
+function hasFreeSlices(timed: BenchmarkProcess): boolean {
+  const { calibration, workload } = timed.active;
+  return isShort(timed) && !calibration?.cycleNs && !calibration?.parallel && !fixedCalls(workload);
 }
 
-/** For each new case, the lead-in that every turn needs. */
-export async function findLeadIns(trials: Trial[], guard: Guard): Promise<void> {
-  const unknown = trials.filter((trial) => hasFreeSlices(trial) && trial.member.pace?.leadInNs === undefined);
-  const curves = new Map(unknown.map((trial) => [trial, [] as number[][]]));
-  const startsSlowly = (trial: Trial) => curves.get(trial)?.every((curve) => at(curve, 0) > 1.15);
+/** Finds, for each new case, the lead-in that every turn needs. */
+export async function findLeadIns(processes: BenchmarkProcess[], guard: Guard): Promise<void> {
+  const unknown = processes.filter((timed) => hasFreeSlices(timed) && timed.active.calibration?.leadInNs === undefined);
+  const curves = new Map(unknown.map((timed) => [timed, [] as number[][]]));
+  const startsSlowly = (timed: BenchmarkProcess) => curves.get(timed)?.every((curve) => at(curve, 0) > 1.15);
   for (let round = 0; round < curveRounds && unknown.some(startsSlowly); round++) {
-    for (const trial of trials.filter(isShort)) {
-      await guard(trial, () =>
-        trial.turn(async () => {
+    for (const timed of processes.filter(isShort)) {
+      await guard(timed, () =>
+        timed.turn(async () => {
           const times: number[] = [];
-          for (const lengthNs of curves.has(trial) ? curveNs : [4 * ms])
-            times.push((await trial.rehearse(lengthNs, times.length === 0 ? shortestLeadInNs : 0)).callNs);
-          curves.get(trial)?.push(times.map((time) => time / at(times, times.length - 1)));
+          for (const lengthNs of curves.has(timed) ? curveNs : [4 * ms])
+            times.push((await timed.rehearse(lengthNs, times.length === 0 ? shortestLeadInNs : 0)).callNs);
+          curves.get(timed)?.push(times.map((time) => time / at(times, times.length - 1)));
         }),
       );
     }
   }
-  for (const [trial, rounds] of curves) {
-    const { member, stepNs } = trial;
+  for (const [timed, rounds] of curves) {
+    const { active, stepNs } = timed;
     const excess = curveNs.map((_, i) => median(rounds.map((curve) => at(curve, i))));
-    const warm = startsSlowly(trial) ? excess.findIndex((each) => each < 1.05) : 0;
+    const warm = startsSlowly(timed) ? excess.findIndex((each) => each < 1.05) : 0;
     const coldNs = curveNs.slice(0, warm).reduce((total, lengthNs) => total + Math.max(lengthNs, stepNs), 0);
-    if (member.pace) member.pace.leadInNs = Math.max(shortestLeadInNs, 1.5 * coldNs);
+    if (active.calibration) active.calibration.leadInNs = Math.max(shortestLeadInNs, 1.5 * coldNs);
   }
 }
 
@@ -56,21 +57,22 @@ export async function findLeadIns(trials: Trial[], guard: Guard): Promise<void> 
  * Before its first turn, a process with much data runs until it is about as fast as its case has ever been. The first
  * process sets that record. If it began far slower than it ended, the case gets the longest lead-in.
  */
-export async function settle(trials: Trial[], guard: Guard): Promise<void> {
-  for (const trial of trials.filter((each) => hasFreeSlices(each) && each.heapBytes > smallHeapBytes)) {
-    const { pace } = trial.member;
-    const recordNs = pace?.fastestNs ?? 0;
+export async function fillCaches(processes: BenchmarkProcess[], guard: Guard): Promise<void> {
+  for (const timed of processes.filter((each) => hasFreeSlices(each) && each.heapBytes > smallHeapBytes)) {
+    const { calibration } = timed.active;
+    const recordNs = calibration?.fastestNs ?? 0;
     const times: number[] = [];
-    await guard(trial, () =>
-      trial.turn(async () => {
+    await guard(timed, () =>
+      timed.turn(async () => {
         for (let spentNs = 0; spentNs < longestSettlingNs; ) {
-          const { callNs, wallNs } = await trial.rehearse(1 * ms, 0);
-          if (Math.max(callNs, trial.stepNs) < coldFactor * recordNs) return;
+          const { callNs, wallNs } = await timed.rehearse(1 * ms, 0);
+          if (Math.max(callNs, timed.stepNs) < coldFactor * recordNs) return;
           times.push(callNs);
           spentNs += wallNs;
         }
       }),
     );
-    if (pace && median(times.slice(0, 3)) > coldFactor * median(times.slice(-9))) pace.leadInNs = longestLeadInNs;
+    if (calibration && median(times.slice(0, 3)) > coldFactor * median(times.slice(-9)))
+      calibration.leadInNs = longestLeadInNs;
   }
 }

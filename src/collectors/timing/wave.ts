@@ -1,92 +1,118 @@
-// A wave is one fresh process for each case, side by side if they can be and else one after another.
+// A wave is one fresh process for each case. They live side by side if they can, and otherwise one after another.
 import { availableParallelism } from 'node:os';
+import { WorkloadFailure } from '../../model/errors.js';
 import type { Launch } from '../../model/run.js';
 import { platform } from '../../platform/current.js';
-import { ProbeFailure } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
-import { shuffled } from '../../stats/random.js';
-import type { Member, TimingSettings } from './member.js';
-import { runRounds } from './rounds.js';
-import { Trial } from './trial.js';
+import { type Random, shuffled } from '../../stats/random.js';
+import { type ActiveCase, isBenchmark, isProgramCase } from './active-case.js';
+import { BenchmarkProcess } from './benchmark-process.js';
+import { ProgramProcess } from './program-process.js';
+import { scheduleSlices } from './schedule.js';
+import type { TimingSettings } from './settings.js';
+import type { Guard, TimedProcess } from './timed-process.js';
 
 export interface WaveOrder {
   number: number;
   /** The reference is the first. */
-  members: [Member, ...Member[]];
+  cases: [ActiveCase, ...ActiveCase[]];
   isolated: boolean;
   quick: boolean;
   warmUpBudgetNs: number;
 }
 
 export interface WaveResult {
-  launches: Map<Member, Launch>;
-  /** `inCompany` if another case's process was alive. */
-  failures: Map<Member, { failure: ProbeFailure; inCompany: boolean }>;
+  launches: Map<ActiveCase, Launch>;
+  /** `inCompany` tells whether another case's process was alive. */
+  failures: Map<ActiveCase, { failure: WorkloadFailure; inCompany: boolean }>;
 }
 
-/** Why these cases' processes must not live at once, as far as is known of them. */
-export function reasonToIsolate(members: Member[], memoryBytes: number): string | undefined {
-  if (members.length < 2) return undefined;
-  if (members.some((member) => member.writesFiles)) return 'a setup writes files, which another could overwrite';
-  if (!platform.hasProcessGroups && members.some((member) => member.pace?.threaded))
+/** Returns why these cases' processes must not live at once, as far as is known of them. */
+export function reasonToIsolate(cases: ActiveCase[], memoryBytes: number): string | undefined {
+  if (cases.length < 2) return undefined;
+  if (cases.some((active) => active.writesFiles)) return 'a setup writes files, which another could overwrite';
+  if (!platform.hasProcessGroups && cases.some((active) => active.calibration?.threaded))
     return 'idle processes cannot be frozen on this system';
-  const largest = Math.max(...members.map((member) => member.memoryBytes ?? 0));
-  const needed = sum(members.map((member) => member.memoryBytes ?? largest));
+  const largest = Math.max(...cases.map((active) => active.memoryBytes ?? 0));
+  const needed = sum(cases.map((active) => active.memoryBytes ?? largest));
   return needed > memoryBytes / 2 ? 'together they would take more than half of the free memory' : undefined;
 }
 
 export async function runWave(order: WaveOrder, settings: TimingSettings): Promise<WaveResult> {
-  const { members } = order;
+  const { cases } = order;
   const result: WaveResult = { launches: new Map(), failures: new Map() };
   const memoryBytes = process.availableMemory();
-  // A first process starts alone and in order: what it shows decides whether the next may join it.
-  const exploring = members.some((member) => member.memoryBytes === undefined);
-  const waiting = exploring ? [...members] : shuffled(settings.random, members);
-  const mayJoin = () => !order.isolated && !(exploring && reasonToIsolate(members, memoryBytes));
+  // A case's first process starts alone and in order, since what it shows decides whether the next may join it.
+  const exploring = cases.some((active) => active.memoryBytes === undefined);
+  const waiting = exploring ? [...cases] : shuffled(settings.random, cases);
+  const mayJoin = () => !order.isolated && !(exploring && reasonToIsolate(cases, memoryBytes));
 
   while (waiting.length > 0) {
-    const trials: Trial[] = [];
-    const hasFailed = (trial: Trial) => result.failures.has(trial.member);
-    const guard = async (trial: Trial, work: () => Promise<void>) => {
+    const alive: TimedProcess[] = [];
+    const hasFailed = (timed: TimedProcess) => result.failures.has(timed.active);
+    const guard: Guard = async (timed, work) => {
       try {
         await work();
       } catch (failure) {
-        if (!(failure instanceof ProbeFailure)) throw failure;
-        if (!hasFailed(trial)) result.failures.set(trial.member, { failure, inCompany: trials.length > 1 });
-        await trial.close().catch(() => {});
+        if (!(failure instanceof WorkloadFailure)) throw failure;
+        if (!hasFailed(timed)) result.failures.set(timed.active, { failure, inCompany: alive.length > 1 });
+        await timed.close().catch(() => {});
       }
     };
-    const whileSound = async (trial: Trial, work: () => Promise<void>) =>
-      hasFailed(trial) ? undefined : guard(trial, work);
+    const unlessFailed: Guard = async (timed, work) => {
+      if (!hasFailed(timed)) await guard(timed, work);
+    };
     const startMore = async () => {
-      while (trials.length === 0 || mayJoin()) {
-        const member = waiting.shift();
-        if (!member) return;
-        const trial = new Trial(member, settings);
-        trials.push(trial);
+      while (alive.length === 0 || mayJoin()) {
+        const active = waiting.shift();
+        if (!active) return;
+        const timed = newProcess(active, settings);
+        alive.push(timed);
         const freeBytes = process.availableMemory();
-        await guard(trial, () => trial.start(members[0], order.warmUpBudgetNs));
-        member.memoryBytes ??= Math.max(0, freeBytes - process.availableMemory());
+        await guard(timed, () => timed.start(cases[0], order.warmUpBudgetNs));
+        active.memoryBytes ??= Math.max(0, freeBytes - process.availableMemory());
       }
     };
 
     try {
-      await allDone(
-        Array.from({ length: exploring ? 1 : Math.min(availableParallelism(), members.length) }, startMore),
-      );
-      const ready = trials.filter((trial) => !hasFailed(trial));
-      if (ready.length > 0) await runRounds(ready, order.quick, settings.random, whileSound);
-      for (const trial of ready)
-        await whileSound(trial, async () => void result.launches.set(trial.member, await trial.finish(order.number)));
+      const starters = exploring ? 1 : Math.min(availableParallelism(), cases.length);
+      await allDone(Array.from({ length: starters }, startMore));
+      const ready = alive.filter((timed) => !hasFailed(timed));
+      const benchmarks = ready.filter((timed) => timed instanceof BenchmarkProcess);
+      await scheduleSlices(benchmarks, order.quick, settings.random, unlessFailed);
+      await takeTurns(ready, settings.random, unlessFailed);
+      for (const timed of ready) {
+        await unlessFailed(timed, async () => {
+          result.launches.set(timed.active, await timed.finish(order.number));
+        });
+      }
     } finally {
-      await allDone(trials.map((trial) => guard(trial, () => trial.close())));
+      await allDone(alive.map((timed) => guard(timed, () => timed.close())));
     }
   }
   return result;
 }
 
-/** Like Promise.all, but nothing is still running when it rejects. */
-async function allDone(work: Promise<unknown>[]): Promise<void> {
+function newProcess(active: ActiveCase, settings: TimingSettings): TimedProcess {
+  if (isBenchmark(active)) return new BenchmarkProcess(active, settings);
+  if (isProgramCase(active)) return new ProgramProcess(active, settings.signal);
+  throw new TypeError(`A ${active.workload.kind} cannot be timed.`);
+}
+
+/** The processes take one slice each, in random order and round after round, so that the machine's drift hits them alike. */
+async function takeTurns(processes: TimedProcess[], random: Random, guard: Guard): Promise<void> {
+  const rounds = Math.max(...processes.map((timed) => timed.sliceCount));
+  for (let round = 0; round < rounds; round++) {
+    for (const timed of shuffled(random, processes)) {
+      // A case with fewer slices has them spread over the whole wave.
+      const dueAfter = (roundsDone: number) => Math.round((roundsDone * timed.sliceCount) / rounds);
+      if (dueAfter(round + 1) > dueAfter(round)) await guard(timed, () => timed.takeSlice());
+    }
+  }
+}
+
+/** This is like Promise.all, but nothing is still running when it rejects. */
+export async function allDone<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
-  await Promise.all(work);
+  return Promise.all(work);
 }

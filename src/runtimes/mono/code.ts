@@ -12,7 +12,7 @@ import type { Library } from '../../symbols/library.js';
 import { parseSpelt } from '../../symbols/runtime-names.js';
 import { requestCompile } from '../compile-request.js';
 import { type CompiledCode, nameAddresses } from '../probe-client/commands.js';
-import type { ProbeProcess } from '../probe-client/process.js';
+import type { Probe } from '../probe-client/process.js';
 import type { CodeRequest, CodeSeen, CodeWatch } from '../runtime.js';
 
 const longestLine = 65_536;
@@ -86,7 +86,7 @@ export function watchMonoCode({ methods, target, library }: CodeRequest): Capabi
   return { ok: true, value: watch };
 }
 
-async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, probe: ProbeProcess, library: Library) {
+async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, probe: Probe, library: Library) {
   const bytes = Buffer.from(code, 'base64');
   const decoded = withoutData(decodeX64(bytes, start), start).map(plainPadding);
   // A call that is far away goes through r11.

@@ -1,11 +1,13 @@
-// The probe's commands as functions. Numbers and field orders are those of probe/Program.cs and the files that it calls.
-import type { Command } from '../../host/processes.js';
+// The probe's commands as functions. The probe checks that it reads exactly the fields that a request has, and this file
+// checks the shape of each reply. test/unit/protocol.test.ts holds the tables here against the probe's enums.
+import { z } from 'zod';
 import type { Row, Subject } from '../../model/case.js';
 import type { Discovery, MethodInfo } from '../../model/discovery.js';
-import { type ProbeLimits, ProbeProcess } from './process.js';
+import { discoveryShape } from './discovery-shape.js';
+import { brokenChannel, type Probe } from './process.js';
 import type { Field } from './wire.js';
 
-const codes = {
+export const commandCodes = {
   describe: 1,
   listFramework: 2,
   load: 3,
@@ -30,42 +32,47 @@ const codes = {
   readCounters: 22,
 };
 
-async function askFor(probe: ProbeProcess, activity: string, fields: Field[]): Promise<unknown> {
+async function askDocument<T>(probe: Probe, activity: string, fields: Field[], shape: z.ZodType<T>): Promise<T> {
   const reply = await probe.ask(activity, fields);
-  return 'document' in reply ? reply.document : undefined;
+  const parsed = shape.safeParse('document' in reply ? reply.document : undefined);
+  if (parsed.success) return parsed.data;
+  throw brokenChannel(`The reply while ${activity} has the wrong shape: ${z.prettifyError(parsed.error)}`);
 }
 
-async function askOnce(command: Command, limits: ProbeLimits, activity: string, fields: Field[]): Promise<unknown> {
-  const probe = new ProbeProcess(command, limits);
-  try {
-    return await askFor(probe, activity, fields);
-  } finally {
-    await probe.kill();
-  }
+/** The reply must have `count` numbers, or at least that many if `orMore` is set. */
+async function askNumbers(
+  probe: Probe,
+  activity: string,
+  fields: Field[],
+  { count, orMore = false, plannedNs = 0 }: { count: number; orMore?: boolean; plannedNs?: number },
+): Promise<number[]> {
+  const reply = await probe.ask(activity, fields, plannedNs / 1e6);
+  if (!('numbers' in reply)) throw brokenChannel(`The reply while ${activity} is a document, not numbers.`);
+  const { length } = reply.numbers;
+  if (length === count || (orMore && length > count)) return reply.numbers;
+  throw brokenChannel(`The reply while ${activity} has ${length} numbers, not ${count}.`);
 }
 
-export async function describe(command: Command, limits: ProbeLimits, assembly: string): Promise<Discovery> {
-  return (await askOnce(command, limits, 'listing the benchmarks', [codes.describe, assembly])) as Discovery;
-}
-
-/** For each namespace of the framework, its types by CLR name and its extension methods as ".Name". */
-export async function listFramework(command: Command, limits: ProbeLimits): Promise<Record<string, string[]>> {
-  return (await askOnce(command, limits, "listing the framework's types", [codes.listFramework])) as Record<
-    string,
-    string[]
-  >;
-}
-
+/** The reply must have one number for each name. */
 async function ask<Name extends string>(
-  probe: ProbeProcess,
+  probe: Probe,
   activity: string,
   fields: Field[],
   names: readonly Name[] = [],
   plannedNs = 0,
 ): Promise<Record<Name, number>> {
-  const reply = await probe.ask(activity, fields, plannedNs / 1e6);
-  const numbers = 'numbers' in reply ? reply.numbers : [];
+  const numbers = await askNumbers(probe, activity, fields, { count: names.length, plannedNs });
   return Object.fromEntries(names.map((name, i) => [name, numbers[i]])) as Record<Name, number>;
+}
+
+export function describe(probe: Probe, assembly: string): Promise<Discovery> {
+  return askDocument(probe, 'listing the benchmarks', [commandCodes.describe, assembly], discoveryShape);
+}
+
+/** Returns, for each namespace of the framework, its types by CLR name and its extension methods as ".Name". */
+export function listFramework(probe: Probe): Promise<Record<string, string[]>> {
+  const shape = z.record(z.string(), z.array(z.string()));
+  return askDocument(probe, "listing the framework's types", [commandCodes.listFramework], shape);
 }
 
 export interface Padding {
@@ -76,19 +83,12 @@ export interface Padding {
   stackBytes: number;
 }
 
-export async function pad(
-  probe: ProbeProcess,
-  { methods, smallBytes, largeBytes, stackBytes }: Padding,
-): Promise<void> {
-  await ask(probe, 'starting', [codes.pad, methods, smallBytes, largeBytes, stackBytes]);
+export async function pad(probe: Probe, { methods, smallBytes, largeBytes, stackBytes }: Padding): Promise<void> {
+  await ask(probe, 'starting', [commandCodes.pad, methods, smallBytes, largeBytes, stackBytes]);
 }
 
 /** Creates the instance and assigns its values. Tells whether a source gave other values than it did when it was listed. */
-export async function load(
-  probe: ProbeProcess,
-  assembly: string,
-  subject: Subject,
-): Promise<{ valuesChanged: boolean }> {
+export async function load(probe: Probe, assembly: string, subject: Subject): Promise<{ valuesChanged: boolean }> {
   const method = (info: MethodInfo | undefined) => [info?.name ?? '', info?.token ?? 0];
   const row = ({ position, values }: Row) => [
     position,
@@ -97,27 +97,26 @@ export async function load(
   ];
   const { GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup } = subject.hooks;
   const fields = [
-    ...[
-      codes.load,
-      assembly,
-      subject.build,
-      subject.classToken,
-      subject.classId,
-      ...method(subject.method),
-      ...row(subject.arguments),
-    ],
-    ...[subject.members.length, ...subject.members.flatMap((member) => [member.name, ...row(member.row)])],
+    commandCodes.load,
+    assembly,
+    subject.build,
+    subject.classToken,
+    subject.classId,
+    ...method(subject.method),
+    ...row(subject.arguments),
+    subject.members.length,
+    ...subject.members.flatMap((member) => [member.name, ...row(member.row)]),
     ...[GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup].flatMap(method),
   ];
   return { valuesChanged: (await ask(probe, 'creating the instance', fields, ['changed'])).changed !== 0 };
 }
 
-export async function setup(probe: ProbeProcess): Promise<void> {
-  await ask(probe, 'running [GlobalSetup]', [codes.setup]);
+export async function setup(probe: Probe): Promise<void> {
+  await ask(probe, 'running [GlobalSetup]', [commandCodes.setup]);
 }
 
-export async function cleanup(probe: ProbeProcess): Promise<void> {
-  await ask(probe, 'running [GlobalCleanup]', [codes.cleanup]);
+export async function cleanup(probe: Probe): Promise<void> {
+  await ask(probe, 'running [GlobalCleanup]', [commandCodes.cleanup]);
 }
 
 export interface WarmUp {
@@ -131,12 +130,12 @@ export interface WarmUp {
 }
 
 export async function warm(
-  probe: ProbeProcess,
+  probe: Probe,
   { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs }: WarmUp,
 ) {
-  const fields = [codes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs];
-  const reply = await probe.ask('running the benchmark', fields, deadlineNs / 1e6);
-  const numbers = 'numbers' in reply ? [...reply.numbers] : [];
+  const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs];
+  const expected = { count: 4, orMore: true, plannedNs: deadlineNs };
+  const numbers = await askNumbers(probe, 'running the benchmark', fields, expected);
   const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0] = numbers.slice(-4);
   return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStepsNs: numbers.slice(0, -4) };
 }
@@ -161,7 +160,8 @@ export interface SliceOrder {
   core?: number | undefined;
 }
 
-const figures = [
+/** A slice's reply has these numbers, in this order. */
+export const sliceFigures = [
   'calls',
   'wallNs',
   'threadCpuNs',
@@ -185,20 +185,20 @@ const figures = [
 ] as const;
 
 /** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
-export type Slice = Record<(typeof figures)[number], number>;
+export type Slice = Record<(typeof sliceFigures)[number], number>;
 
 /** A slice's time without preemption, for sizing later ones. What is reported follows the stricter rule of the analysis. */
 export function busyNs({ wallNs, threadCpuNs, waits }: Slice): number {
   return waits === 0 && threadCpuNs > 0 ? Math.min(wallNs, threadCpuNs) : wallNs;
 }
 
-export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
+export function slice(probe: Probe, order: SliceOrder): Promise<Slice> {
   const { callee = 'workload', unrolled, counts, leadInCalls = 0, calls, timings = 1, untilCollectionNs = 0 } = order;
   const wanted = [counts?.threading, counts?.exceptions, order.timesJit, order.usage, order.countsEvents];
   const extras = wanted.reduce((bits, on, i) => bits | (Number(on ?? false) << i), 0);
   const what = ['workload', 'empty', 'nothing'].indexOf(callee);
   const fields = [
-    codes.slice,
+    commandCodes.slice,
     what,
     Number(unrolled),
     extras,
@@ -208,22 +208,22 @@ export function slice(probe: ProbeProcess, order: SliceOrder): Promise<Slice> {
     untilCollectionNs,
     order.core ?? -1,
   ];
-  return ask(probe, 'running the benchmark', fields, figures, untilCollectionNs);
+  return ask(probe, 'running the benchmark', fields, sliceFigures, untilCollectionNs);
 }
 
 /** Gives the bytes that are alive. */
-export async function collect(probe: ProbeProcess): Promise<number> {
-  return (await ask(probe, 'collecting garbage', [codes.collect], ['bytes'])).bytes;
+export async function collect(probe: Probe): Promise<number> {
+  return (await ask(probe, 'collecting garbage', [commandCodes.collect], ['bytes'])).bytes;
 }
 
 /** Allocates garbage up to a number of bytes or the next collection, and gives the bytes allocated. */
-export async function litter(probe: ProbeProcess, bytes: number): Promise<number> {
-  return (await ask(probe, 'priming the heap', [codes.litter, bytes], ['bytes'])).bytes;
+export async function litter(probe: Probe, bytes: number): Promise<number> {
+  return (await ask(probe, 'priming the heap', [commandCodes.litter, bytes], ['bytes'])).bytes;
 }
 
 /** The address of the benchmark's current machine code, where the probe can tell. */
-export async function locate(probe: ProbeProcess): Promise<number | undefined> {
-  const { address } = await ask(probe, 'running the benchmark', [codes.locate], ['address']);
+export async function locate(probe: Probe): Promise<number | undefined> {
+  const { address } = await ask(probe, 'running the benchmark', [commandCodes.locate], ['address']);
   return address < 0 ? undefined : address;
 }
 
@@ -236,10 +236,11 @@ export interface TypeReference {
 }
 
 /** Only Mono gives these. `code` is in Base64, and `ilOffsets` has an entry for each of its bytes. */
-export type CompiledCode = Partial<{ start: number; code: string; ilOffsets: number[] }>;
+export type CompiledCode = z.infer<typeof compiledCode>;
+const compiledCode = z.object({ start: z.number(), code: z.string(), ilOffsets: z.array(z.number()) }).partial();
 
 export async function compileMethod(
-  probe: ProbeProcess,
+  probe: Probe,
   target: string | undefined,
   method: { assembly: TypeReference['assembly']; token: number; ofType: TypeReference[]; ofMethod: TypeReference[] },
 ): Promise<CompiledCode> {
@@ -261,11 +262,12 @@ export async function compileMethod(
     ...types(method.ofType),
     ...types(method.ofMethod),
   ];
-  return (await askFor(probe, 'compiling', [codes.compile, ...fields])) as CompiledCode;
+  return askDocument(probe, 'compiling', [commandCodes.compile, ...fields], compiledCode);
 }
 
-export async function nameAddresses(probe: ProbeProcess, addresses: number[]): Promise<(string | null)[]> {
-  return (await askFor(probe, 'naming calls', [codes.name, addresses.length, ...addresses])) as (string | null)[];
+export async function nameAddresses(probe: Probe, addresses: number[]): Promise<(string | null)[]> {
+  const fields = [commandCodes.name, addresses.length, ...addresses];
+  return askDocument(probe, 'naming calls', fields, z.array(z.string().nullable()).length(addresses.length));
 }
 
 /** The number of perf_event_open on this CPU, and a perf_event_attr. */
@@ -277,45 +279,40 @@ export interface PerfEvent {
 const eventFields = ({ systemCall, attributes }: PerfEvent) => [systemCall, attributes.toString('base64')];
 
 /** The error number that opening the event gives, or 0. */
-export async function tryEvent(probe: ProbeProcess, event: PerfEvent): Promise<number> {
-  return (await ask(probe, 'asking the kernel', [codes.tryEvent, ...eventFields(event)], ['error'])).error;
+export async function tryEvent(probe: Probe, event: PerfEvent): Promise<number> {
+  return (await ask(probe, 'asking the kernel', [commandCodes.tryEvent, ...eventFields(event)], ['error'])).error;
 }
 
 /** Copies the samples of another process's threads to a file, until it is detached. Gives an error number, or 0. */
 export async function attachSampler(
-  probe: ProbeProcess,
+  probe: Probe,
   file: string,
   event: PerfEvent,
   threads: number[],
   cpus: number[],
 ): Promise<number> {
-  const fields = [codes.attach, file, ...eventFields(event), threads.length, ...threads, cpus.length, ...cpus];
+  const fields = [commandCodes.attach, file, ...eventFields(event), threads.length, ...threads, cpus.length, ...cpus];
   return (await ask(probe, 'starting to sample', fields, ['error'])).error;
 }
 
-export async function detachSampler(probe: ProbeProcess): Promise<void> {
-  await ask(probe, 'saving the samples', [codes.detach]);
+export async function detachSampler(probe: Probe): Promise<void> {
+  await ask(probe, 'saving the samples', [commandCodes.detach]);
 }
 
 /** Opens a group of events for a thread, or for the probe's own if that is 0. Gives an error number, or 0, for each. */
-export async function openCounters(probe: ProbeProcess, thread: number, group: PerfEvent[]): Promise<number[]> {
-  const reply = await probe.ask('opening counters', [
-    codes.openCounters,
-    thread,
-    group.length,
-    ...group.flatMap(eventFields),
-  ]);
-  return 'numbers' in reply ? reply.numbers : [];
+export async function openCounters(probe: Probe, thread: number, group: PerfEvent[]): Promise<number[]> {
+  const fields = [commandCodes.openCounters, thread, group.length, ...group.flatMap(eventFields)];
+  return askNumbers(probe, 'opening counters', fields, { count: group.length });
 }
 
 /** For each event that is open: its count, the time that it was on, and the time that it had a counter. */
-export async function readCounters(probe: ProbeProcess): Promise<number[][]> {
-  return (await askFor(probe, 'reading counters', [codes.readCounters])) as number[][];
+export async function readCounters(probe: Probe): Promise<number[][]> {
+  return askDocument(probe, 'reading counters', [commandCodes.readCounters], z.array(z.array(z.number()).length(3)));
 }
 
 /** Gives the address of the code. `trapHandler` is an offset in it, or -1. */
 export async function installStubs(
-  probe: ProbeProcess,
+  probe: Probe,
   code: Buffer,
   dataBytes: number,
   trapHandler: number,
@@ -324,22 +321,23 @@ export async function installStubs(
     await ask(
       probe,
       'preparing to count',
-      [codes.installStubs, code.toString('base64'), dataBytes, trapHandler],
+      [commandCodes.installStubs, code.toString('base64'), dataBytes, trapHandler],
       ['address'],
     )
   ).address;
 }
 
-export async function callStub(probe: ProbeProcess, offset: number): Promise<void> {
-  await ask(probe, 'counting', [codes.callStub, offset]);
+export async function callStub(probe: Probe, offset: number): Promise<void> {
+  await ask(probe, 'counting', [commandCodes.callStub, offset]);
 }
 
 /** Calls the benchmark between two stubs, with its iteration hooks outside them. Gives the address that it is called at. */
-export async function callBetween(probe: ProbeProcess, on: number, off: number, calls: number): Promise<number> {
-  return (await ask(probe, 'counting', [codes.between, on, off, calls], ['entry'])).entry;
+export async function callBetween(probe: Probe, on: number, off: number, calls: number): Promise<number> {
+  return (await ask(probe, 'counting', [commandCodes.between, on, off, calls], ['entry'])).entry;
 }
 
-export async function readMemory(probe: ProbeProcess, addresses: number[], length: number): Promise<Buffer[]> {
-  const parts = await askFor(probe, 'reading code', [codes.readMemory, addresses.length, ...addresses, length]);
-  return (parts as string[]).map((part) => Buffer.from(part, 'base64'));
+export async function readMemory(probe: Probe, addresses: number[], length: number): Promise<Buffer[]> {
+  const fields = [commandCodes.readMemory, addresses.length, ...addresses, length];
+  const parts = await askDocument(probe, 'reading code', fields, z.array(z.string()).length(addresses.length));
+  return parts.map((part) => Buffer.from(part, 'base64'));
 }

@@ -2,21 +2,10 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { type Command, send, start } from '../../host/processes.js';
+import { InternalError, WorkloadFailure } from '../../model/errors.js';
 import { describeThrown } from '../../model/thrown.js';
 import { bytesWritten } from '../../platform/procfs.js';
-import { encode, type Field, type Reply, replyReader } from './wire.js';
-
-/** The user's code threw, ended its process or did not return. */
-export class ProbeFailure extends Error {
-  override readonly name = 'ProbeFailure';
-
-  constructor(
-    message: string,
-    readonly timedOut = false,
-  ) {
-    super(message);
-  }
-}
+import { encode, type Field, type ProbeAnswer, type Reply, replyReader } from './wire.js';
 
 export interface ProbeLimits {
   /** How long one setup or one call may take. */
@@ -24,13 +13,32 @@ export interface ProbeLimits {
   signal?: AbortSignal | undefined;
 }
 
+/** A process that obeys the commands of commands.ts. The engine's tests put a scripted one in its place. */
+export interface Probe {
+  readonly pid: number;
+  readonly isAlive: boolean;
+  /** `activity` completes the words "while ..." in a failure. The command is expected to take `plannedMs`. */
+  ask(activity: string, fields: Field[], plannedMs?: number): Promise<ProbeAnswer>;
+  /** Tells whether the process wrote to a file while it did some work. */
+  writesFilesDuring(work: () => Promise<void>): Promise<boolean>;
+  /** Stops all its threads and children, so that they cannot disturb another process's slice. */
+  freeze(): void;
+  thaw(): void;
+  /** Resolves when its ports, files and memory are free again. */
+  kill(): Promise<void>;
+  /** Lets it end by itself, so that the runtime finishes the files that it is writing. */
+  exit(): Promise<void>;
+}
+
+export type StartProbe = (command: Command) => Probe;
+
 const stderrKept = 16_384;
 const exitPatienceMs = 10_000;
 /** The runtime itself writes a little: the names of new threads, and wake-ups. */
 const runtimeWriteBytes = 900;
 
 /** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
-export class ProbeProcess {
+export class ProbeProcess implements Probe {
   private readonly child: ChildProcess;
   private readonly channel: Socket;
   private readonly gone: Promise<void>;
@@ -55,11 +63,12 @@ export class ProbeProcess {
     this.channel.on('error', () => {});
     this.channel.on('data', (chunk: Buffer) => {
       const reply = read(chunk);
-      if (reply) this.pending?.resolve(reply);
+      if (reply && 'breach' in reply) this.die(brokenChannel(reply.breach));
+      else if (reply) this.pending?.resolve(reply);
     });
     this.gone = new Promise((resolve) => {
       const end = (message: string) => {
-        this.die(new ProbeFailure(message));
+        this.die(new WorkloadFailure(message));
         resolve();
       };
       this.child.once('error', (error) => end(`The process could not start: ${error.message}`));
@@ -69,7 +78,6 @@ export class ProbeProcess {
     });
   }
 
-  /** Whether it wrote to a file while it did some work. */
   async writesFilesDuring(work: () => Promise<void>): Promise<boolean> {
     const count = async () => {
       // What it printed before its last reply is read within a turn of the event loop.
@@ -93,13 +101,12 @@ export class ProbeProcess {
     return this.death === undefined;
   }
 
-  /** `activity` completes "while ..." in a failure. `plannedMs` is what the command is expected to take. */
-  async ask(activity: string, fields: Field[], plannedMs = 0): Promise<Exclude<Reply, { failure: unknown }>> {
+  async ask(activity: string, fields: Field[], plannedMs = 0): Promise<ProbeAnswer> {
     const { timeoutMs, signal } = this.limits;
     const abort = () => this.die(signal?.reason);
     const timeOut = () => {
       const message = `Timed out after ${timeoutMs / 1000} s while ${activity}. If it is only slow, raise --timeout.`;
-      this.die(new ProbeFailure(message, true));
+      this.die(new WorkloadFailure(message, true));
     };
     if (this.death) throw this.death;
     const timer = setTimeout(timeOut, Math.min(timeoutMs + plannedMs, 2 ** 31 - 1));
@@ -111,7 +118,7 @@ export class ProbeProcess {
         this.channel.write(encode(fields));
       });
       if (!('failure' in reply)) return reply;
-      throw new ProbeFailure(
+      throw new WorkloadFailure(
         `${reply.failure.type ? `Threw while ${activity}: ` : ''}${describeThrown(reply.failure)}`,
       );
     } finally {
@@ -120,7 +127,6 @@ export class ProbeProcess {
     }
   }
 
-  /** Stops all its threads and children, so that they cannot disturb another process's slice. */
   freeze(): void {
     send(this.child, 'SIGSTOP');
   }
@@ -129,13 +135,11 @@ export class ProbeProcess {
     send(this.child, 'SIGCONT');
   }
 
-  /** Resolves when its ports, files and memory are free again. */
   kill(): Promise<void> {
     send(this.child, 'SIGKILL');
     return this.gone;
   }
 
-  /** Lets it end by itself, so that the runtime finishes the files that it is writing. */
   async exit(): Promise<void> {
     this.thaw();
     this.channel.end();
@@ -149,6 +153,25 @@ export class ProbeProcess {
     this.pending?.reject(this.death);
     send(this.child, 'SIGKILL');
   }
+}
+
+/** Starts a probe for some work, and ends it afterwards. */
+export async function withProbe<T>(
+  command: Command,
+  limits: ProbeLimits,
+  use: (probe: Probe) => Promise<T>,
+): Promise<T> {
+  const probe = new ProbeProcess(command, limits);
+  try {
+    return await use(probe);
+  } finally {
+    await probe.kill();
+  }
+}
+
+/** The user's code can write to the channel's descriptor by accident, but far more likely this is a bug. */
+export function brokenChannel(breach: string): InternalError {
+  return new InternalError(`jitlens and its probe do not agree on their protocol. ${breach}`);
 }
 
 function describeExit(code: number | null, signal: string | null, stderr: string): string {

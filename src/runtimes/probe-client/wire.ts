@@ -2,11 +2,18 @@
 // byte order, since both ends run on one machine.
 //
 // A request is its size in bytes, then its fields. A number is a word; text is its length, then UTF-16 code units
-// padded to a whole word. A reply is its kind, its size in bytes, then words (kind 0) or ASCII JSON (1, and 2 for a failure).
+// padded to a whole word. A reply is its kind, its size in bytes, and then words or ASCII JSON.
 import type { Thrown } from '../../model/discovery.js';
 
 export type Field = number | string;
-export type Reply = { numbers: number[] } | { document: unknown } | { failure: Thrown };
+export type ProbeAnswer = { numbers: number[] } | { document: unknown };
+/** A failure is an exception in the user's code. */
+export type Reply = ProbeAnswer | { failure: Thrown };
+/** One end sent what the other did not expect. */
+export type Breach = { breach: string };
+
+/** A reply's kind is its place in this list. */
+export const replyKinds = ['words', 'document', 'failure', 'breach'] as const;
 
 const word = 8;
 const header = 2 * word;
@@ -28,7 +35,7 @@ export function encode(fields: readonly Field[]): Uint8Array {
 }
 
 /** Returns a function that takes the stream's chunks and gives a reply when one is whole. The probe sends one at a time. */
-export function replyReader(): (chunk: Buffer) => Reply | undefined {
+export function replyReader(): (chunk: Buffer) => Reply | Breach | undefined {
   let chunks: Buffer[] = [];
   let received = 0;
   const wordsIn = (bytes: Buffer) => [...new Float64Array(new Uint8Array(bytes).buffer)];
@@ -36,13 +43,25 @@ export function replyReader(): (chunk: Buffer) => Reply | undefined {
     chunks.push(chunk);
     received += chunk.length;
     if (received < header) return undefined;
-    const [kind, size = 0] = wordsIn(Buffer.concat(chunks.slice(0, header), header));
+    const [kindNumber = -1, size = -1] = wordsIn(Buffer.concat(chunks.slice(0, header), header));
+    const kind = replyKinds[kindNumber];
+    const isWhole = Number.isSafeInteger(kind === 'words' ? size / word : size);
+    if (!kind || !isWhole || size < 0) return { breach: `A reply has the kind ${kindNumber} and the size ${size}.` };
     if (received < header + size) return undefined;
     const body = Buffer.concat(chunks).subarray(header);
     chunks = [];
     received = 0;
-    if (kind === 0) return { numbers: wordsIn(body) };
-    const document = JSON.parse(body.toString('latin1'));
-    return kind === 1 ? { document } : { failure: document };
+    if (body.length > size) return { breach: 'A reply is longer than it says.' };
+    return kind === 'words' ? { numbers: wordsIn(body) } : decodeJson(kind, body.toString('latin1'));
   };
+}
+
+function decodeJson(kind: 'document' | 'failure' | 'breach', text: string): Reply | Breach {
+  try {
+    const document = JSON.parse(text);
+    if (kind === 'document') return { document };
+    return kind === 'failure' ? { failure: document } : { breach: String(document) };
+  } catch {
+    return { breach: 'A reply is not valid JSON.' };
+  }
 }

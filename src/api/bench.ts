@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { Run } from '../model/run.js';
+import { measure } from '../pipeline/measure.js';
+import { lastBuild } from '../targets/earlier-builds.js';
+import { loadWorkloads } from '../targets/load.js';
+import { buildForAny, openTarget } from '../targets/open-target.js';
+import { loadPairs } from '../targets/pair.js';
+import type { WorkloadSet } from '../targets/workload.js';
+import { runCommand } from './command.js';
+import { quickOrPrecise, timingOptions } from './options.js';
+import { buildSettings, loadSettings, sessionSettings } from './settings.js';
+import { timedMeasurement } from './timed.js';
+
+const benchOptions = timingOptions
+  .extend({
+    /** Measure beside the last build of the target that differed, as `compare` would. */
+    against: z.literal('last').optional(),
+  })
+  .check(quickOrPrecise);
+
+export type BenchOptions = z.input<typeof benchOptions>;
+
+/**
+ * Builds the target and times its benchmarks, or else its whole program. A case that fails is in the run with its cause.
+ * If the signal aborts the measuring, the run holds what was measured until then, and says that it was interrupted.
+ */
+export function bench(given: BenchOptions): Promise<Run> {
+  return runCommand(benchOptions, given, async (options) => {
+    const measurement = await timedMeasurement(options, { confirms: options.against !== undefined });
+    return measure({ ...measurement, target: options.target, load: () => load(options) }, sessionSettings(options));
+  });
+}
+
+async function load(options: BenchOptions): Promise<WorkloadSet> {
+  const settings = loadSettings(options);
+  const opened = await openTarget(options.target, buildSettings(options));
+  // Every build is kept for a later comparison. If none is wanted now, failing to keep it is no error.
+  const last = await lastBuild(opened, await buildForAny(opened, options.runtimes)).catch((error) => {
+    if (options.against) throw error;
+  });
+  if (options.against && last)
+    return loadPairs({ name: 'last build', opened: last, settings }, { name: 'this build', opened, settings });
+
+  const workloads = await loadWorkloads(opened, settings);
+  const notes = [...workloads.notes];
+  if (options.against)
+    notes.push('There is no earlier build to compare with. The next change will be compared with this one.');
+  if (workloads.kind === 'program' && (options.counters || options.firstCall))
+    notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
+  return { ...workloads, notes };
+}

@@ -1,0 +1,25 @@
+import type { z } from 'zod';
+import type { Run } from '../model/run.js';
+import { measure } from '../pipeline/measure.js';
+import { loadWorkloads } from '../targets/load.js';
+import { openTarget } from '../targets/open-target.js';
+import { runCommand } from './command.js';
+import { quickOrPrecise, timingOptions } from './options.js';
+import { buildSettings, loadSettings, sessionSettings } from './settings.js';
+import { timedMeasurement } from './timed.js';
+
+const explainOptions = timingOptions.check(quickOrPrecise);
+
+export type ExplainOptions = z.input<typeof explainOptions>;
+
+/** Times the target as `bench` does, and gathers the evidence from which `summarize` gives the causes. */
+export function explain(given: ExplainOptions): Promise<Run> {
+  return runCommand(explainOptions, given, async (options) => {
+    const { target } = options;
+    // Lock contention is one of the causes, and only the threading counters show it.
+    const settings = loadSettings({ ...options, threading: true });
+    const load = async () => loadWorkloads(await openTarget(target, buildSettings(options)), settings);
+    const measurement = await timedMeasurement(options, { explains: true });
+    return measure({ ...measurement, target, load }, sessionSettings(options));
+  });
+}

@@ -1,0 +1,21 @@
+// `bench`, `compare` and `explain` time their cases in the same way, and differ in what comes afterwards.
+import { extrasStep } from '../pipeline/extras.js';
+import type { Measurement } from '../pipeline/measure.js';
+import { confirmationStep, timingStep } from '../pipeline/timing.js';
+import type { TimingOptions } from './options.js';
+import { effortSettings } from './settings.js';
+
+export async function timedMeasurement(
+  options: Partial<TimingOptions>,
+  { confirms = false, explains = false },
+): Promise<Omit<Measurement, 'target' | 'load'>> {
+  const { firstCall = false, shard, resume = false, stopOnFirstError } = options;
+  const effort = effortSettings(options);
+  // The collectors of evidence are slow to load, and `bench` does without them.
+  const evidence = explains ? await import('../pipeline/evidence.js') : undefined;
+  const timing = timingStep(effort);
+  const steps = [evidence ? evidence.unlessLoneProgram(timing) : timing, extrasStep(firstCall)];
+  if (confirms) steps.push(confirmationStep(effort));
+  if (evidence) steps.push(evidence.gatherEvidence);
+  return { steps, stopOnFirstError, resumable: { shard, resume, method: [effort, firstCall, confirms, explains] } };
+}

@@ -1,0 +1,42 @@
+// A collector observes one workload and returns what it saw. Only the pipeline puts that into a Run.
+import type { Caveat } from '../model/caveats.js';
+import type { Capability } from '../model/errors.js';
+import type { CaseResult } from '../model/run.js';
+import type { ProbeLimits } from '../runtimes/probe-client/process.js';
+import type { Workload } from '../targets/workload.js';
+import type { Region } from './regions.js';
+import type { Calibration } from './timing/active-case.js';
+
+export interface Collector<T> {
+  supports(workload: Workload): Capability<void>;
+  /** If a benchmark's own code fails, this throws a WorkloadFailure. */
+  collect(workload: Workload, context: CollectContext): Promise<Collected<T>>;
+}
+
+export interface CollectContext {
+  limits: ProbeLimits;
+  /** An empty folder, which is removed afterwards. */
+  scratch: string;
+  /** If the benchmark has been timed, this lets it be warmed up in the same way. */
+  calibration?: Calibration | undefined;
+}
+
+export interface Collected<T> {
+  value: T;
+  caveats: Caveat[];
+}
+
+export type ObservedCosts = Pick<CaseResult, 'profile' | 'heap' | 'counts'>;
+
+/** What `profile`, `gc` or `count` saw of one workload. */
+export interface Observation {
+  costs: ObservedCosts;
+  /** The parts that a program marked, each with its own costs. */
+  regions?: ({ region: Region } & Collected<ObservedCosts>)[];
+  /** How a program failed. What was seen until then still holds. */
+  failure?: string | undefined;
+  /** Remarks on the target as a whole, such as why its source is missing. */
+  notes?: string[];
+}
+
+export const supported: Capability<void> = { ok: true, value: undefined };

@@ -1,0 +1,28 @@
+import type { Collector, Observation } from '../collector.js';
+import { supported } from '../collector.js';
+import { programOutcome } from '../program.js';
+import { countBenchmark } from './count-benchmark.js';
+import { countProgram } from './count-program.js';
+import type { CountSettings } from './figures.js';
+
+/** Counts instructions, misses and the like: for each operation of a benchmark, or for a whole program. */
+export function countingCollector(settings: CountSettings): Collector<Observation> {
+  const reason = 'Counting needs code to run, and a recording has none.';
+  return {
+    supports: ({ kind }) => (kind === 'recording' ? { ok: false, reason, remedy: '' } : supported),
+    async collect(workload, context) {
+      if (workload.kind === 'recording') throw new TypeError(reason);
+      if (workload.kind === 'benchmark') {
+        const { value: counts, caveats } = await countBenchmark(workload, settings, context);
+        return { value: { costs: { counts } }, caveats };
+      }
+      const program = await countProgram(workload, settings, context);
+      const regions = program.regions.map(({ region, counts }) => ({ region, value: { counts }, caveats: [] }));
+      const { failure, caveats } = programOutcome(program.end);
+      return {
+        value: { costs: { counts: program.counts }, regions, failure },
+        caveats: [...program.caveats, ...caveats],
+      };
+    },
+  };
+}

@@ -1,0 +1,91 @@
+// The ways to read a recording: for CPU time, for the heap, or for both.
+import { UserError } from '../../model/errors.js';
+import { sum } from '../../stats/moments.js';
+import { supported } from '../collector.js';
+import type { RecordedScope, RecordingAnalysis, RecordingSettings } from './collector.js';
+import { cpuProfile } from './cpu-profile.js';
+import { heapRecord } from './heap-record.js';
+import type { IndexedRecording } from './indexed-recording.js';
+import { MainLoops } from './main-loops.js';
+
+/** `keepsCode` tells, by a method's name, whether its machine code must be kept however little it weighs. */
+export function cpuAnalysis(
+  sampler: RecordingSettings['sampler'],
+  keepsCode: (name: string) => boolean = () => false,
+): RecordingAnalysis {
+  return {
+    needsSamples: true,
+    needsAllocations: false,
+    supports({ lacks, description }) {
+      if (sampler !== 'eventpipe' || !lacks.includes('events')) return supported;
+      return { ok: false, reason: `${description} has no EventPipe.`, remedy: '' };
+    },
+    analyse(recording, focus, scope) {
+      const { profile, caveats } = cpuProfile(recording, focus, timeBetweenSlices(recording, scope), keepsCode);
+      if (profile.samples === 0 && scope.kind === 'file') {
+        throw new UserError(`${scope.path} holds no samples of CPU time.`, {
+          remedy: 'Record with "dotnet-trace collect" and no --providers.',
+        });
+      }
+      return { value: { profile }, caveats };
+    },
+  };
+}
+
+function timeBetweenSlices({ windows }: IndexedRecording, scope: RecordedScope): number {
+  if (scope.kind !== 'benchmark') return 0;
+  return sum(windows.map(([from, to]) => to - from)) - sum(scope.slices.map(({ wallNs }) => wallNs));
+}
+
+export const heapAnalysis: RecordingAnalysis = {
+  needsSamples: false,
+  needsAllocations: true,
+  supports({ lacks, description }) {
+    if (!lacks.includes('events')) return supported;
+    const reason = `${description} does not report its collections.`;
+    return { ok: false, reason, remedy: '"jitlens bench" counts them.' };
+  },
+  analyse(recording, focus, scope) {
+    const { heap, caveats } = heapRecord(recording, focus, heapFacts(recording, scope));
+    if (scope.kind === 'file' && heap.collections.length === 0 && !heap.allocated) {
+      throw new UserError(`${scope.path} holds no events of the garbage collector.`, {
+        remedy: 'Record with "dotnet-trace collect --profile gc-verbose".',
+      });
+    }
+    return { value: { heap }, caveats };
+  },
+};
+
+function heapFacts({ stacks }: IndexedRecording, scope: RecordedScope): Parameters<typeof heapRecord>[2] {
+  switch (scope.kind) {
+    case 'benchmark':
+      return {
+        operations: sum(scope.slices.map(({ calls }) => calls)) * scope.operationsPerInvoke,
+        ns: sum(scope.slices.map(({ wallNs }) => wallNs)),
+        countedBytes: sum(scope.slices.map(({ allBytes }) => allBytes)),
+      };
+    case 'program': {
+      const { report, ticks } = scope.program;
+      const main = new MainLoops(stacks.symbols.library, scope.assembly);
+      return { operations: 1, countedBytes: (report ?? ticks.at(-1))?.allocatedBytes, main, ticks };
+    }
+    case 'region':
+      return { operations: 1, threadBytes: scope.region.totals.allocatedBytes };
+    case 'file':
+      return { operations: 1 };
+  }
+}
+
+/** Reads one recording in both ways. The caveats are those of the first. */
+export function bothAnalyses(first: RecordingAnalysis, second: RecordingAnalysis): RecordingAnalysis {
+  return {
+    needsSamples: first.needsSamples || second.needsSamples,
+    needsAllocations: first.needsAllocations || second.needsAllocations,
+    supports: first.supports,
+    analyse(...input) {
+      const extra = second.analyse(...input).value;
+      const { value, caveats } = first.analyse(...input);
+      return { value: { ...extra, ...value }, caveats };
+    },
+  };
+}

@@ -1,0 +1,40 @@
+// Opens the files that dotnet-trace and perf record.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readPerfData } from '../../formats/perf-records.js';
+import { chunksOf } from '../../host/files.js';
+import type { Caveat } from '../../model/caveats.js';
+import { UserError } from '../../model/errors.js';
+import type { Recording } from './record.js';
+
+const recipe =
+  'Record with: DOTNET_PerfMapEnabled=2 DOTNET_PerfMapStubGranularity=2 perf record -k 1 -g dotnet App.dll';
+
+export function openRecordedFile(path: string): Recording {
+  if (/\.nettrace$/i.test(path)) return { trace: path, pid: 0, caveats: [] };
+  // The runtime maps its jitdump so that perf notes where it is.
+  const dumps = new Map<number, string>();
+  const samples = new Map<number, number>();
+  const { monotonic } = readPerfData(chunksOf(path), path, (record) => {
+    if (record.kind === 'map' && /jit-\d+\.dump$/.test(record.path)) dumps.set(record.pid, record.path);
+    if (record.kind === 'sample') samples.set(record.pid, (samples.get(record.pid) ?? 0) + 1);
+  });
+  const busiest = [...samples].sort(([, a], [, b]) => b - a).map(([pid]) => pid);
+  const placesOf = (pid: number) => [join(dirname(path), `jit-${pid}.dump`), dumps.get(pid) ?? `/tmp/jit-${pid}.dump`];
+  const pid = busiest.find((each) => placesOf(each).some(existsSync));
+  const jitdump = pid && placesOf(pid).find(existsSync);
+  if (!pid || !jitdump) {
+    const [named] = dumps.values();
+    const remedy = named ? `Put ${basename(named)} beside it.` : recipe;
+    throw new UserError(`${path} has no jitdump, without which .NET code has no names.`, { remedy });
+  }
+  const caveats: Caveat[] = [
+    { kind: 'no-lines', text: 'A jitdump has no source lines, and does not say when the collector ran.' },
+  ];
+  if (!monotonic)
+    caveats.push({
+      kind: 'other-clock',
+      text: 'It was recorded without -k 1, so code at a reused address may have the wrong name.',
+    });
+  return { perfData: path, jitdump, pid, caveats };
+}

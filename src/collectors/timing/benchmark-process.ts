@@ -1,0 +1,360 @@
+// One process of one benchmark. It is started, warmed up, timed slice by slice, and closed.
+import { WorkloadFailure } from '../../model/errors.js';
+import type { Launch } from '../../model/run.js';
+import * as probe from '../../runtimes/probe-client/commands.js';
+import type { Probe } from '../../runtimes/probe-client/process.js';
+import { median, sum } from '../../stats/moments.js';
+import { below } from '../../stats/random.js';
+import type { Benchmark } from '../../targets/workload.js';
+import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './active-case.js';
+import type { ProcessSettings } from './settings.js';
+import type { TimedProcess } from './timed-process.js';
+import { calibrateTiering, calibrationLikeReference, type Warm, type Warmed, warmUp } from './warm-up.js';
+
+const ms = 1e6;
+
+/** Reading the counters around a timing costs this much. */
+const countersNs = 20_000;
+/** Calls shorter than this, or timings shorter than `shortTimingNs`, are also compared with an empty method. */
+const shortCallNs = 20;
+const shortTimingNs = 400;
+/** A case is dominated by the collector above this share of its time. */
+const dominantGcShare = 0.1;
+/** Collections further apart than this cannot take a large share, and are not waited for. */
+const longestCycleNs = 120 * ms;
+/** The collector lets at least this much be allocated between two collections that are worth waiting for. */
+const leastBudgetBytes = 3e6;
+
+export class BenchmarkProcess implements TimedProcess {
+  process!: Probe;
+  /** The wave sets this once all its processes are warm. */
+  schedule = { count: 0, sliceNs: 0, leadInNs: 0 };
+  private readonly slices: probe.Slice[] = [];
+  private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false, heapBytes: 0 };
+  private warmUpNs: number[] = [];
+  private isSetUp = false;
+  /** The process took this long before it could be timed. */
+  startUpNs = 0;
+  /** Its slices start on this core. */
+  core: number | undefined;
+
+  /** These are counted too in each slice. */
+  extras: Pick<probe.SliceOrder, 'usage' | 'countsEvents'> = {};
+
+  constructor(
+    readonly active: ActiveCase<Benchmark>,
+    private readonly settings: ProcessSettings,
+  ) {}
+
+  get allocates(): boolean {
+    return this.warmed.allocates;
+  }
+
+  get heapBytes(): number {
+    return this.warmed.heapBytes;
+  }
+
+  get sliceCount(): number {
+    return this.schedule.count;
+  }
+
+  /** Returns the length of the shortest slice that it can give. */
+  get stepNs(): number {
+    const fixed = fixedCalls(this.active.workload);
+    return fixed
+      ? fixed * this.warmed.callNs + this.warmed.hooksNs + countersNs
+      : (this.active.calibration?.cycleNs ?? this.warmed.callNs);
+  }
+
+  /** Leaves the process warm and frozen. */
+  async start(reference: ActiveCase, warmUpBudgetNs: number): Promise<void> {
+    const { active, settings } = this;
+    const { strategy, warmupCount = 0 } = active.workload.case.job;
+    const began = performance.now();
+    await this.open();
+    this.warmUpNs = [];
+    const warm: Warm = async (order) => {
+      const seen = await probe.warm(this.process, order);
+      this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
+      return seen;
+    };
+    if (strategy === 'Throughput') {
+      if (!active.calibration) {
+        active.calibration = await calibrateTiering(
+          warm,
+          active.workload,
+          reference.calibration,
+          (performance.now() - began) * ms,
+          warmUpBudgetNs,
+        );
+        if (active.calibration.tiering !== 'prompt') {
+          await this.close();
+          return this.start(reference, warmUpBudgetNs);
+        }
+      }
+      this.warmed = await warmUp(
+        this.process,
+        warm,
+        active.workload,
+        active.calibration,
+        reference.calibration,
+        warmUpBudgetNs,
+        settings.random,
+      );
+      const fairer =
+        active.launches.length === 0 && calibrationLikeReference(active.calibration, reference.calibration);
+      if (fairer) {
+        active.calibration = fairer;
+        await this.close();
+        return this.start(reference, warmUpBudgetNs);
+      }
+      await this.calibrateSlices();
+    } else if (strategy === 'Monitoring') {
+      for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
+    }
+    this.startUpNs = (performance.now() - began) * ms;
+    this.process.freeze();
+  }
+
+  private async open(): Promise<void> {
+    const { active } = this;
+    const { job, subject } = active.workload.case;
+    const tiering = job.strategy === 'Throughput' ? (active.calibration?.tiering ?? 'prompt') : 'untouched';
+    this.process = this.settings.startProbe(
+      active.workload.launcher({ tiering, gc: job.gc, environment: job.environment }),
+    );
+    await this.pad();
+    const writesFiles = await this.process.writesFilesDuring(async () => {
+      const { valuesChanged } = await probe.load(this.process, active.workload.assembly, subject);
+      const text =
+        'Its source gives different values in each process, so the value shown is not the one measured. Seed it.';
+      if (valuesChanged) addCaveat(active, 'unstable-values', text);
+      await probe.setup(this.process);
+    });
+    active.writesFiles ??= writesFiles;
+    this.isSetUp = true;
+  }
+
+  private pad(): Promise<void> {
+    const { random } = this.settings;
+    const largeBytes = 85_000 + 8 * below(random, 512);
+    return probe.pad(this.process, {
+      methods: below(random, 16),
+      smallBytes: 8 * below(random, 512),
+      largeBytes,
+      stackBytes: 16 * below(random, 256),
+    });
+  }
+
+  /** Learns from the first process whether the case needs longer slices, and lets a collector-bound one reach its stride. */
+  private async calibrateSlices(): Promise<void> {
+    const { calibration } = this.active;
+    if (!calibration || fixedCalls(this.active.workload) || this.warmed.callNs > 5 * ms) return;
+    if (calibration.cycleNs === undefined) {
+      const sample = await this.run(10 * ms, 0);
+      // Unless it waits, its own CPU time is the measure: on a busy machine, most of the elapsed time can be other processes'.
+      const ownNs = sample.waits > 2 ? sample.wallNs : sample.threadCpuNs;
+      calibration.parallel = sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
+      calibration.threaded = calibration.parallel || sample.waits > 2;
+      const mayCollect =
+        sample.gen0 > 0 || (sample.allBytes / probe.busyNs(sample)) * longestCycleNs > leastBudgetBytes;
+      calibration.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
+    } else if (calibration.cycleNs) {
+      for (let i = 0; i < 2; i++) await this.run(0, 0);
+    }
+  }
+
+  private async findCycle(): Promise<number | null> {
+    const cycles: probe.Slice[] = [];
+    // The first ends the cycle that priming began with garbage, so it tells nothing.
+    for (let i = 0; i < 4 && cycles.at(-1)?.gen0 !== 0; i++) cycles.push(await this.untilCollection(longestCycleNs));
+    const total = (figure: keyof probe.Slice) => sum(cycles.slice(1).map((cycle) => cycle[figure]));
+    return total('pausedNs') > dominantGcShare * total('wallNs') ? total('wallNs') / total('gen0') : null;
+  }
+
+  private untilCollection(patienceNs: number): Promise<probe.Slice> {
+    const calls = Math.ceil((0.5 * ms) / this.warmed.callNs);
+    return probe.slice(this.process, { ...this.calling(), calls, untilCollectionNs: patienceNs });
+  }
+
+  private calling() {
+    return {
+      unrolled: this.active.calibration?.unrolled ?? false,
+      counts: availableCounts(this.active.workload),
+      core: this.core,
+      ...this.extras,
+    };
+  }
+
+  /** Calls the benchmark for about so long, after an untimed lead-in. The process must be thawed. */
+  async run(sliceNs: number, leadInNs: number): Promise<probe.Slice> {
+    const { workload, calibration } = this.active;
+    if (calibration?.cycleNs) return this.untilCollection(20 * calibration.cycleNs);
+    // The lead-in varies, so that it cannot fall in step with a cost that comes every so many calls.
+    const leadIn = leadInNs * (1 + this.settings.random() / 2);
+    const calls = fixedCalls(workload);
+    if (!calls) {
+      const callsIn = (ns: number) => Math.round(ns / this.warmed.callNs);
+      return probe.slice(this.process, {
+        ...this.calling(),
+        leadInCalls: callsIn(leadIn),
+        calls: Math.max(1, callsIn(sliceNs)),
+      });
+    }
+    const timingsIn = (ns: number) => (workload.case.job.strategy === 'Throughput' ? Math.round(ns / this.stepNs) : 0);
+    if (timingsIn(leadIn) > 0)
+      await probe.slice(this.process, { ...this.calling(), calls, timings: timingsIn(leadIn) });
+    return probe.slice(this.process, { ...this.calling(), calls, timings: Math.max(1, timingsIn(sliceNs)) });
+  }
+
+  /** Calls an empty method in the same way. */
+  runEmpty(calls: number): Promise<probe.Slice> {
+    return probe.slice(this.process, { callee: 'empty', ...this.calling(), calls });
+  }
+
+  /** Lets this process alone run for a while. */
+  async turn<T>(work: () => Promise<T>): Promise<T> {
+    this.process.thaw();
+    try {
+      return await work();
+    } finally {
+      this.process.freeze();
+    }
+  }
+
+  /** Takes a slice that is not kept, and returns the time of a call without collections. */
+  async rehearse(sliceNs: number, leadInNs: number): Promise<{ callNs: number; wallNs: number }> {
+    const slice = await this.run(sliceNs, leadInNs);
+    this.learn(slice, probe.busyNs(slice) / slice.calls);
+    return { callNs: Math.max(1, probe.busyNs(slice) - slice.pausedNs) / slice.calls, wallNs: slice.wallNs };
+  }
+
+  async takeSlice(): Promise<void> {
+    const { count, sliceNs, leadInNs } = this.schedule;
+    const isHalfway = this.slices.length > 0 && this.slices.length === Math.floor(count / 2);
+    if (isHalfway && this.active.workload.case.job.randomizeMemory) await this.reshuffle();
+    const slice = await this.turn(() => this.run(sliceNs, leadInNs));
+    this.slices.push(slice);
+    this.learn(slice, this.total('wallNs') / this.total('calls'));
+  }
+
+  private learn(slice: probe.Slice, callNs: number): void {
+    const { calibration } = this.active;
+    if (calibration)
+      calibration.fastestNs = Math.min(
+        calibration.fastestNs ?? Number.POSITIVE_INFINITY,
+        probe.busyNs(slice) / slice.calls,
+      );
+    // Slices grow by no more than double, since the last ones may have missed a cost that comes every so many calls.
+    this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, callNs);
+  }
+
+  /** Under MemoryRandomization, the setup builds its data again, at other addresses. */
+  private reshuffle(): Promise<void> {
+    return this.turn(async () => {
+      await probe.cleanup(this.process);
+      await this.pad();
+      await probe.setup(this.process);
+      await probe.collect(this.process);
+      await probe.warm(this.process, { callsPerStep: fixedCalls(this.active.workload) ?? 1, deadlineNs: 0 });
+    });
+  }
+
+  private total(figure: keyof probe.Slice): number {
+    return sum(this.slices.map((slice) => slice[figure]));
+  }
+
+  /** Takes the control measurements, and gives all that was observed. */
+  finish(wave: number): Promise<Launch> {
+    const { slices } = this;
+    if (this.active.calibration) this.active.calibration.lumpNs ??= lumpLength(slices.map(probe.busyNs));
+    const { job } = this.active.workload.case;
+    const counts = availableCounts(this.active.workload);
+    const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
+    const { lacks, description } = this.active.workload.runtime;
+    const otherCpuNs = Math.max(0, this.total('processCpuNs') - this.total('threadCpuNs'));
+    const othersRan = otherCpuNs > Math.max(countersNs, 0.05 * this.total('threadCpuNs'));
+    if (
+      lacks.includes('other-threads-bytes') &&
+      (this.total('waits') > 2 || othersRan || this.active.calibration?.threaded)
+    ) {
+      const text = `${description} counts allocation by thread, so what other threads allocated for it is missing.`;
+      addCaveat(this.active, 'own-thread-only', text);
+    }
+    const [gen0, gen1, gen2] = [this.total('gen0'), this.total('gen1'), this.total('gen2')];
+    return this.turn(async () => {
+      const address = job.strategy === 'Throughput' ? await probe.locate(this.process) : undefined;
+      return {
+        wave,
+        slices: {
+          calls: slices.map((slice) => slice.calls),
+          wallNs: slices.map((slice) => slice.wallNs),
+          ...(this.total('threadCpuNs') > 0 && {
+            cpuNs: slices.map((slice) => (slice.waits > 0 ? null : slice.threadCpuNs)),
+          }),
+          ...(sum(otherBytes) > 0 && { otherBytes }),
+        },
+        otherCpuNs,
+        ownBytes: Math.max(0, this.total('ownBytes')),
+        collections: [Math.max(0, gen0 - gen1), Math.max(0, gen1 - gen2), gen2],
+        pausedNs: this.total('pausedNs'),
+        settled: this.warmed.settled,
+        ...(this.active.launches.length === 0 && this.warmUpNs.length > 0 && { warmUpNs: this.warmUpNs }),
+        slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter((slice) => slice.compiles > 0).length : 0,
+        ...(address !== undefined && { codeOffset: address % 64 }),
+        ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),
+        ...(counts.exceptions && { exceptions: this.total('exceptions') }),
+        ...(median(otherBytes) > 0 && (await this.watchIdle())),
+        ...(await this.timeEmpty()),
+      };
+    });
+  }
+
+  /** The controls cost time and hardly vary, so a case's first few processes take them. */
+  private get takesControls(): boolean {
+    return this.active.launches.length < 3;
+  }
+
+  private async watchIdle(): Promise<Pick<Launch, 'idle'>> {
+    if (!this.takesControls) return {};
+    const ns = Math.ceil(Math.min(1000 * ms, median(this.slices.map((slice) => slice.wallNs))));
+    const wait = () => probe.slice(this.process, { callee: 'nothing', unrolled: false, calls: ns });
+    // The first wait lets queued work finish.
+    await wait();
+    const { wallNs, allBytes, ownBytes } = await wait();
+    return { idle: [{ ns: wallNs, bytes: Math.max(0, allBytes - ownBytes) }] };
+  }
+
+  private async timeEmpty(): Promise<Pick<Launch, 'emptyNs'>> {
+    const fixed = fixedCalls(this.active.workload);
+    const { callNs } = this.warmed;
+    if (!this.takesControls || !(callNs < shortCallNs || (fixed && fixed * callNs < shortTimingNs))) return {};
+    const order = { callee: 'empty', ...this.calling(), calls: fixed ?? 200_000, timings: fixed ? 20 : 1 } as const;
+    const times: number[] = [];
+    for (let i = 0; i < 5; i++)
+      times.push(await probe.slice(this.process, order).then(({ wallNs, calls }) => wallNs / calls));
+    return { emptyNs: median(times) };
+  }
+
+  /** Runs the cleanup if the setup ran, and ends the process. As in BenchmarkDotNet, a cleanup that throws costs no result. */
+  async close(ending: 'kill' | 'exit' = 'kill'): Promise<void> {
+    try {
+      if (!this.isSetUp || !this.active.workload.case.subject.hooks.GlobalCleanup || !this.process.isAlive) return;
+      this.isSetUp = false;
+      this.process.thaw();
+      await probe.cleanup(this.process);
+    } catch (error) {
+      if (!(error instanceof WorkloadFailure) || error.timedOut) throw error;
+      addCaveat(this.active, 'cleanup-failed', error.message);
+    } finally {
+      await this.process?.[ending]();
+    }
+  }
+}
+
+/** One long slice may be an accident. Several that hold most of the time are the benchmark's nature. */
+function lumpLength(times: number[]): number | undefined {
+  const usual = median(times);
+  const lumps = times.filter((time) => time > 10 * usual);
+  return lumps.length > 1 && sum(lumps) > sum(times) / 2 ? median(lumps) : undefined;
+}

@@ -1,0 +1,67 @@
+// Decides how many slices each warm process of a wave gets, and how long they are.
+import { availableParallelism } from 'node:os';
+import { below, type Random } from '../../stats/random.js';
+import type { BenchmarkProcess } from './benchmark-process.js';
+import { fillCaches, findLeadIns, shortestLeadInNs } from './caches.js';
+import type { Guard } from './timed-process.js';
+
+const ms = 1e6;
+
+const mostRounds = 32;
+/** Each process is timed for this long. Allocation and threads make slices noisier, so those cases get more. */
+const timesNs = { plain: 32 * ms, allocating: 48 * ms, threaded: 96 * ms, longest: 3000 * ms };
+/** A process that was slow to start is timed for this share of that time. */
+const startUpShare = 0.2;
+/** With fewer long calls than this, one more or less would sway a process's mean. */
+const fewestLumps = 30;
+const monitoringIterations = 10;
+/** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
+const parallelTurnNs = 35 * ms;
+
+export async function scheduleSlices(
+  processes: BenchmarkProcess[],
+  quick: boolean,
+  random: Random,
+  guard: Guard,
+): Promise<void> {
+  // Cores differ in speed from moment to moment, so a wave keeps to one. Code with threads is left to the scheduler.
+  const isPlain = processes.every(({ active: { calibration } }) => calibration && !calibration.threaded);
+  const core = isPlain ? below(random, availableParallelism()) : undefined;
+  for (const timed of processes) timed.core = core;
+  await fillCaches(processes, guard);
+  await findLeadIns(processes, guard);
+
+  // Lengths are common to the wave, so that no case is treated better than the one that it is compared with.
+  const commonLeadInNs = Math.max(...processes.map(leadInNeeded));
+  const timeNs = Math.max(...processes.map(timeNeeded)) / (quick ? 2 : 1);
+  const commonSliceNs = Math.max(1 * ms, timeNs / mostRounds, commonLeadInNs);
+  for (const timed of processes) {
+    const shortestNs = timed.active.calibration?.parallel ? parallelTurnNs : 0;
+    const sliceNs = Math.max(commonSliceNs, shortestNs);
+    const leadInNs = Math.max(commonLeadInNs, shortestNs);
+    timed.schedule = { count: slicesNeeded(timed, timeNs, sliceNs, quick), sliceNs, leadInNs };
+  }
+}
+
+function leadInNeeded({ active: { calibration } }: BenchmarkProcess): number {
+  return Math.max(calibration?.leadInNs ?? shortestLeadInNs, calibration?.threaded ? 1 * ms : 0);
+}
+
+function timeNeeded({ active: { calibration }, allocates, startUpNs }: BenchmarkProcess): number {
+  const usual = calibration?.threaded ? timesNs.threaded : allocates ? timesNs.allocating : timesNs.plain;
+  const wanted = Math.max(startUpNs * startUpShare, (calibration?.lumpNs ?? 0) * fewestLumps);
+  return Math.max(usual, Math.min(timesNs.longest, wanted));
+}
+
+function slicesNeeded({ active, stepNs }: BenchmarkProcess, timeNs: number, sliceNs: number, quick: boolean): number {
+  const { strategy, iterationCount = monitoringIterations } = active.workload.case.job;
+  if (strategy === 'ColdStart') return 1;
+  if (strategy === 'Monitoring') return iterationCount;
+  const lengthNs = Math.max(sliceNs, stepNs);
+  const { cycleNs, parallel } = active.calibration ?? {};
+  const atLeast = (fewest: number) => Math.max(fewest, Math.round(timeNs / lengthNs));
+  if (cycleNs || lengthNs < 12 * ms) return atLeast(quick ? 4 : 8);
+  // It takes three slices to see a drift.
+  if (lengthNs < 100 * ms) return atLeast(quick || parallel ? 3 : 4);
+  return atLeast(2);
+}

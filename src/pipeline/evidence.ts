@@ -1,0 +1,177 @@
+// The step that gathers the evidence for `explain`, each kind from a process of its own. Evidence that cannot be had
+// costs only the causes that need it.
+import { compareTimes } from '../analysis/timing.js';
+import { type RowView, rowsOf } from '../analysis/view.js';
+import type { ObservedCosts } from '../collectors/collector.js';
+import { findValgrind } from '../collectors/counting/callgrind.js';
+import { countBenchmark } from '../collectors/counting/count-benchmark.js';
+import { missNames } from '../collectors/counting/executed.js';
+import { type CountEngine, kernelNames, tracedNames, unavailable } from '../collectors/counting/figures.js';
+import { bothAnalyses, cpuAnalysis, heapAnalysis } from '../collectors/recording/analyses.js';
+import {
+  type RecordingAnalysis,
+  type RecordingSettings,
+  recordingCollector,
+  usualFrequency,
+} from '../collectors/recording/collector.js';
+import { allDone } from '../collectors/timing/wave.js';
+import { hasCaveat } from '../model/caveats.js';
+import { valueIn } from '../model/counter-names.js';
+import { UserError, WorkloadFailure } from '../model/errors.js';
+import type { ProbeLimits } from '../runtimes/probe-client/process.js';
+import type { Benchmark, Program } from '../targets/workload.js';
+import {
+  type CaseState,
+  forEachRunnable,
+  isRunnable,
+  type Step,
+  type StepContext,
+  withContext,
+  withFailure,
+  withResult,
+} from './step.js';
+
+type BenchmarkCase = CaseState & { workload: Benchmark };
+
+/** A benchmark is recorded briefly, so it is sampled three times as often as `profile` does. */
+const benchmarkRecording: RecordingSettings = { benchmarkSeconds: 0.6, sampler: 'auto', frequency: 2999 };
+const programRecording: RecordingSettings = { ...benchmarkRecording, frequency: usualFrequency };
+/** With more than this share of the time unexplained, the simulator is worth its seconds. */
+const tolerableRest = 0.3;
+/** A first cause with this share is a good answer, whatever else there is. */
+const convincingShare = 0.4;
+/** A longer call nearly always has too many instructions to step through, and finding that out takes seconds. */
+const longCallNs = 30_000;
+
+export const gatherEvidence: Step = async (timed, context) => {
+  const { limits } = context;
+  const chosen = worthExplaining(timed);
+  const recorded = await forEachRunnable(timed, limits, async (state) => {
+    if (!chosen.includes(state)) return state;
+    const { workload } = state;
+    if (workload.kind === 'program') return recordProgram({ ...state, workload }, context);
+    return workload.kind === 'benchmark' ? recordBenchmark({ ...state, workload }, limits) : state;
+  });
+  const counted = await inPairs(recorded, (state) => withCounts(state, 'quick', limits));
+
+  const open = rowsOf(counted.map(({ result }) => result))
+    .filter(needsSimulation)
+    .flatMap(({ result, versus }) => [result, versus?.reference.result]);
+  return inPairs(counted, async (state) =>
+    open.includes(state.result) ? withCounts(state, 'thorough', limits) : state,
+  );
+};
+
+/** A program with nothing to compare is not timed. It runs once, for its recording. */
+export function unlessLoneProgram(timing: Step): Step {
+  return async (cases, context) => {
+    const runnable = cases.filter(isRunnable);
+    return runnable.length === 1 && runnable[0]?.workload.kind === 'program' ? cases : timing(cases, context);
+  };
+}
+
+/** Returns the reference and each case that is faster or slower than it. A lone case is returned by itself. */
+function worthExplaining(cases: CaseState[]): CaseState[] {
+  const [reference, ...others] = cases.filter(isRunnable);
+  if (!reference) return [];
+  if (others.length === 0) return reference.result.side ? [] : [reference];
+  const differing = others.filter(({ result }) => {
+    const verdict = compareTimes(result, reference.result)?.verdict;
+    return verdict === 'faster' || verdict === 'slower';
+  });
+  return differing.length > 0 ? [reference, ...differing] : [];
+}
+
+function needsSimulation({ explanation, versus }: RowView): boolean {
+  if (!explanation) return false;
+  const [first] = explanation.findings;
+  // Alignment is blamed only once the misses have been seen to be alike.
+  if (first?.kind === 'code-alignment') return true;
+  // For a lone case, "its own instructions" does not say why they take as long as they do.
+  if (first?.kind === 'more-work') return !versus || explanation.unexplained > tolerableRest;
+  // Work that is mostly in the runtime is slow to simulate, and its misses would not change the advice.
+  return (first?.share ?? 0) < convincingShare && explanation.unexplained > tolerableRest;
+}
+
+/** A program gets one more run, with both recordings. If it has not been timed, that run has the user's input and output. */
+async function recordProgram(
+  state: CaseState & { workload: Program },
+  { limits, progress }: StepContext,
+): Promise<CaseState> {
+  const countedRun = state.learned?.countedRun;
+  const workload: Program = countedRun
+    ? { ...state.workload, stdio: 'ignore', input: countedRun.input }
+    : state.workload;
+  if (!countedRun) progress.programStarts();
+  const cpu = cpuAnalysis('auto');
+  const analysis = heapAnalysis.supports(workload.runtime).ok ? bothAnalyses(cpu, heapAnalysis) : cpu;
+  const collector = recordingCollector(analysis, programRecording);
+  const { value, caveats } = await withContext(state, limits, (context) => collector.collect(workload, context));
+  if (countedRun && value.failure) return state;
+  return withFailure(withResult(state, { study: value.costs }, caveats), value.failure);
+}
+
+async function recordBenchmark(timed: BenchmarkCase, limits: ProbeLimits): Promise<CaseState> {
+  const record = (state: BenchmarkCase, analysis: RecordingAnalysis) =>
+    withEvidence(state, async () => {
+      const collector = recordingCollector(analysis, benchmarkRecording);
+      if (!collector.supports(state.workload).ok) return {};
+      return (await withContext(state, limits, (context) => collector.collect(state.workload, context))).value.costs;
+    });
+  const profiled = await record(withResult(timed, { study: {} }), cpuAnalysis('auto'));
+  const allocates = timed.result.launches.some(({ ownBytes, slices }) => ownBytes > 0 || slices.otherBytes);
+  return allocates ? record(profiled, heapAnalysis) : profiled;
+}
+
+/** The quick pass steps. The thorough one simulates or, without valgrind, takes what the CPU counts. */
+function withCounts(state: BenchmarkCase, pass: 'quick' | 'thorough', limits: ProbeLimits): Promise<BenchmarkCase> {
+  const source = countEngine(state, pass);
+  const names = [...tracedNames, ...kernelNames, 'codeSize', ...(pass === 'thorough' ? missNames : [])];
+  return withEvidence(state, async () => {
+    const { value: counts } = await withContext(state, limits, (context) =>
+      countBenchmark(state.workload, { names, source, hits: () => false }, context),
+    );
+    const reason = 'The other causes leave too little to explain; "jitlens count" gives them.';
+    const lacksInstructions = source === 'hardware' && valueIn(counts.counters.instructions) === undefined;
+    const counters = {
+      ...unavailable(missNames, { reason }),
+      ...counts.counters,
+      ...(lacksInstructions && unavailable(tracedNames, { reason })),
+    };
+    // Where the simulator failed, what was stepped still stands.
+    const earlier = state.result.study?.counts;
+    for (const name of tracedNames)
+      if (valueIn(counters[name]) === undefined && earlier?.counters[name]) counters[name] = earlier.counters[name];
+    return { counts: { ...earlier, ...counts, counters } };
+  });
+}
+
+function countEngine({ learned }: CaseState, pass: 'quick' | 'thorough'): CountEngine | undefined {
+  const canSimulate = findValgrind().ok;
+  if (pass === 'thorough') return canSimulate ? 'callgrind' : undefined;
+  return canSimulate && (learned?.calibration?.callNs ?? 0) > longCallNs ? 'hardware' : 'stepped';
+}
+
+async function withEvidence(state: BenchmarkCase, collect: () => Promise<ObservedCosts>): Promise<BenchmarkCase> {
+  try {
+    return withResult(state, { study: { ...state.result.study, ...(await collect()) } });
+  } catch (error) {
+    if (!(error instanceof WorkloadFailure || error instanceof UserError)) throw error;
+    if (hasCaveat(state.result.caveats, 'not-studied')) return state;
+    return withResult(state, {}, [{ kind: 'not-studied', text: `Some evidence is missing. ${error.message}` }]);
+  }
+}
+
+/** Works on the benchmarks that have evidence. Counts do not depend on time, so two are taken at once. */
+async function inPairs(cases: CaseState[], work: (state: BenchmarkCase) => Promise<CaseState>): Promise<CaseState[]> {
+  const isChosen = (state: CaseState): state is BenchmarkCase =>
+    state.workload?.kind === 'benchmark' && state.result.study !== undefined;
+  const waiting = cases.filter(isChosen);
+  const done = new Map<CaseState, CaseState>();
+  const workThrough = async () => {
+    for (let state = waiting.shift(); state; state = waiting.shift()) done.set(state, await work(state));
+  };
+  const mayClash = waiting.some(({ result }) => hasCaveat(result.caveats, 'isolated'));
+  await allDone(mayClash ? [workThrough()] : [workThrough(), workThrough()]);
+  return cases.map((state) => done.get(state) ?? state);
+}

@@ -1,0 +1,166 @@
+// Lists a target's benchmarks, and gives each the build and the runtime that will run it.
+import type { Case, Obstacle } from '../model/case.js';
+import type { Caveat } from '../model/caveats.js';
+import { at, unique } from '../model/collections.js';
+import type { Discovery } from '../model/discovery.js';
+import { type Capability, requireCapability, UserError, WorkloadFailure } from '../model/errors.js';
+import { platform } from '../platform/current.js';
+import { describe } from '../runtimes/probe-client/commands.js';
+import { withProbe } from '../runtimes/probe-client/process.js';
+import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
+import { arrange } from '../suite/arrange.js';
+import { type Entry, expand } from '../suite/expand.js';
+import { overridesAsSettings } from '../suite/overrides.js';
+import { nothingSelected, select } from '../suite/select.js';
+import { buildFor, frameworksFor, type OpenTarget, unoptimizedCaveat } from './open-target.js';
+import type { LoadSettings } from './settings.js';
+import type { Benchmark, PlannedCase, WorkloadSet } from './workload.js';
+
+/** A target's build for one framework. */
+interface Loaded {
+  host: Pick<Benchmark, 'runtime' | 'launcher' | 'assembly'>;
+  discovery: Discovery;
+  notes: string[];
+}
+
+export async function loadBenchmarks(
+  opened: OpenTarget,
+  settings: LoadSettings,
+  mayBeEmpty = false,
+): Promise<WorkloadSet> {
+  const { overrides, selection } = settings;
+  const builds = new FrameworkBuilds(opened, settings);
+  const first = await builds.firstWorking(frameworksFor(overrides.runtimes, opened.target));
+  const listEntries = (discovery: Discovery) => expand(discovery, overridesAsSettings(overrides), first);
+
+  // The first framework that works lists the cases, and with them the jobs that ask for other frameworks.
+  const listed = listEntries(requireCapability(await builds.load(first)).discovery);
+  if (listed.entries.length === 0) throw noBenchmarks(opened.name, listed.notes);
+  const selected = select(listed.entries, selection);
+  if (selected.length === 0 && !mayBeEmpty) throw nothingSelected(listed.entries, selection);
+
+  // Each framework's own build says which cases it has, since #if can add or remove some.
+  const entries: Entry[] = [];
+  for (const framework of unique(selected.map((entry) => entry.case.framework))) {
+    const loaded = await builds.load(framework);
+    const own =
+      loaded.ok && framework !== first ? select(listEntries(loaded.value.discovery).entries, selection) : selected;
+    entries.push(...own.filter((entry) => entry.case.framework === framework));
+  }
+
+  const working = builds.working();
+  const assemblies = working.flatMap(({ discovery }) => discovery.assemblies);
+  const unoptimized = unique(assemblies.filter(({ optimized }) => !optimized).map(({ name }) => name));
+  const isAllowed = settings.allowUnoptimized || entries.every(({ config }) => config.allowsUnoptimized);
+  const caveats = unoptimized.length > 0 ? [unoptimizedCaveat(unoptimized, isAllowed)] : [];
+  const groups = arrange(entries).map(({ position, cases }) => ({
+    position,
+    cases: cases.map((each) => planBenchmark(each, builds.loaded(each.framework), caveats)),
+  }));
+  const entryNotes = unique(entries.map(({ notes }) => notes)).flat();
+  return {
+    kind: 'benchmark',
+    groups,
+    sdk: opened.toolchain.sdk.version,
+    builds: [...assemblies.map(({ build }) => build), ...working.map(({ host }) => host.runtime.description)],
+    notes: unique([...working.flatMap(({ notes }) => notes), ...listed.notes, ...entryNotes]),
+  };
+}
+
+/** Builds and lists a target once for each framework that is asked for. */
+class FrameworkBuilds {
+  private readonly byFramework = new Map<string, Capability<Loaded>>();
+
+  constructor(
+    private readonly opened: OpenTarget,
+    private readonly settings: LoadSettings,
+  ) {}
+
+  async load(framework: string): Promise<Capability<Loaded>> {
+    if (!this.byFramework.has(framework)) this.byFramework.set(framework, await this.loadNew(framework));
+    return this.loaded(framework);
+  }
+
+  loaded(framework: string): Capability<Loaded> {
+    const loaded = this.byFramework.get(framework);
+    if (!loaded) throw new RangeError(`${framework} has not been loaded.`);
+    return loaded;
+  }
+
+  /** If none works, this returns the first, whose reason is then shown. */
+  async firstWorking(frameworks: string[]): Promise<string> {
+    for (const framework of frameworks) if ((await this.load(framework)).ok) return framework;
+    return at(frameworks, 0);
+  }
+
+  working(): Loaded[] {
+    return [...this.byFramework.values()].flatMap((loaded) => (loaded.ok ? [loaded.value] : []));
+  }
+
+  private async loadNew(framework: string): Promise<Capability<Loaded>> {
+    const built = await buildFor(framework, this.opened.target, this.opened.toolchain);
+    if (!built.ok) return built;
+    const { runtime, build } = built.value;
+    const host = { runtime, launcher: await runtime.launcher(build), assembly: build.assembly };
+    const sameAssembly = this.working().find((other) => other.host.assembly === host.assembly);
+    const discovery = sameAssembly?.discovery ?? (await this.discover(host));
+    return { ok: true, value: { host, discovery, notes: build.notes } };
+  }
+
+  private async discover({ launcher, assembly }: Loaded['host']): Promise<Discovery> {
+    const command = launcher({ ...plainLaunch, environment: this.settings.overrides.envVars ?? {} });
+    try {
+      return await withProbe(command, this.settings.limits, (probe) => describe(probe, assembly));
+    } catch (error) {
+      if (!(error instanceof WorkloadFailure)) throw error;
+      throw new UserError(`The benchmarks of ${this.opened.name} could not be listed. ${error.message}`, {
+        cause: error,
+      });
+    }
+  }
+}
+
+function planBenchmark(benchmark: Case, loaded: Capability<Loaded>, common: Caveat[]): PlannedCase {
+  const { label, table } = benchmark;
+  const obstacle = benchmark.obstacle ?? otherArchitecture(benchmark);
+  if (!loaded.ok) {
+    const skipped: Obstacle = { status: 'skipped', message: `${loaded.reason} ${loaded.remedy}` };
+    return { label, table, obstacle: obstacle ?? skipped, caveats: [...benchmark.caveats, ...common] };
+  }
+  const { host } = loaded.value;
+  return {
+    label,
+    table,
+    ...(obstacle ? { obstacle } : { workload: { kind: 'benchmark', case: benchmark, ...host } }),
+    runtime: host.runtime.description,
+    caveats: [...benchmark.caveats, ...whatRuntimeLacks(benchmark, host.runtime), ...common],
+  };
+}
+
+function otherArchitecture({ job: { architecture } }: Case): Obstacle | undefined {
+  if (architecture === undefined || architecture.toLowerCase() === platform.architecture) return undefined;
+  return {
+    status: 'skipped',
+    message: `The job is for ${architecture}, and this machine is ${platform.architecture}.`,
+  };
+}
+
+function whatRuntimeLacks({ counts, job }: Case, { lacks, description }: Runtime): Caveat[] {
+  const caveats: Caveat[] = [];
+  for (const count of ['threading', 'exceptions'] as const) {
+    if (counts[count] && lacks.includes(count))
+      caveats.push({ kind: 'not-counted', text: `${description} has no counters for ${count}.` });
+  }
+  if (lacks.includes('gc-settings') && Object.keys(job.gc).length > 0) {
+    const text = `${description} has its own collector, so the job's GC settings have no effect.`;
+    caveats.push({ kind: 'not-applied', text });
+  }
+  return caveats;
+}
+
+function noBenchmarks(name: string, notes: string[]): UserError {
+  return new UserError([`${name} has no benchmarks to run.`, ...notes].join('\n'), {
+    code: 'no-match',
+    remedy: 'Mark each method to measure with [Benchmark], from BenchmarkDotNet.Attributes.',
+  });
+}

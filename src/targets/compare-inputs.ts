@@ -1,0 +1,93 @@
+// Turns what the user typed as OLD and NEW into targets that can be built.
+import { existsSync, realpathSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { checkoutOf, commitOf, repositoryOf } from '../host/git.js';
+import { UserError } from '../model/errors.js';
+import { locateTarget } from './locate.js';
+import { withPackageVersion } from './package-version.js';
+
+export interface CompareInput {
+  name: string;
+  target: string;
+  envVars?: Record<string, string>;
+}
+
+/** src/api/compare.ts describes each of these. */
+export interface CompareRequest {
+  old?: string | undefined;
+  new?: string | undefined;
+  target?: string | undefined;
+}
+
+/** Returns the path that is measured on a side that is no path itself. */
+export function comparedTarget(request: CompareRequest): string {
+  return request.target ?? [request.new, request.old].find((text) => text !== undefined && existsSync(text)) ?? '.';
+}
+
+/** A path comes before a ref of the same name. */
+export async function resolveCompareInputs(
+  request: CompareRequest,
+  scratch: string,
+  signal: AbortSignal | undefined,
+): Promise<[CompareInput, CompareInput]> {
+  const isLonePath = request.new === undefined && request.old !== undefined && existsSync(request.old);
+  const target = comparedTarget(request);
+  const resolve = async (text: string | undefined): Promise<CompareInput> => {
+    if (text === undefined) return { name: 'working tree', target };
+    if (existsSync(text)) return { name: text, target: text };
+    if (text.startsWith('env:'))
+      return { name: text.slice('env:'.length) || 'default', target, envVars: variablesIn(text) };
+    if (text.startsWith('nuget:')) {
+      const [, name, version] = /^nuget:([\w.-]+)@([\w.+-]+)$/.exec(text) ?? [];
+      if (!name || !version) throw new UserError(`Give "${text}" as nuget:NAME@VERSION.`, { code: 'bad-option' });
+      const copy = await mkdtemp(join(scratch, 'side-'));
+      return {
+        name: `${name} ${version}`,
+        target: await withPackageVersion(await fileOf(target), name, version, copy),
+      };
+    }
+    return { name: text, target: await atRef(text, target, signal) };
+  };
+  const old = await resolve(isLonePath ? 'HEAD' : (request.old ?? 'HEAD'));
+  const current = await resolve(request.new);
+  return old.name === current.name
+    ? [
+        { ...old, name: `old ${old.name}` },
+        { ...current, name: `new ${old.name}` },
+      ]
+    : [old, current];
+}
+
+const fileOf = async (target: string) => realpathSync((await locateTarget(target)).file);
+
+function variablesIn(text: string): Record<string, string> {
+  const pairs = text
+    .slice('env:'.length)
+    .split(/,(?=\w+=)/)
+    .filter(Boolean);
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
+      if (!name) throw new UserError(`Give "${text}" as env:NAME=VALUE,NAME=VALUE.`, { code: 'bad-option' });
+      return [name, value ?? ''];
+    }),
+  );
+}
+
+async function atRef(ref: string, target: string, signal: AbortSignal | undefined): Promise<string> {
+  const missing = `There is no file or folder "${ref}"`;
+  if (/\.(cs|\w\wproj|dll|exe)$/i.test(ref)) throw new UserError(`${missing}.`);
+  const file = await fileOf(target);
+  const repository = await repositoryOf(dirname(file));
+  if (!repository)
+    throw new UserError(`${missing}, and ${target} is in no git repository.`, {
+      remedy: 'Name both sides: jitlens compare Old.cs New.cs',
+    });
+  const commit = await commitOf(repository, ref);
+  if (!commit)
+    throw new UserError(`${missing}, and git knows no such commit.`, { remedy: 'In a shallow clone, fetch it first.' });
+  const copy = join(await checkoutOf(repository, commit, signal), relative(repository, file));
+  if (!existsSync(copy)) throw new UserError(`${relative(repository, file)} is not in ${ref}.`);
+  return copy;
+}

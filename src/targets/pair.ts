@@ -1,0 +1,63 @@
+// Makes one set of workloads from two versions of the code. Each group is one case, first in OLD and then in NEW.
+import { unique } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
+import { pairCases, sideLabel } from '../suite/pairs.js';
+import { loadBenchmarks } from './benchmarks.js';
+import { casesInOrder } from './load.js';
+import type { OpenTarget } from './open-target.js';
+import { loadPrograms, meansMain } from './programs.js';
+import type { LoadSettings } from './settings.js';
+import type { PlannedCase, PlannedGroup, WorkloadSet } from './workload.js';
+
+export interface OpenVersion {
+  /** What the tables call it, such as "HEAD". */
+  name: string;
+  opened: OpenTarget;
+  settings: LoadSettings;
+}
+
+export async function loadPairs(old: OpenVersion, current: OpenVersion): Promise<WorkloadSet> {
+  const [before, after] = await loadBoth(old, current);
+  const oldCases = casesInOrder(before);
+  const newCases = casesInOrder(after);
+  const hasJobs = [oldCases, newCases].some((cases) => unique(cases.map(({ label }) => label.variant)).length > 1);
+  // Two programs pair whatever their files are called, one pair for each runtime.
+  const pairs =
+    after.kind === 'program'
+      ? newCases.map((each, i) => [oldCases[i], each] as const)
+      : pairCases(oldCases, newCases, ({ label }) => label);
+
+  const groups = pairs.map(([oldCase, newCase], position): PlannedGroup => {
+    const asSide = (planned: PlannedCase, side: 'old' | 'new', name: string): PlannedCase => ({
+      ...planned,
+      label: sideLabel(planned.label, side, name, position, hasJobs),
+      table: { ...(newCase ?? planned).table, order: 'Default' },
+    });
+    const cases: PlannedCase[] = [];
+    // A case that was added is measured, since it may fail. One that was removed no longer matters.
+    if (oldCase) cases.push(asSide(newCase ? oldCase : removed(oldCase), 'old', old.name));
+    if (newCase) cases.push(asSide(newCase, 'new', current.name));
+    return { position, cases };
+  });
+  return { ...after, groups, builds: [...before.builds, ...after.builds], notes: [...before.notes, ...after.notes] };
+}
+
+function removed(planned: PlannedCase): PlannedCase {
+  return { ...planned, workload: undefined, obstacle: { status: 'skipped', message: 'It was removed.' } };
+}
+
+async function loadBoth(old: OpenVersion, current: OpenVersion): Promise<[WorkloadSet, WorkloadSet]> {
+  const isOldProgram = await meansMain(old.opened, old.settings);
+  const isNewProgram = await meansMain(current.opened, current.settings);
+  if (isOldProgram && isNewProgram)
+    return [await loadPrograms(old.opened, old.settings), await loadPrograms(current.opened, current.settings)];
+  if (isOldProgram || isNewProgram) {
+    const [program, other] = isOldProgram ? [old, current] : [current, old];
+    throw new UserError(`${program.name} is a plain program, and ${other.name} has benchmarks.`, {
+      remedy: 'To compare their Main, add --program.',
+    });
+  }
+  // A filter may match only what was added or removed, so it is an error only if it matches nothing on both sides.
+  const before = await loadBenchmarks(old.opened, old.settings, true);
+  return [before, await loadBenchmarks(current.opened, current.settings, before.groups.length > 0)];
+}

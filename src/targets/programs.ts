@@ -1,0 +1,49 @@
+// A target without benchmarks is one workload for each runtime: its whole program.
+import { unique } from '../model/collections.js';
+import { UserError } from '../model/errors.js';
+import { plainLabel, plainTable } from '../model/labels.js';
+import { benchmarksIn, isOptimized } from '../symbols/entry-points.js';
+import { Library } from '../symbols/library.js';
+import { buildFor, buildForAny, frameworksFor, type OpenTarget, unoptimizedCaveat } from './open-target.js';
+import type { LoadSettings } from './settings.js';
+import type { PlannedCase, WorkloadSet } from './workload.js';
+
+/** Tells whether the target's Main is meant, and not its benchmarks. One that references BenchmarkDotNet is taken to have some. */
+export async function meansMain(opened: OpenTarget, settings: LoadSettings): Promise<boolean> {
+  const { build } = await buildForAny(opened, settings.overrides.runtimes);
+  const assembly = new Library([]).open(build.assembly);
+  const hasMain = assembly.image.entryPoint !== 0;
+  if (settings.prefersMain && !hasMain) throw new UserError(`${opened.name} has no Main to run.`);
+  const usesPackage =
+    build.supplied === undefined && assembly.referencedNames().some((name) => name.startsWith('BenchmarkDotNet'));
+  if (settings.prefersMain || (hasMain && !usesPackage && benchmarksIn(assembly).length === 0)) return true;
+  if (settings.program.args.length === 0) return false;
+  throw new UserError(`${opened.name} has benchmarks, which take no arguments after --.`, {
+    code: 'bad-option',
+    remedy: 'To run its Main, add --program.',
+  });
+}
+
+export async function loadPrograms(opened: OpenTarget, settings: LoadSettings): Promise<WorkloadSet> {
+  const { name, target, toolchain } = opened;
+  const { runtimes, envVars: environment = {} } = settings.overrides;
+  const first = await buildForAny(opened, runtimes);
+  const assembly = new Library([]).open(first.build.assembly);
+  const caveats = isOptimized(assembly) ? [] : [unoptimizedCaveat([assembly.name], settings.allowUnoptimized)];
+  const frameworks = runtimes?.length ? unique(frameworksFor(runtimes, target)) : [first.runtime.framework];
+  const variables = Object.entries(environment).map(([variable, value]) => `${variable}=${value}`);
+
+  const cases: PlannedCase[] = [];
+  for (const [position, framework] of frameworks.entries()) {
+    const row = { label: plainLabel(name, [framework, ...variables].join(' '), position), table: plainTable(name) };
+    const built = await buildFor(framework, target, toolchain);
+    if (built.ok) {
+      const workload = { kind: 'program' as const, ...built.value, ...settings.program, environment };
+      cases.push({ ...row, workload, runtime: workload.runtime.description, caveats });
+    } else {
+      cases.push({ ...row, obstacle: { status: 'skipped', message: `${built.reason} ${built.remedy}` }, caveats: [] });
+    }
+  }
+  const groups = [{ position: 0, cases }];
+  return { kind: 'program', groups, sdk: toolchain.sdk.version, builds: [], notes: first.build.notes };
+}

@@ -1,0 +1,30 @@
+import type { OnProgress } from '../model/progress.js';
+import type { ProbeLimits } from '../runtimes/probe-client/process.js';
+import type { JobOverrides } from '../suite/overrides.js';
+import type { Selection } from '../suite/select.js';
+import type { Program } from './workload.js';
+
+export interface ToolchainSettings {
+  /** The dotnet executable to use, or its folder. */
+  dotnet?: string | undefined;
+  monoPath?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface BuildSettings extends ToolchainSettings {
+  /** The folder that NuGet restores to. */
+  packages?: string | undefined;
+  onProgress?: OnProgress | undefined;
+}
+
+/** Which workloads to take from a target, and how they should run. */
+export interface LoadSettings {
+  selection: Selection;
+  overrides: JobOverrides;
+  allowUnoptimized: boolean;
+  /** Main is run even if the target has benchmarks. */
+  prefersMain: boolean;
+  program: Pick<Program, 'args' | 'durationSeconds' | 'stdio'>;
+  /** These hold for the process that lists the benchmarks. */
+  limits: ProbeLimits;
+}

@@ -1,0 +1,118 @@
+// A scripted stand-in for the probe, with a simulated clock. It lets the tests run the real timing engine on benchmarks
+// whose true cost is known, in milliseconds and without .NET.
+import { vi } from 'vitest';
+import { timeGroup } from '../src/collectors/timing/group.js';
+import { WorkloadFailure } from '../src/model/errors.js';
+import { commandCodes, sliceFigures } from '../src/runtimes/probe-client/commands.js';
+import { seededRandom } from '../src/stats/random.js';
+
+const commandNames = Object.fromEntries(Object.entries(commandCodes).map(([name, code]) => [code, name]));
+const processStartNs = 80e6;
+
+/**
+ * A script may have:
+ * - `callNs({ call, process })`, the time of a call, by its number within its process and by that process's number;
+ * - `setupNs`, `writesFiles` and `job`;
+ * - `failure({ process, others })`, a message with which the setup throws. `others` counts the other live processes.
+ */
+class FakeProbe {
+  isAlive = true;
+  isFrozen = false;
+  calls = 0;
+
+  constructor(machine, script) {
+    this.machine = machine;
+    this.script = script;
+    this.process = machine.probes.filter((probe) => probe.script === script).length;
+    machine.nowNs += processStartNs;
+  }
+
+  run(calls) {
+    if (this.isFrozen) throw new Error('A frozen process was asked to run.');
+    let ns = 0;
+    for (let i = 0; i < calls; i++) ns += this.script.callNs({ call: this.calls++, process: this.process });
+    this.machine.nowNs += ns;
+    return ns;
+  }
+
+  setup() {
+    const others = this.machine.alive().length - 1;
+    const message = this.script.failure?.({ process: this.process, others });
+    if (message) throw new WorkloadFailure(message);
+    this.machine.nowNs += this.script.setupNs ?? 0;
+    return [];
+  }
+
+  warm([callsPerStep, fewestSteps, quietSteps]) {
+    const times = Array.from({ length: Math.max(fewestSteps, quietSteps, 1) }, () => this.run(callsPerStep));
+    return [times[0], times.length, times.length, Math.min(...times), Math.min(...times)];
+  }
+
+  slice([callee, , , leadInCalls, calls, timings]) {
+    const { machine } = this;
+    machine.mostAlive = Math.max(machine.mostAlive, machine.alive().length);
+    this.run(leadInCalls);
+    const wallNs = callee === 0 ? this.run(calls * timings) : calls * timings;
+    const figures = { calls: calls * timings, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
+    return sliceFigures.map((name) => figures[name] ?? 0);
+  }
+
+  async ask(_, [code, ...fields]) {
+    this.machine.signal?.throwIfAborted();
+    const name = commandNames[code];
+    const fixed = { pad: [], cleanup: [], load: [0], collect: [0], litter: [0], locate: [-1] };
+    return { numbers: fixed[name] ?? this[name](fields) };
+  }
+
+  async writesFilesDuring(work) {
+    await work();
+    return this.script.writesFiles ?? false;
+  }
+
+  freeze() {
+    this.isFrozen = true;
+  }
+
+  thaw() {
+    this.isFrozen = false;
+  }
+
+  async kill() {
+    this.isAlive = false;
+  }
+}
+
+function benchmarkOf(script, index) {
+  const job = { strategy: 'Throughput', effort: 'default', gc: {}, environment: {}, ...script.job };
+  const subject = { method: {}, arguments: { position: 0, values: [] }, members: [], hooks: {} };
+  const label = { method: `Case${index}`, operationsPerInvoke: 1 };
+  const runtime = { tiered: true, lacks: [], promotionCalls: () => 30 };
+  return { kind: 'benchmark', case: { job, subject, label, counts: {} }, runtime, launcher: () => script };
+}
+
+/** Times the scripts as one group. It returns each one's timing, and the machine that they ran on. */
+export async function timeScripts(scripts, settings = {}) {
+  const machine = { nowNs: 0, probes: [], mostAlive: 0, signal: settings.signal };
+  machine.alive = () => machine.probes.filter(({ isAlive }) => isAlive);
+  const startProbe = (script) => {
+    machine.probes.push(new FakeProbe(machine, script));
+    return machine.probes.at(-1);
+  };
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => machine.nowNs / 1e6);
+  const memory = vi.spyOn(process, 'availableMemory').mockReturnValue(2 ** 34);
+  try {
+    const requests = scripts.map((script, index) => ({ workload: benchmarkOf(script, index) }));
+    const timings = await timeGroup(requests, { random: seededRandom(5), startProbe, onWave() {}, ...settings });
+    return { timings: timings.map((timing) => ({ ...timing, operationsPerInvoke: 1 })), machine };
+  } finally {
+    clock.mockRestore();
+    memory.mockRestore();
+  }
+}
+
+/** A benchmark whose processes differ by up to this share, in a fixed random way. */
+export function steadyScript(ns, spread = 0.002, seed = 1) {
+  const random = seededRandom(seed);
+  const factors = Array.from({ length: 600 }, () => 1 + spread * (2 * random() - 1));
+  return { callNs: ({ process }) => ns * factors[process] };
+}
