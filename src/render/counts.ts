@@ -122,7 +122,7 @@ function codeTable(counts: Counts, method: number): string[] {
     source: sourceTextOf(counts.hits),
   });
   const costs = listed.map(({ instruction }) => instruction && costsOf(byOffset.get(instruction.offset) ?? []));
-  const tier = tierWords[body.tier];
+  const tier = tierWords[body.tier] ?? body.tier;
   return [
     `${counts.hits.methods[body.method]?.name}: ${tier}${isShort ? '' : ', only the instructions that ran'}`,
     ...tableLines([

@@ -35,7 +35,7 @@ export function sourceTextOf({ sources }: Profile): SourceText {
 
 export function profileHeading(profile: Profile): string {
   const weight = profile.unit === 'nanoseconds' ? ` for ${timeText(totalWeight(profile))}` : '';
-  return `${grouped(profile.samples)} samples${weight}, by ${samplers[profile.source]}`;
+  return `${grouped(profile.samples)} samples${weight}, by ${samplers[profile.source] ?? profile.source}`;
 }
 
 export function profileAnswer(
@@ -121,7 +121,7 @@ function annotationBlocks({ method, lines, bodies }: Annotation, source: SourceT
         withIl: body.statements.length > 0,
         source,
       });
-      const tier = tierWords[body.tier];
+      const tier = tierWords[body.tier] ?? body.tier;
       const rows = listed.map(({ text, instruction }) => ({
         text,
         shares: instruction && instructions.get(instruction.offset),

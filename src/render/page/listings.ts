@@ -21,7 +21,7 @@ type Row = CodeRow & { values?: number[] | undefined };
 
 const keyOf = ({ file, line }: SourceLine) => `${line} ${file}`;
 const bodyName = ({ methods }: Profile, body: ProfiledBody) =>
-  `${at(methods, body.method).name}, ${tierWords[body.tier]}`;
+  `${at(methods, body.method).name}, ${tierWords[body.tier] ?? body.tier}`;
 
 function withHeat(rows: Row[], { text, measures }: Costed): CodeRow[] {
   const most = measures.map((_, i) => rows.reduce((largest, { values }) => Math.max(largest, values?.[i] ?? 0), 0));
