@@ -21,7 +21,7 @@ export async function runCommand<Schema extends z.ZodType<object>, Result>(
 }
 
 /** A schema's message may have a second line, which is the remedy. */
-export function parseOptions<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+function parseOptions<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = schema.safeParse(given, {
     error: ({ path }) => `The option "${path?.join('.')}" is missing or has a wrong value.`,
   });

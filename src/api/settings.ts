@@ -10,7 +10,7 @@ type AnyOptions = Partial<TimingOptions>;
 
 const usualTimeoutSeconds = 60;
 
-export function probeLimits({ timeoutSeconds = usualTimeoutSeconds, signal }: AnyOptions): ProbeLimits {
+function probeLimits({ timeoutSeconds = usualTimeoutSeconds, signal }: AnyOptions): ProbeLimits {
   return { timeoutMs: timeoutSeconds * 1000, signal };
 }
 

@@ -55,8 +55,3 @@ export interface SavedCaveat {
 export function hasCaveat(caveats: readonly SavedCaveat[], kind: CaveatKind): boolean {
   return caveats.some((caveat) => caveat.kind === kind);
 }
-
-/** Keeps the first caveat of each kind. */
-export function distinctCaveats(caveats: readonly Caveat[]): Caveat[] {
-  return caveats.filter((caveat, i) => !hasCaveat(caveats.slice(0, i), caveat.kind));
-}
