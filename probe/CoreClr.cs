@@ -48,9 +48,12 @@ internal static unsafe class Vm
     [MethodImpl(Untiered)]
     public static long JitNs() => JitInfo.GetCompilationTime(currentThread: false).Ticks * 100;
 
-    /// <summary>With TC_BackgroundWorkerTimeoutMs=0 this thread exists only while it has work.</summary>
+    /// <summary>
+    /// With TC_BackgroundWorkerTimeoutMs=0 this thread exists only while it has work. It is called
+    /// ".NET Tiered Compilation Worker" up to .NET 10, and ".NET Tiered JIT" in .NET 11.
+    /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    public static bool IsTiering() => Linux.Available && Linux.HasThread(".NET Tiered Com");
+    public static bool IsTiering() => Linux.Available && Linux.HasThread(".NET Tiered ");
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long AllocatedByAllThreads() => GC.GetTotalAllocatedBytes(precise: true);
