@@ -4,6 +4,8 @@ import type { Allocated, Collection, Heap } from '../model/heap.js';
 import { percent } from '../model/percent.js';
 import type { Finding, Gc } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
+import { collectorLoad, whyCollectionsAreSlow } from './explain/slow-collections.js';
+import { collecting, inheriting, ranking } from './explain/thresholds.js';
 
 const total = (
   collections: Collection[],
@@ -32,11 +34,10 @@ export function gcOf(collections: Collection[], allocated: Allocated | undefined
 
 export const collectionsIn = ({ collections }: Heap, loop: number) => collections.filter((each) => each.loop === loop);
 
-const notableShare = 0.1;
 const milliseconds = (ns: number) => `${Math.round(ns / 1e6)} ms`;
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;
 
-interface Verdict extends Pick<Finding, 'kind' | 'text'> {
+interface PauseVerdict extends Pick<Finding, 'kind' | 'text'> {
   pauseNs: number;
 }
 
@@ -44,17 +45,17 @@ interface Verdict extends Pick<Finding, 'kind' | 'text'> {
  * A survivor is promoted twice, so a loop's first two collections may still be moving objects from before it, if there
  * were so many. That is certain where its later collections move far less. Without later ones it cannot be told.
  */
-function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; verdict: Verdict } | undefined {
-  const [range, from] = [
-    heap.loops?.[loop],
-    heap.loops?.slice(0, loop).findLast(({ allocated }) => allocated.bytes > 0),
-  ];
+function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; verdict: PauseVerdict } | undefined {
+  const youngBytes = heap.loops?.[loop]?.youngBytes ?? 0;
+  const from = heap.loops?.slice(0, loop).findLast(({ allocated }) => allocated.bytes > 0);
   const own = collectionsIn(heap, loop).filter(({ backgroundNs }) => backgroundNs === undefined);
-  const later = own.slice(2);
-  const least = 10 * Math.max(1e5, total(later, 'promotedBytes') / Math.max(1, later.length));
+  const later = own.slice(inheriting.collections);
+  const usualBytes = total(later, 'promotedBytes') / Math.max(1, later.length);
+  const least = inheriting.promotionRatio * Math.max(inheriting.usualPromotedBytes, usualBytes);
+  const most = inheriting.youngBytesMargin * youngBytes;
   const collections = own
-    .slice(0, 2)
-    .filter(({ promotedBytes }) => promotedBytes > least && promotedBytes < 1.1 * (range?.youngBytes ?? 0));
+    .slice(0, inheriting.collections)
+    .filter(({ promotedBytes }) => promotedBytes > least && promotedBytes < most);
   if (!from || collections.length === 0) return undefined;
   const pauseNs = total(collections, 'pauseNs');
   const earlier = `the survivors of the loop at line ${from.firstLine}`;
@@ -66,42 +67,42 @@ function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; ver
   return { collections, verdict: { kind: 'gc-survival', pauseNs, text } };
 }
 
-function verdictOn(collections: Collection[], allocated: Allocated | undefined, ns: number): Verdict | undefined {
-  const [pauseNs, promoted] = [total(collections, 'pauseNs'), total(collections, 'promotedBytes')];
+function verdictOn(collections: Collection[], allocated: Allocated | undefined, ns: number): PauseVerdict | undefined {
+  const load = collectorLoad(collections, allocated);
+  const { pauseNs, promotedBytes } = load;
   const verdict = (kind: Finding['kind'], text: string) => ({
     kind,
     pauseNs,
     text: `${text} Pauses take ${percent(pauseNs / ns)} of its time.`,
   });
-  const isMostlyFor = (reason: RegExp) =>
-    total(
-      collections.filter((each) => reason.test(each.reason)),
-      'pauseNs',
-    ) >
-    pauseNs / 2;
-  if (isMostlyFor(/GC.Collect/)) return undefined;
-  if (isMostlyFor(/large/))
-    return verdict('large-objects', 'allocates large objects, and every few of those cost a full collection.');
-  if (allocated && promoted > 0.25 * allocated.bytes) {
-    const held = total(collections, 'cardBytes') > promoted / 3 ? 'older objects hold them, so ' : '';
-    return verdict(
-      'gc-survival',
-      `is slow because its objects survive: ${held}each collection has to keep them, ${megabytes(promoted)} in all.`,
-    );
+  switch (whyCollectionsAreSlow(load)) {
+    case 'induced':
+      return undefined;
+    case 'large-objects':
+      return verdict('large-objects', 'allocates large objects, and every few of those cost a full collection.');
+    case 'survivors': {
+      const areHeld = total(collections, 'cardBytes') > collecting.olderObjectsShare * promotedBytes;
+      const held = areHeld ? 'older objects hold them, so ' : '';
+      return verdict(
+        'gc-survival',
+        `is slow because its objects survive: ${held}each collection has to keep them, ${megabytes(promotedBytes)} in all.`,
+      );
+    }
+    case 'writes-to-old-objects':
+      return verdict(
+        'allocation',
+        `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(load.cardNs)} in all.`,
+      );
+    case 'volume': {
+      const areFrequent = collections.length >= collecting.fewestFrequentCollections;
+      const littleSurvives = promotedBytes < collecting.dyingShare * (allocated?.bytes ?? 0);
+      if (!areFrequent || !littleSurvives) return undefined;
+      return verdict('allocation', 'allocates so much that collections are frequent, though little survives.');
+    }
   }
-  const cardNs = total(collections, 'cardNs');
-  if (cardNs > pauseNs / 3)
-    return verdict(
-      'allocation',
-      `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(cardNs)} in all.`,
-    );
-  const isChurn = allocated && collections.length >= 5 && promoted < 0.1 * allocated.bytes;
-  return isChurn
-    ? verdict('allocation', 'allocates so much that collections are frequent, though little survives.')
-    : undefined;
 }
 
-/** For each loop, or else for the whole. Weightiest first. `lines` are those that allocate, heaviest first. */
+/** Returns the findings for each loop, or else for the whole, with the longest pauses first. `lines` are those that allocate, heaviest first. */
 export function heapFindings(heap: Heap, lines: { file: string; line: number }[]): Finding[] {
   const findings = (heap.loops ?? [undefined]).flatMap((loop, i) => {
     const { ns, allocated } = loop ?? heap;
@@ -114,7 +115,9 @@ export function heapFindings(heap: Heap, lines: { file: string; line: number }[]
     );
     const place = within ?? (loop && { file: loop.file, line: loop.firstLine });
     return [inherited?.verdict, verdictOn(own, allocated, ns)].flatMap((verdict) =>
-      verdict && verdict.pauseNs > Math.max(1e6, notableShare * ns) ? { ...verdict, place } : [],
+      verdict && verdict.pauseNs > Math.max(collecting.leastPauseNs, ranking.notableShare * ns)
+        ? { ...verdict, place }
+        : [],
     );
   });
   return findings

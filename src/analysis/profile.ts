@@ -1,6 +1,8 @@
 // Views of a Profile. Every figure is a share of its whole weight.
+
 import type { SourceLine } from '../model/code.js';
 import { at, groupBy } from '../model/collections.js';
+import { type FrameCategory, savedCategory } from '../model/frame-category.js';
 import { matchesGlob } from '../model/glob.js';
 import type { MethodKind, Profile, ProfiledBody, Site } from '../model/profile.js';
 import { sum } from '../stats/moments.js';
@@ -9,6 +11,7 @@ export interface RankedMethod {
   index: number;
   name: string;
   kind: MethodKind;
+  category: FrameCategory | undefined;
   self: number;
   total: number;
 }
@@ -29,7 +32,13 @@ export function* weightedStacks({ stacks, sites }: Profile): Generator<{ sites: 
 export function rankMethods(profile: Profile): RankedMethod[] {
   const { stacks, sites } = profile;
   const whole = totalWeight(profile);
-  const ranked = profile.methods.map((method, index) => ({ ...method, index, self: 0, total: 0 }));
+  const ranked = profile.methods.map((method, index) => ({
+    ...method,
+    category: savedCategory(method),
+    index,
+    self: 0,
+    total: 0,
+  }));
   const methodAt = stacks.site.map((site) => at(sites, site).method);
   const countedFor = ranked.map(() => -1);
   for (const [leaf, weight] of stacks.weight.entries()) {

@@ -1,4 +1,5 @@
 // CoreCLR's events about the garbage collector and allocation, and those of its own sampler. See jit-events.ts on layouts.
+import { gcReasons } from '../model/gc-reasons.js';
 import { providers } from './jit-events.js';
 import type { TraceEvent } from './nettrace.js';
 
@@ -13,28 +14,26 @@ export type GcEvent =
   /** One heap has marked all that one kind of root keeps alive. */
   | { kind: 'marked'; heap: number; fromCards: boolean; bytes: number };
 
+/** The index is the runtime's number for the reason. */
 const reasons = [
-  ...[
-    'allocation',
-    'GC.Collect',
-    'low memory',
-    'empty',
-    'large allocation',
-    'out of space',
-    'out of large-object space',
-  ],
-  ...[
-    'GC.Collect',
-    'internal',
-    'low memory',
-    'GC.Collect',
-    'low memory',
-    'memory load',
-    'low memory',
-    'tuning',
-    'tuning',
-  ],
-  ...['tuning', 'GC.Collect'],
+  gcReasons.allocation,
+  gcReasons.induced,
+  gcReasons.lowMemory,
+  gcReasons.empty,
+  gcReasons.largeAllocation,
+  gcReasons.outOfSpace,
+  gcReasons.outOfLargeSpace,
+  gcReasons.induced,
+  gcReasons.internal,
+  gcReasons.lowMemory,
+  gcReasons.induced,
+  gcReasons.lowMemory,
+  gcReasons.memoryLoad,
+  gcReasons.lowMemory,
+  gcReasons.tuning,
+  gcReasons.tuning,
+  gcReasons.tuning,
+  gcReasons.induced,
 ];
 const suspensions = { forGc: 1, forGcPreparation: 6 };
 const [backgroundType, cardRoots, largeKind] = [1, 3, 1];
@@ -48,7 +47,7 @@ export function gcEventOf({ type, payload: data }: TraceEvent): GcEvent | undefi
         kind: 'start',
         number,
         generation,
-        reason: reasons[data.u32()] ?? 'other',
+        reason: reasons[data.u32()] ?? gcReasons.other,
         background: data.u32() === backgroundType,
       };
     }

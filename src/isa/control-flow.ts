@@ -1,24 +1,26 @@
-// The control flow of machine code. A backward jump proves nothing, since the JIT moves rare blocks to the end.
-import type { NativeInstruction } from '../model/code.js';
+// The control flow of machine code and of IL, and the one definition of a loop: a cycle in that flow.
+// A backward jump proves nothing, since the JIT moves rare blocks to the end.
+import type { IlInstruction, NativeInstruction } from '../model/code.js';
 import { at } from '../model/collections.js';
+import { canContinue, type Flow } from '../model/instruction.js';
 
-type Step = Pick<NativeInstruction, 'offset' | 'targets' | 'continues'>;
+export type FlowStep = Pick<NativeInstruction, 'offset' | 'targets' | 'flow'>;
 
-/** For each instruction, the indexes of those that may follow it. */
-export function successorsOf(code: Step[]): number[][] {
+/** Returns for each instruction the indexes of those that may follow it: its targets, and then the next one. */
+export function successorsOf(code: readonly FlowStep[]): number[][] {
   const indexes = new Map(code.map(({ offset }, i) => [offset, i]));
-  return code.map(({ targets, continues }, i) => [
+  return code.map(({ targets, flow }, i) => [
     ...targets.flatMap((target) => indexes.get(target) ?? []),
-    ...(continues && i + 1 < code.length ? [i + 1] : []),
+    ...(canContinue(flow) && i + 1 < code.length ? [i + 1] : []),
   ]);
 }
 
-/** The members of each loop that is within no other. */
+/** Returns the members of each loop that is within no other. */
 export function outermostLoops(successors: number[][]): number[][] {
   return cyclesIn([...successors.keys()], successors);
 }
 
-/** For each instruction that is in a loop, the members of the innermost one. */
+/** Maps each instruction that is in a loop to the members of the innermost one. */
 export function innermostLoops(successors: number[][]): Map<number, number[]> {
   const loops = new Map<number, number[]>();
   const edges = successors.map((each) => [...each]);
@@ -39,7 +41,7 @@ export function innermostLoops(successors: number[][]): Map<number, number[]> {
   return loops;
 }
 
-/** The strongly connected components that hold a cycle, by Tarjan's method, without recursion. */
+/** Finds the strongly connected components that hold a cycle, by Tarjan's method, without recursion. */
 function cyclesIn(region: number[], edges: number[][]): number[][] {
   const cycles: number[][] = [];
   const states = new Map<number, { order: number; low: number; open: boolean }>();
@@ -61,12 +63,19 @@ function cyclesIn(region: number[], edges: number[][]): number[][] {
       path.pop();
       if (state.low < state.order) continue;
       const component = pending.splice(pending.lastIndexOf(top.node));
-      for (const node of component) Object.assign(states.get(node) ?? {}, { open: false });
+      for (const node of component) {
+        const member = states.get(node);
+        if (member) member.open = false;
+      }
       if (component.length > 1 || at(edges, top.node).includes(top.node)) cycles.push(component);
     }
   }
   return cycles;
 }
 
-/** Whether an IL operation can go on to the one after it. */
-export const fallsThrough = (name: string) => !/^(ret|throw|rethrow|br|br\.s|leave.*|endf.*)$/.test(name);
+export function ilFlow({ name, targets }: Pick<IlInstruction, 'name' | 'targets'>): Flow {
+  if (/^(ret|endf.*)$/.test(name)) return 'return';
+  if (name === 'throw' || name === 'rethrow') return 'stop';
+  if (/^(br|br\.s|leave.*)$/.test(name)) return 'jump';
+  return targets.length > 0 ? 'branch' : 'next';
+}

@@ -1,4 +1,5 @@
-// What to look for in the code, on x64 and arm64, when a call to one of these left neither a call nor an inlined body.
+// A call to one of these methods may leave neither a call nor an inlined body. This file says which instruction it
+// then became, on x64 and on arm64.
 import type { MethodKey } from '../model/code.js';
 
 const forms: [method: RegExp, instruction: RegExp][] = [

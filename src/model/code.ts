@@ -1,5 +1,7 @@
 // One method as source, IL and machine code, in terms that no runtime or file format shows through.
+
 import { firstWhere } from './collections.js';
+import type { Flow, InstructionText } from './instruction.js';
 
 export interface SourceLine {
   file: string;
@@ -64,20 +66,17 @@ export interface MethodIl {
 /** The text of a source line, where it can be had and is the text that was compiled. */
 export type SourceText = (place: SourceLine) => string | undefined;
 
-export type HelperKind = 'allocation' | 'write-barrier' | 'bounds-failure' | 'other';
+export type HelperKind = 'allocation' | 'array-allocation' | 'write-barrier' | 'bounds-failure' | 'other';
 
 export type NativeCall =
   { kind: 'direct' | 'virtual'; method?: MethodKey } | { kind: 'helper'; helper: HelperKind } | { kind: 'indirect' };
 
-export interface NativeInstruction {
+/** Its operands have names for what it calls, and labels for where it jumps. */
+export interface NativeInstruction extends InstructionText {
   offset: number;
-  mnemonic: string;
-  /** With names for what it calls, and labels for where it jumps. */
-  operands: string;
-  /** The offsets within the method that it may jump to. */
+  flow: Flow;
+  /** It may jump to these offsets within the method. */
   targets: number[];
-  /** Whether the next instruction may follow it. */
-  continues: boolean;
   call?: NativeCall;
   /** A write barrier that is spelt out in place of a call. */
   marksCard?: boolean;

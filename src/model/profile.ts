@@ -1,6 +1,8 @@
 // One shape for every cost: stacks of sites, with weights. It is part of the saved format; see run.ts.
+
 import { z } from 'zod';
 import { tiers } from './code.js';
+import { flows, operationKinds } from './instruction.js';
 
 /** No sampler gives as many frames. */
 const deepestStack = 10_000;
@@ -8,10 +10,15 @@ const deepestStack = 10_000;
 const index = z.int().nonnegative();
 const place = z.object({ file: z.string(), line: index });
 
-/** `overhead` is a row such as "[GC]", and `type` is what an allocation made. */
-const method = z.object({ name: z.string(), kind: z.enum(['user', 'framework', 'native', 'overhead', 'type']) });
+const method = z.object({
+  name: z.string(),
+  /** `overhead` is a row such as "[GC]", and `type` is what an allocation made. */
+  kind: z.enum(['user', 'framework', 'native', 'overhead', 'type']),
+  /** Read this through `savedCategory`, which also knows the runs of earlier and later releases. */
+  category: z.string().optional(),
+});
 
-/** A place in a method. Inlined code has two sites with one body and offset: its caller's, and its own. */
+/** A site is a place in a method. Inlined code has two sites with one body and offset: its caller's, and its own. */
 const site = z.object({ method: index, place: place.optional(), body: index.optional(), offset: index.optional() });
 
 const instruction = z.object({
@@ -21,6 +28,12 @@ const instruction = z.object({
   targets: z.array(index),
   il: z.union([z.int(), z.enum(['prolog', 'epilog'])]).optional(),
   inlined: z.object({ name: z.string(), place: place.optional() }).optional(),
+  // The rest is its InstructionClass. Read it through `classifiedInstructions`, since release 0.1.0 saved none.
+  flow: z.enum(flows).optional(),
+  operation: z.enum(operationKinds).optional(),
+  vectorBits: index.optional(),
+  boundsCheck: z.boolean().optional(),
+  usesPointer: z.boolean().optional(),
 });
 
 const body = z.object({
@@ -34,18 +47,18 @@ const body = z.object({
 export const profileSchema = z
   .object({
     unit: z.enum(['nanoseconds', 'bytes', 'events']),
-    /** What took the samples. The last two count, and have none. */
+    /** This took the samples. The last two count instructions, and take no samples. */
     source: z.enum(['kernel', 'eventpipe', 'perf', 'stepped', 'callgrind']),
     samples: index,
     methods: z.array(method),
     sites: z.array(site),
-    /** A tree, in columns. A stack is a site on top of an earlier stack, or of none (-1), and has its own weight. */
+    /** This is a tree, in columns. A stack is a site on top of an earlier stack, or of none (-1), and has its own weight. */
     stacks: z.object({
       parent: z.array(z.int().min(-1)),
       site: z.array(index),
       weight: z.array(z.number().nonnegative()),
     }),
-    /** The machine code of the methods that weigh most. */
+    /** The methods that weigh most have their machine code here. */
     bodies: z.array(body),
     sources: z.array(place.extend({ text: z.string() })),
   })

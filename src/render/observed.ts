@@ -1,5 +1,7 @@
 // The cases of `profile` and `gc`, one after another.
+import { rankMethods } from '../analysis/profile.js';
 import type { RowView } from '../analysis/view.js';
+import type { Profile } from '../model/profile.js';
 import type { Session } from '../model/run.js';
 import { blockLines } from './columns.js';
 import { countBlocks } from './counts.js';
@@ -42,9 +44,18 @@ export function renderObserved(
 
 export function nextStepAfter(rows: RowView[], { target }: Session): string {
   const again = (command: string) => `jitlens ${command} ${shellWord(target)}`;
-  const collects = ({ name, self }: { name: string; self: number }) => /^\[(GC|allocation)\]$/.test(name) && self > 0.1;
-  if (rows.some(({ summary }) => summary.methods?.some(collects))) return `Whose garbage?  ${again('gc')}`;
+  if (rows.some(({ result }) => result.profile && isGarbageNotable(result.profile)))
+    return `Whose garbage?  ${again('gc')}`;
   if (rows.some(({ result }) => result.counts)) return `By instruction?  ${again('count')} --annotate METHOD`;
   if (rows.some(({ result }) => result.heap)) return `And the rest of the time?  ${again('profile')}`;
   return `Another method?  ${again('profile')} --annotate METHOD`;
+}
+
+/** Above this share of the samples, the collector or the allocator is worth a look with `gc`. */
+const notableGarbageShare = 0.1;
+
+function isGarbageNotable(profile: Profile): boolean {
+  return rankMethods(profile).some(
+    ({ category, self }) => (category === 'gc' || category === 'allocation') && self > notableGarbageShare,
+  );
 }

@@ -4,10 +4,12 @@ import type { TraceEvent } from '../formats/nettrace.js';
 import type { Collection } from '../model/heap.js';
 
 export interface Pause {
-  /** The start, on the trace's clock. */
+  /** The pause starts at this time, on the trace's clock. */
   offset: number;
   endNs: number;
-  /** Of the allocation or the call that asked for the collection. */
+  /** This thread stopped the others. */
+  thread: number;
+  /** This is the stack of the allocation or the call that asked for the collection. */
   stack: readonly number[];
 }
 
@@ -20,10 +22,10 @@ export class GcLog {
   heaps = 1;
   private batch: Timed[] = [];
   private readonly running = new Map<number, Collection>();
-  /** The threads that have stopped the others for another purpose, as the runtime's sampler does. */
+  /** These threads have stopped the others for another purpose, as the runtime's sampler does. */
   private readonly bystanders = new Set<number>();
   private readonly lastMarks = new Map<number, number>();
-  private pause: { startNs: number; owner?: Collection } | undefined;
+  private pause: { startNs: number; thread: number; owner?: Collection } | undefined;
   private trigger: readonly number[] = [];
   private ended: Collection | undefined;
 
@@ -32,7 +34,7 @@ export class GcLog {
     if (event) this.batch.push({ event, timeNs: traced.timeNs, thread: traced.thread, stack: traced.stack });
   }
 
-  /** To be called where all earlier events are known to have come, and at the end. */
+  /** Call this where all earlier events are known to have come, and at the end. */
   settle(): void {
     for (const each of this.batch.sort((a, b) => a.timeNs - b.timeNs)) this.apply(each);
     this.batch = [];
@@ -43,7 +45,7 @@ export class GcLog {
     switch (event.kind) {
       case 'suspend':
         if (!event.forGc) this.bystanders.add(thread);
-        else this.pause ??= { startNs: timeNs, ...(current && { owner: current }) };
+        else this.pause ??= { startNs: timeNs, thread, owner: current };
         break;
       case 'triggered':
         if (stack.length > 0) this.trigger = stack;
@@ -87,8 +89,9 @@ export class GcLog {
       case 'resume':
         if (this.bystanders.delete(thread) || !this.pause) break;
         if (this.pause.owner) this.pause.owner.pauseNs += timeNs - this.pause.startNs;
-        this.pauses.push({ offset: this.pause.startNs, endNs: timeNs, stack: this.trigger });
-        [this.pause, this.trigger] = [undefined, []];
+        this.pauses.push({ offset: this.pause.startNs, endNs: timeNs, thread: this.pause.thread, stack: this.trigger });
+        this.pause = undefined;
+        this.trigger = [];
     }
   }
 }

@@ -1,4 +1,5 @@
 // Which method a body is. All tiers and instantiations of a method get one name.
+import { type FrameCategory, type RowCategory, rowNames } from '../model/frame-category.js';
 import { mayBeSame } from '../model/method-key.js';
 import type { ProfiledBody } from '../model/profile.js';
 import type { CodeRange } from './code-map.js';
@@ -16,11 +17,12 @@ export interface Identity {
   method: Method | undefined;
   tier: ProfiledBody['tier'];
   role?: 'harness' | 'overhead';
+  category?: FrameCategory;
 }
 
-const stubs: [RegExp, string][] = [
-  [/WriteBarrier|wbarrier/, 'write barrier'],
-  [/Dispatch|Resolve|Lookup|VTable|VirtualCall|imt_/i, 'virtual call stub'],
+const stubs: [RegExp, RowCategory][] = [
+  [/WriteBarrier|wbarrier/, 'write-barrier'],
+  [/Dispatch|Resolve|Lookup|VTable|VirtualCall|imt_/i, 'virtual-stub'],
   [/\(wrapper alloc\)/, 'allocation'],
 ];
 
@@ -40,8 +42,8 @@ export function identify({ loaded, spelt = '' }: CodeRange, log: JitLog, library
   const runtimeName = loaded?.name ?? { type, name, signature };
   const tier = loaded?.tier ?? tiers.find(([pattern]) => pattern.test(suffix))?.[1] ?? 'optimized';
   if (!runtimeName.name || /^stub</.test(spelt)) {
-    const kind = stubs.find(([pattern]) => pattern.test(spelt))?.[1] ?? 'runtime stub';
-    return { name: `[${kind}]`, method: undefined, tier, role: 'overhead' };
+    const category = stubs.find(([pattern]) => pattern.test(spelt))?.[1] ?? 'stub';
+    return { name: rowNames[category], method: undefined, tier, role: 'overhead', category };
   }
   if (/^(Jitlens\.|StartupHook\b)/.test(runtimeName.type) || runtimeName.name === 'JitlensLoop')
     return { name: runtimeName.name, method: undefined, tier, role: 'harness' };
@@ -51,6 +53,7 @@ export function identify({ loaded, spelt = '' }: CodeRange, log: JitLog, library
       method: undefined,
       tier,
       role: 'overhead',
+      category: 'stub',
     };
   const method = loaded
     ? loaded.dynamic

@@ -1,11 +1,12 @@
 // What became of each call in the IL. The JIT's inlining events name no call site, so they are shared out by callee.
 
 import { foldsToConstant, intrinsicForm } from '../../isa/intrinsics.js';
+import { isHousekeeping, withoutFarCallRegister } from '../../isa/x64/syntax.js';
 import { type Callee, type MethodIl, type NativeBody, type NativeInstruction, placeOf } from '../../model/code.js';
 import { unique } from '../../model/collections.js';
 import type { CallOutcome } from '../../model/listing.js';
 import { mayBeSame } from '../../model/method-key.js';
-import { pairUp, type Sites, sitesOf } from './sites.js';
+import { matchSitesToCode, type Sites, sitesOf } from './sites.js';
 
 interface Site {
   offset: number;
@@ -38,7 +39,7 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
   const refused = ({ callee }: Site) =>
     body.inlining.some((each) => each.refusal !== undefined && mayBeSame(callee, each.callee, callee.dispatched));
   const covered = all.filter(({ offset }) => sites.isCovered(offset));
-  const calls = pairUp(covered, body.instructions, sites, (site, instruction, near) => {
+  const calls = matchSitesToCode(covered, body.instructions, sites, (site, instruction, near) => {
     const mayBeUnnamed = site.callee.dispatched || site.callee.nature === 'opaque' || refused(site);
     return (
       (names(site, instruction) && (near || !instruction.inlined || refused(site))) ||
@@ -82,7 +83,7 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
       fates.set(site, { outcome: 'called', reason: opaque });
   }
   const rest = covered.filter((site) => !fates.has(site));
-  const became = pairUp(rest, body.instructions, sites, ({ callee }, instruction) => {
+  const became = matchSitesToCode(rest, body.instructions, sites, ({ callee }, instruction) => {
     return isExpandable(callee, body) && (intrinsicForm(callee)?.instruction.test(textOf(instruction)) ?? false);
   });
   return all.map((site) => ({
@@ -134,10 +135,10 @@ function withoutCall(
   if (!sites.isAlive(offset) || !isExpandable(callee, body)) return removed('never reached, or of no effect');
   if (intrinsicForm(callee)?.certain) return removed('its result is known already, or not used');
   const work = sites.codeAt(offset).filter(({ call, targets }) => !call && targets.length === 0);
-  const mnemonics = unique(work.map(({ mnemonic }) => mnemonic)).filter((name) => !/^(mov|nop|vzeroupper)$/.test(name));
+  const mnemonics = unique(work.filter((each) => !isHousekeeping(each)).map(({ mnemonic }) => mnemonic));
   const helper = sites.codeAt(offset).find(({ call }) => call?.kind === 'helper');
   if (helper && mnemonics.length === 0)
-    return { outcome: 'called', reason: `as the runtime's ${helper.operands.replace(/^r11 /, '')}` };
+    return { outcome: 'called', reason: `as the runtime's ${withoutFarCallRegister(helper.operands)}` };
   const among = `among ${mnemonics.slice(0, 6).join(', ')}${mnemonics.length > 6 ? ', ...' : ''}`;
   return { outcome: 'instruction', reason: mnemonics.length > 0 ? among : 'merged into the code around it' };
 }

@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
-import type { NativeInstruction } from '../../model/code.js';
+import { isPadding, maskAddresses } from '../../isa/x64/syntax.js';
+import type { InstructionText } from '../../model/instruction.js';
 
 export interface DiffLine {
   change: ' ' | '-' | '+';
@@ -9,25 +10,18 @@ export interface DiffLine {
 /** Beyond this many edits the two have little in common, and finding the fewest would take minutes. */
 const mostEdits = 4000;
 
-type Instruction = Pick<NativeInstruction, 'mnemonic' | 'operands' | 'call'>;
-type Body = { instructions: Instruction[] };
+type Body = { instructions: InstructionText[] };
 
-/** An address differs from process to process, and a label with every instruction before it. */
-function masked({ mnemonic, operands }: Instruction, next: Instruction | undefined): string {
-  const loadsCallee = next?.call && next.operands.startsWith('r11 ');
-  const text = operands
-    .replace(/0x[0-9A-F]+/g, (number) =>
-      loadsCallee || (Number(number) >= 2 ** 40 && Number(number) < 2 ** 48) ? 'ADDRESS' : number,
-    )
-    .replace(/\[(reloc @\w+|0x[0-9A-F]{8,})\]/g, '[ADDRESS]')
-    .replace(/\bL[0-9a-f]{4,}\b/g, 'LABEL');
-  return `${mnemonic.padEnd(9)} ${text}`.trimEnd();
+/** An address differs from process to process, and a label moves with every instruction before it. */
+function masked(instruction: InstructionText, next: InstructionText | undefined): string {
+  const operands = maskAddresses(instruction, next).replace(/\bL[0-9a-f]{4,}\b/g, 'LABEL');
+  return `${instruction.mnemonic.padEnd(9)} ${operands}`.trimEnd();
 }
 
 /** Padding is left out, since it comes and goes with the addresses. */
 export function diffBodies(before: Body, after: Body): DiffLine[] {
   const linesOf = ({ instructions }: Body) =>
-    instructions.flatMap((each, i) => (each.mnemonic === 'nop' ? [] : [masked(each, instructions[i + 1])]));
+    instructions.flatMap((each, i) => (isPadding(each) ? [] : [masked(each, instructions[i + 1])]));
   return diffLines(linesOf(before), linesOf(after));
 }
 

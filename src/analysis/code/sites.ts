@@ -1,8 +1,9 @@
 // Which machine code an IL instruction became. Optimized code is mapped by statement, and only roughly.
 
-import { fallsThrough } from '../../isa/control-flow.js';
+import { ilFlow } from '../../isa/control-flow.js';
 import { covering, type MethodIl, type NativeBody, type NativeInstruction } from '../../model/code.js';
 import { groupBy, unique } from '../../model/collections.js';
+import { canContinue } from '../../model/instruction.js';
 
 export interface Sites {
   /** The code of the statement that holds an IL offset. */
@@ -49,14 +50,14 @@ function reachedFrom(entry: number, { instructions, regions }: MethodIl): Set<nu
   for (const offset of reached) {
     const i = indexes.get(offset) ?? -1;
     const { name = 'ret', targets = [] } = instructions[i] ?? {};
-    const next = fallsThrough(name) ? instructions[i + 1] : undefined;
+    const next = canContinue(ilFlow({ name, targets })) ? instructions[i + 1] : undefined;
     for (const each of next ? [...targets, next.offset] : targets) reached.add(each);
   }
   return reached;
 }
 
 /** Gives each site one candidate: first from its own statement, and then from what is left. */
-export function pairUp<Site extends { offset: number }>(
+export function matchSitesToCode<Site extends { offset: number }>(
   wanted: Site[],
   candidates: NativeInstruction[],
   sites: Sites,

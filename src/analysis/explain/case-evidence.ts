@@ -1,84 +1,101 @@
 // What is known of one case, in the terms in which causes are weighed. Times are nanoseconds per operation.
+import { type ClassifiedInstruction, classifiedInstructions } from '../../isa/classify.js';
 import type { SourceLine } from '../../model/code.js';
 import { at, groupBy } from '../../model/collections.js';
 import { valueIn } from '../../model/counter-names.js';
-import type { Profile, ProfiledBody, Site } from '../../model/profile.js';
+import { type FrameCategory, savedCategory } from '../../model/frame-category.js';
+import type { MethodKind, Profile } from '../../model/profile.js';
 import type { CaseResult } from '../../model/run.js';
 import type { CaseSummary } from '../../model/summary.js';
 import { sum } from '../../stats/moments.js';
 import { gcOf } from '../heap.js';
 import { lineHits } from '../hits.js';
 import { weightedStacks } from '../profile.js';
+import { attribution } from './thresholds.js';
 
-/** Every sample is in one. `code` is the benchmark's own instructions, with the libraries that it calls. */
+/** Every sample is in one bucket. `code` is the benchmark's own instructions, with the libraries that it calls. */
 export type Bucket = 'exceptions' | 'jit' | 'memory' | 'locks' | 'waiting' | 'kernel' | 'code';
 
+/** A spot is one stack of a profile, described by its innermost frame. */
 export interface Spot {
   weight: number;
   place: SourceLine | undefined;
   method: string;
-  instruction: ProfiledBody['instructions'][number] | undefined;
-  body: ProfiledBody | undefined;
+  instruction: ClassifiedInstruction | undefined;
+  /** This is all the code of the body that holds the instruction. Spots in one body share the array. */
+  code: ClassifiedInstruction[] | undefined;
+  /** The outermost frame comes first. */
+  stack: { kind: MethodKind; category: FrameCategory | undefined }[];
 }
 
 export type CaseEvidence = ReturnType<typeof caseEvidence>;
 
-/** These are the runtime's own frames. */
-const frames = {
-  exceptions: /^System\.Runtime\.(EH|StackFrameIterator|ExceptionServices)\./,
-  jit: /^\[JIT\]$/,
-  runtime: /^\[(runtime|write barrier)\]$/,
-  memory: /^\[(GC|background GC|allocation)\]$/,
-  locks:
-    /^System\.Threading\.(Monitor\.(Enter|Exit|TryEnter|Reliable)|Lock\.|SpinLock\.|ObjectHeader\.|ReaderWriterLockSlim\.)/,
-};
-
-const mostNsPerByte = 0.5;
-
-function spotsIn(profile: Profile | undefined) {
-  return [...(profile ? weightedStacks(profile) : [])].map(({ sites, weight }) => {
-    const methodOf = (site: Site) => at(profile?.methods ?? [], site.method);
+function spotsIn(profile: Profile | undefined): Spot[] {
+  if (!profile) return [];
+  const methods = profile.methods.map((method) => ({ ...method, category: savedCategory(method) }));
+  const bodies = profile.bodies.map(classifiedInstructions);
+  return [...weightedStacks(profile)].map(({ sites, weight }) => {
     const leaf = at(sites, sites.length - 1);
-    const body = profile?.bodies[leaf.body ?? -1];
-    const instruction = body?.instructions.find(({ offset }) => offset === leaf.offset);
-    const place = sites.findLast((site) => site.place)?.place;
-    return { weight, place, method: methodOf(leaf).name, instruction, body, stack: sites.map(methodOf) };
+    const code = bodies[leaf.body ?? -1];
+    return {
+      weight,
+      place: sites.findLast((site) => site.place)?.place,
+      method: at(methods, leaf.method).name,
+      instruction: code?.find(({ offset }) => offset === leaf.offset),
+      code,
+      stack: sites.map((site) => at(methods, site.method)),
+    };
   });
+}
+
+function passesThrough({ stack }: Spot, ...categories: FrameCategory[]): boolean {
+  return stack.some(({ category }) => category !== undefined && categories.includes(category));
+}
+
+const isInRuntime = (spot: Spot) => passesThrough(spot, 'runtime', 'write-barrier');
+
+/** These facts about the whole case decide what its samples in unnamed code are charged to. */
+interface Behaviour {
+  throws: boolean;
+  contends: boolean;
+  waitsForLocks: boolean;
+  runtimeIsAllocator: boolean;
+}
+
+function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
+  const { kind, category } = at(spot.stack, spot.stack.length - 1);
+  if (passesThrough(spot, 'exceptions')) return 'exceptions';
+  if (passesThrough(spot, 'jit')) return 'jit';
+  if (passesThrough(spot, 'gc', 'background-gc', 'allocation')) return 'memory';
+  if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';
+  if (category === 'waiting' || category === 'native-or-waiting') return behaviour.waitsForLocks ? 'locks' : 'waiting';
+  // Much of a throw is in native code, whose stack cannot be followed.
+  if ((kind === 'overhead' || kind === 'native') && behaviour.throws) return 'exceptions';
+  // The allocator's slow path has no name.
+  if (isInRuntime(spot) && behaviour.runtimeIsAllocator) return 'memory';
+  return category === 'kernel' ? 'kernel' : 'code';
 }
 
 export function caseEvidence({ study = {} }: CaseResult, summary: CaseSummary, ns: number) {
   const { profile, heap, counts } = study;
   const sampled = spotsIn(profile);
-  const whole = sum(sampled.map(({ weight }) => weight));
-  // Much of a throw is in native code, whose stack cannot be followed.
-  const throws =
-    weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.exceptions.test(name)))) > 0.05 * whole;
+  const whole = weightOf(sampled);
+  const shareOf = (test: (spot: Spot) => boolean) => weightOf(sampled.filter(test)) / whole;
   const count = (name: string) => valueIn(counts?.counters[name]);
-  // A wait has no stack, so it goes to the locks where those are a good part of all that the thread waits for.
-  const waitsForLocks =
-    (summary.threading?.lockContentions ?? 0) > 0.2 * (count('contextSwitches') || Number.POSITIVE_INFINITY);
   const bytes = summary.allocatedBytes ?? (heap?.allocated?.bytes ?? 0) / (heap?.operations ?? 1);
-  // The allocator's slow path has no name. Time in the runtime is taken to be that, if the bytes could have cost so much.
-  const inRuntime = weightOf(sampled.filter(({ stack }) => stack.some(({ name }) => frames.runtime.test(name))));
-  const isAllocator = (inRuntime / whole) * ns < bytes * mostNsPerByte;
-  const bucketOf = ({ stack, method }: (typeof sampled)[number]): Bucket => {
-    const has = (pattern: RegExp) => stack.some(({ name }) => pattern.test(name));
-    const isRuntime = /^(overhead|native)$/.test(stack.at(-1)?.kind ?? '');
-    if (has(frames.exceptions)) return 'exceptions';
-    if (has(frames.jit)) return 'jit';
-    if (has(frames.memory)) return 'memory';
-    if (has(frames.locks) && summary.threading?.lockContentions !== 0) return 'locks';
-    if (/^\[(native code or )?waiting\]$/.test(method)) return waitsForLocks ? 'locks' : 'waiting';
-    if (isRuntime && throws) return 'exceptions';
-    if (has(frames.runtime) && isAllocator) return 'memory';
-    return method === '[kernel]' ? 'kernel' : 'code';
+  const contentions = summary.threading?.lockContentions;
+  const switches = count('contextSwitches') ?? 0;
+  const behaviour: Behaviour = {
+    throws: shareOf((spot) => passesThrough(spot, 'exceptions')) > attribution.throwingShare,
+    contends: contentions !== 0,
+    waitsForLocks: switches > 0 && (contentions ?? 0) > attribution.contendedSwitchShare * switches,
+    runtimeIsAllocator: shareOf(isInRuntime) * ns < bytes * attribution.mostAllocatorNsPerByte,
   };
   const buckets: Map<Bucket, Spot[]> = groupBy(
     sampled.map((spot) => ({ ...spot, weight: (spot.weight / whole) * ns })),
-    bucketOf,
+    (spot) => bucketOf(spot, behaviour),
   );
   const spots = (bucket: Bucket) => buckets.get(bucket) ?? [];
-  const executed: Spot[] = spotsIn(counts?.hits);
   return {
     ns,
     summary,
@@ -91,24 +108,21 @@ export function caseEvidence({ study = {} }: CaseResult, summary: CaseSummary, n
     spots,
     time: (bucket: Bucket) => weightOf(spots(bucket)),
     /** Their weights are how often each instruction ran. */
-    executed,
-    allocations: spotsIn(heap?.allocations) as Spot[],
+    executed: spotsIn(counts?.hits),
+    allocations: spotsIn(heap?.allocations),
     lines: counts ? lineHits(counts) : [],
     count,
     whyNot(name: string): string {
       const counter = counts?.counters[name];
-      return counter && 'unavailable' in counter
-        ? counter.unavailable
-        : counts
-          ? 'It was not counted.'
-          : 'It needs counts, which "jitlens count" gives.';
+      if (counter && 'unavailable' in counter) return counter.unavailable;
+      return counts ? 'It was not counted.' : 'It needs counts, which "jitlens count" gives.';
     },
   };
 }
 
 export const weightOf = (spots: { weight: number }[]) => sum(spots.map(({ weight }) => weight));
 
-/** The line that has most of the weight. */
+/** Returns the line that has most of the weight. */
 export function heaviestPlace(spots: Pick<Spot, 'weight' | 'place'>[]): SourceLine | undefined {
   const lines = groupBy(
     spots.filter(({ place }) => place),

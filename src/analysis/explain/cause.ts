@@ -1,17 +1,22 @@
 // What each cause is given and gives, and the reasoning that several share.
 
+import type { ClassifiedInstruction } from '../../isa/classify.js';
+import { innermostLoops, successorsOf } from '../../isa/control-flow.js';
 import type { SourceLine } from '../../model/code.js';
+import { at } from '../../model/collections.js';
 import { percent } from '../../model/percent.js';
+import { sum } from '../../stats/moments.js';
 import { type Bucket, type CaseEvidence, heaviestPlace, type Spot, weightOf } from './case-evidence.js';
+import { assumedCost, counting } from './thresholds.js';
 
 export interface Question {
   slow: CaseEvidence;
-  /** Absent where a case is explained by itself. */
+  /** This is absent where a case is explained by itself. */
   fast: CaseEvidence | undefined;
 }
 
 export interface CauseEstimate {
-  /** How much of the difference it accounts for. */
+  /** The cause accounts for so much of the difference. */
   ns: number;
   place: SourceLine | undefined;
   measured: string;
@@ -27,7 +32,7 @@ type Weighed<Extra> = (Pick<CauseEstimate, 'ns' | 'place'> & Extra) | { unchecke
 export const amount = (value: number) =>
   value.toLocaleString('en', value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 
-/** A figure of the slower side, and of the faster if there is one. */
+/** Writes a figure of the slower side, and of the faster if there is one. */
 export function versus(
   { slow, fast }: Question,
   figure: (side: CaseEvidence) => number | undefined,
@@ -44,7 +49,7 @@ export const extraTime = (question: Question, bucket: Bucket) => extra(question,
 
 export const unsampled = { unchecked: 'No samples could be taken.' };
 
-/** For a cause that is a kind of sample. `what` completes "N% of its samples are ...". */
+/** Weighs a cause that is a kind of sample. `what` completes "N% of its samples are ...". */
 export function fromSamples(question: Question, bucket: Bucket, what: string, advice: string, counted = ''): Answer {
   const { slow, fast } = question;
   if (!slow.isSampled || fast?.isSampled === false) return unsampled;
@@ -52,27 +57,38 @@ export function fromSamples(question: Question, bucket: Bucket, what: string, ad
   return { ns: extraTime(question, bucket), place: heaviestPlace(slow.spots(bucket)), measured, advice };
 }
 
-/** What the slower side has beyond what the faster would have if it ran as many instructions. */
+/** Returns what the slower side has beyond what the faster would have if it ran as many instructions. */
 export function beyondWork({ slow, fast }: Question, figure: (side: CaseEvidence) => number | undefined): number {
-  const scale = Math.max(
-    1,
-    (slow.count('instructions') ?? 1) / (fast?.count('instructions') ?? slow.count('instructions') ?? 1),
-  );
+  const own = slow.count('instructions') ?? 1;
+  const other = fast?.count('instructions') ?? own;
+  const scale = Math.max(1, own / other);
   return (figure(slow) ?? 0) - ((fast && figure(fast)) ?? 0) * scale;
 }
 
 export const hottest = ({ executed }: CaseEvidence) => executed.reduce((most, { weight }) => Math.max(most, weight), 0);
 
-/** The instructions that run most often, in their order, if they are a loop in one body. */
-export function hotLoop(side: CaseEvidence): Spot[] {
-  const least = Math.max(8, hottest(side) / 2);
-  const spots = side.executed.filter(({ weight }) => weight >= least);
-  if (!spots.every(({ body, instruction }) => instruction && body === spots[0]?.body)) return [];
-  return spots.sort((a, b) => (a.instruction?.offset ?? 0) - (b.instruction?.offset ?? 0));
+export interface HotLoop {
+  /** These instructions run in most rounds. They are in the order of their offsets. */
+  usualPath: ClassifiedInstruction[];
+  /** This is all the code of the body that holds the loop. */
+  code: ClassifiedInstruction[];
+}
+
+/** Returns the innermost loop around the instruction that runs most often, unless code outside it runs nearly as often. */
+export function hotLoop(side: CaseEvidence): HotLoop | undefined {
+  const least = Math.max(counting.fewestLoopRounds, counting.usualPathShare * hottest(side));
+  const hot = side.executed.filter(({ weight }) => weight >= least).sort((a, b) => b.weight - a.weight);
+  const { code, instruction } = hot[0] ?? {};
+  if (!code || !instruction) return undefined;
+  const members = innermostLoops(successorsOf(code)).get(code.indexOf(instruction)) ?? [];
+  const loop = new Set(members.map((i) => at(code, i)));
+  if (!hot.every((spot) => spot.instruction && loop.has(spot.instruction))) return undefined;
+  const usualPath = hot.flatMap((spot) => spot.instruction ?? []).sort((a, b) => a.offset - b.offset);
+  return { usualPath, code };
 }
 
 /**
- * For a cause that adds a few instructions to each round of the same loop. If the faster side has far fewer rounds,
+ * Weighs a cause that adds a few instructions to each round of the same loop. If the faster side has far fewer rounds,
  * it is another algorithm, and these instructions are only a part of its extra work.
  */
 export function fromExecuted(
@@ -86,12 +102,13 @@ export function fromExecuted(
   const countOf = (side: CaseEvidence) => weightOf(side.executed.filter(isOne));
   const added = beyondWork(question, countOf);
   const all = extra(question, (side) => weightOf(side.executed));
-  if (added < 0.5 || (fast && hottest(fast) * 8 < hottest(slow))) return undefined;
+  if (added < counting.fewestAddedInstructions) return undefined;
+  if (fast && hottest(fast) * counting.otherAlgorithmRounds < hottest(slow)) return undefined;
   const share = Math.min(1, (added * instructionsEach) / Math.max(1, all));
   return { ns: extraTime(question, 'code') * share, place: heaviestPlace(slow.executed.filter(isOne)), countOf };
 }
 
-/** For a kind of miss. What more instructions would explain is taken off first. */
+/** Weighs a kind of miss. What more instructions would explain is taken off first. */
 export function fromMisses(
   question: Question,
   costs: [name: 'l1Misses' | 'cacheMisses' | 'branchMisses', ns: number][],
@@ -99,19 +116,11 @@ export function fromMisses(
   const { slow, fast } = question;
   const lacking = [slow, fast].find((side) => side && costs.every(([name]) => side.count(name) === undefined));
   if (lacking) return { unchecked: lacking.whyNot(costs[0]?.[0] ?? '') };
-  const cost = costs.reduce(
-    (total, [name, ns]) =>
-      total +
-      ns *
-        Math.max(
-          0,
-          beyondWork(question, (side) => side.count(name)),
-        ),
-    0,
-  );
+  const extraMisses = (name: string) => beyondWork(question, (side) => side.count(name));
+  const cost = sum(costs.map(([name, ns]) => ns * Math.max(0, extraMisses(name))));
   const lines = slow.lines.map(({ file, line, ...misses }) => ({
     place: { file, line },
-    weight: costs.reduce((total, [name, ns]) => total + ns * (misses[name] ?? 0), 0),
+    weight: sum(costs.map(([name, ns]) => ns * (misses[name] ?? 0))),
   }));
   const sources = costs.map(([name]) => slow.counts?.counters[name]);
   const source = sources.some((counter) => counter && 'source' in counter && counter.source === 'hardware')
@@ -124,12 +133,10 @@ export function fromMisses(
   };
 }
 
-/** No CPU runs more than about this many instructions in a nanosecond. */
-const fastestPace = 12;
-
-/** The time in its own code beyond what its instructions would take at the faster side's pace. */
+/** Returns the time in the slower side's own code beyond what its instructions would take at the faster side's pace. */
 export function stallTime({ slow, fast }: Question): number {
-  const [own, other] = [slow.count('instructions'), fast?.count('instructions')];
-  if (!fast) return slow.time('code') - (own ?? 0) / fastestPace;
+  const own = slow.count('instructions');
+  if (!fast) return slow.time('code') - (own ?? 0) / assumedCost.mostInstructionsPerNs;
+  const other = fast.count('instructions');
   return slow.time('code') - fast.time('code') * (own && other ? Math.max(1, own / other) : 1);
 }

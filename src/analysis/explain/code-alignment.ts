@@ -1,26 +1,31 @@
 import { hasCaveat } from '../../model/caveats.js';
 import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
 import { type Answer, hotLoop, type Question, stallTime, versus } from './cause.js';
+import { alignment } from './thresholds.js';
 
-/** The JIT starts a method that has a loop at such a boundary, so offsets tell which blocks the loop touches. */
-const blockBytes = 32;
+const { blockBytes } = alignment;
 
-function loopOf(side: CaseEvidence) {
-  const spots = hotLoop(side);
-  const [first, last] = [spots[0]?.instruction?.offset ?? 0, spots.at(-1)?.instruction?.offset ?? 0];
-  const end = spots[0]?.body?.instructions.find(({ offset }) => offset > last)?.offset ?? last + 1;
+/** Returns the mnemonics of the hot loop as one string, and the number of blocks that it touches. */
+function loopLayout(side: CaseEvidence): { shape: string; blocks: number } {
+  const { usualPath = [], code = [] } = hotLoop(side) ?? {};
+  const first = usualPath[0]?.offset ?? 0;
+  const last = usualPath.at(-1)?.offset ?? 0;
+  const end = code.find(({ offset }) => offset > last)?.offset ?? last + 1;
   return {
-    shape: spots.map(({ instruction }) => instruction?.mnemonic).join(),
+    shape: usualPath.map(({ mnemonic }) => mnemonic).join(),
     blocks: Math.ceil(end / blockBytes) - Math.floor(first / blockBytes),
   };
 }
 
 export function codeAlignment(question: Question): Answer {
   const { slow, fast } = question;
-  const [own, other] = [slow.count('instructions'), fast?.count('instructions')];
+  const own = slow.count('instructions');
+  const other = fast?.count('instructions');
   if (!fast || !own || !other) return { unchecked: 'It needs the instruction counts of two cases.' };
-  if (Math.abs(own / other - 1) > 0.05 || slow.ns > 2.2 * fast.ns) return undefined;
-  const [ours, theirs] = [loopOf(slow), loopOf(fast)];
+  if (Math.abs(own / other - 1) > alignment.sameInstructionsShare) return undefined;
+  if (slow.ns > alignment.mostSlowdown * fast.ns) return undefined;
+  const ours = loopLayout(slow);
+  const theirs = loopLayout(fast);
   // The same loop may also be slower for its data, so its place is blamed only once the misses are known.
   const straddles =
     ours.shape !== '' &&

@@ -1,10 +1,11 @@
 import { hasCaveat } from '../../model/caveats.js';
 import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
 import { type Answer, amount, hotLoop, hottest, type Question } from './cause.js';
+import { emptyMethod } from './thresholds.js';
 
 export function deadCode({ slow, fast }: Question): Answer {
   const side = fast ?? slow;
-  const seen = emptyMethod(side) ?? (fast && emptyLoop(slow) ? undefined : emptyLoop(side));
+  const seen = emptyMethodEvidence(side) ?? (fast && emptyLoopEvidence(slow) ? undefined : emptyLoopEvidence(side));
   if (!seen) return undefined;
   return {
     ns: slow.ns - (fast?.ns ?? 0),
@@ -15,20 +16,18 @@ export function deadCode({ slow, fast }: Question): Answer {
   };
 }
 
-function emptyMethod({ summary, count, bytes, executed }: CaseEvidence): string | undefined {
+function emptyMethodEvidence({ summary, count, bytes, executed }: CaseEvidence): string | undefined {
   const instructions = count('instructions');
-  // The JIT may keep one read, as a check for null. More than that, a constant and the return is work, however cheap.
-  if (executed.filter(({ instruction }) => /\[r(?!ip|sp|bp)/.test(instruction?.operands ?? '')).length > 1)
-    return undefined;
-  if (!hasCaveat(summary.caveats, 'empty-method') || (instructions ?? 0) > 4 || bytes > 0) return undefined;
+  const pointerUses = executed.filter(({ instruction }) => instruction?.usesPointer).length;
+  const doesWork =
+    pointerUses > emptyMethod.mostPointerUses || (instructions ?? 0) > emptyMethod.mostInstructions || bytes > 0;
+  if (doesWork || !hasCaveat(summary.caveats, 'empty-method')) return undefined;
   return `cannot be told from an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;
 }
 
-/** One step of a counter, perhaps a comparison, and the jump back. */
-function emptyLoop(side: CaseEvidence): string | undefined {
-  const text = hotLoop(side)
-    .map(({ instruction }) => `${instruction?.mnemonic} ${instruction?.operands};`)
-    .join('');
-  const onlyCounts = /^(inc|dec) \w+;((cmp|test) [^;[]+;)?j\w+ \w+;$/.test(text);
+/** An empty loop is one step of a counter, perhaps a comparison, and the jump back. */
+function emptyLoopEvidence(side: CaseEvidence): string | undefined {
+  const steps = hotLoop(side)?.usualPath.map(({ operation, flow }) => operation ?? flow) ?? [];
+  const onlyCounts = ['count branch', 'count compare branch'].includes(steps.join(' '));
   return onlyCounts ? `goes ${amount(hottest(side))} times round a loop that does nothing but count` : undefined;
 }

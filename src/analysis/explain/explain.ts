@@ -1,4 +1,5 @@
 // Weighs every cause, and ranks those that account for a good part of a difference.
+
 import type { CaseResult } from '../../model/run.js';
 import type { CaseSummary, Cause, Explanation, Finding } from '../../model/summary.js';
 import { observedOf } from '../observed.js';
@@ -20,10 +21,11 @@ import { moreWork } from './more-work.js';
 import { notInlined } from './not-inlined.js';
 import { pageFaults } from './page-faults.js';
 import { slowInstruction } from './slow-instruction.js';
+import { ranking } from './thresholds.js';
 import { vectorization } from './vectorization.js';
 import { waiting } from './waiting.js';
 
-/** From the specific to the general. No time is given out twice, so each gets at most what those before it have left. */
+/** The order runs from the specific to the general. No time is given out twice, so each gets at most what those before it have left. */
 const causes: Record<Cause, (question: Question) => Answer> = {
   'dead-code': deadCode,
   exceptions,
@@ -56,8 +58,14 @@ const bringWork: Cause[] = [
   'allocation',
   'not-inlined',
 ];
-const notableShare = 0.1;
-const leadingShare = 0.25;
+
+/** These are kinds of allocation, so a finding of one does not rule `allocation` out. */
+const kindsOfAllocation: Cause[] = ['boxing', 'large-objects', 'gc-survival'];
+
+/** `gc` can give these for each loop of a program. */
+const collectorCauses: Cause[] = ['allocation', 'large-objects', 'gc-survival'];
+
+const { notableShare, leadingShare } = ranking;
 
 interface Studied {
   result: CaseResult;
@@ -105,8 +113,7 @@ export function explanationOf(
   const rank = ({ kind, share = 0 }: Finding) =>
     kind === 'more-work' && isImplied ? Math.min(share, leadingShare - 1e-9) : share;
   findings.sort((a, b) => rank(b) - rank(a));
-  // These are kinds of allocation, so they do not rule that out.
-  if (findings.some(({ kind }) => /boxing|large-objects|gc-survival/.test(kind)))
+  if (findings.some(({ kind }) => kindsOfAllocation.includes(kind)))
     explanation.ruledOut = explanation.ruledOut.filter((kind) => kind !== 'allocation');
   if (!fast) return { ...explanation, findings: byLoop(slow.result, findings) };
   const price = priceOf(question);
@@ -117,19 +124,17 @@ export function explanationOf(
 function byLoop(result: CaseResult, findings: Finding[]): Finding[] {
   const { heap } = result.study ?? {};
   const own = heap?.loops ? (observedOf({ ...result, heap }).findings ?? []) : [];
-  const isMemory = ({ kind }: Finding) => /^(allocation|large-objects|gc-survival)$/.test(kind);
-  return own.length === 0
-    ? findings
-    : findings.some(isMemory)
-      ? findings.flatMap((each) => (isMemory(each) ? [...own, each] : [each]))
-      : [...findings, ...own];
+  if (own.length === 0) return findings;
+  const isMemory = ({ kind }: Finding) => collectorCauses.includes(kind);
+  if (!findings.some(isMemory)) return [...findings, ...own];
+  return findings.flatMap((each) => (isMemory(each) ? [...own, each] : [each]));
 }
 
 function priceOf({ slow, fast }: Question): string | undefined {
   const codeOf = (side: typeof fast) => side?.count('codeSize') ?? 0;
   const prices = [
     codeOf(slow) > 0 &&
-      codeOf(fast) > 1.1 * codeOf(slow) &&
+      codeOf(fast) > ranking.notableCodeGrowth * codeOf(slow) &&
       `${amount(codeOf(fast))} bytes of its own machine code instead of ${amount(codeOf(slow))}`,
     fast && fast.bytes > slow.bytes && `${amount(fast.bytes)} bytes allocated instead of ${amount(slow.bytes)}`,
   ];

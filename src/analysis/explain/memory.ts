@@ -1,43 +1,54 @@
 // Time in the allocator and the collector has one of four causes. The most specific that the evidence bears out gets it.
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
+import { sum } from '../../stats/moments.js';
 import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
 import { type Answer, extra, extraTime, type Question, unsampled, versus } from './cause.js';
+import { type CollectorLoad, collectorLoad, loadBeyond, whyCollectionsAreSlow } from './slow-collections.js';
+import { collecting } from './thresholds.js';
 
-export const boxedBytes = ({ heap }: CaseEvidence) =>
-  (heap?.allocated?.types ?? []).reduce((all, { bytes, boxed }) => all + (boxed ? bytes : 0), 0) /
-  (heap?.operations ?? 1);
+type MemoryCause = Extract<Cause, 'large-objects' | 'gc-survival' | 'boxing' | 'allocation'>;
 
-function kindOf(question: Question): Cause {
-  const { slow } = question;
-  const isMostly = (figure: (side: CaseEvidence) => number | undefined) =>
-    extra(question, figure) >
-    0.5 *
-      Math.max(
-        1,
-        extra(question, ({ bytes }) => bytes),
-        0.5 * (figure(slow) ?? 0),
-      );
-  if (isMostly(({ gc }) => gc?.largeObjectBytes)) return 'large-objects';
-  const survives = extra(question, ({ gc }) => gc?.promotedBytes) > 0.25 * slow.bytes;
-  if (survives && extra(question, ({ gc, ns }) => (gc?.timeShare ?? 0) * ns) > 0.3 * extraTime(question, 'memory'))
+export function boxedBytes({ heap }: CaseEvidence): number {
+  const boxes = heap?.allocated?.types.filter(({ boxed }) => boxed) ?? [];
+  return sum(boxes.map(({ bytes }) => bytes)) / (heap?.operations ?? 1);
+}
+
+/** The bytes are those that were counted during the timing. */
+function loadOf({ heap, bytes }: CaseEvidence): CollectorLoad {
+  return { ...collectorLoad(heap?.collections ?? [], heap?.allocated, heap?.operations), allocatedBytes: bytes };
+}
+
+function memoryCause(question: Question): MemoryCause {
+  const { slow, fast } = question;
+  const cause = whyCollectionsAreSlow(fast ? loadBeyond(loadOf(slow), loadOf(fast)) : loadOf(slow));
+  if (cause === 'large-objects') return 'large-objects';
+  const extraPauseNs = extra(question, ({ gc, ns }) => (gc?.timeShare ?? 0) * ns);
+  if (cause === 'survivors' && extraPauseNs > collecting.pausedShareOfMemoryTime * extraTime(question, 'memory'))
     return 'gc-survival';
-  return isMostly(boxedBytes) ? 'boxing' : 'allocation';
+  return areExtraBytesBoxes(question) ? 'boxing' : 'allocation';
+}
+
+function areExtraBytesBoxes(question: Question): boolean {
+  const extraBoxed = extra(question, boxedBytes);
+  const extraBytes = extra(question, ({ bytes }) => bytes);
+  return (
+    extraBoxed > collecting.majority * Math.max(1, extraBytes) &&
+    extraBoxed > collecting.leastExtraBoxedShare * boxedBytes(question.slow)
+  );
 }
 
 /** `detail` and `advice` are the cause's own words. */
-export function fromMemory(question: Question, kind: Cause, detail: string, advice: string): Answer {
+export function fromMemory(question: Question, kind: MemoryCause, detail: string, advice: string): Answer {
   const { slow, fast } = question;
   if (slow.bytes === 0) return undefined;
   if (!slow.isSampled) return unsampled;
   if (!slow.heap && kind !== 'allocation') return { unchecked: "The collector's events could not be recorded." };
-  if (kindOf(question) !== kind) return undefined;
+  if (memoryCause(question) !== kind) return undefined;
+  if (kind === 'allocation' && fast && slow.bytes <= fast.bytes) return undefined;
   // Fresh memory is cleared and faulted in wherever it is first touched.
   const ns = extraTime(question, 'memory') + (kind === 'large-objects' ? extraTime(question, 'kernel') : 0);
   const bytes = versus(question, (side) => side.bytes, 'bytes');
   const measured = `It allocates ${bytes}${detail}. ${percent(slow.time('memory') / slow.ns)} of its samples are in the allocator and the collector.`;
-  const isSame = kind === 'allocation' && fast && slow.bytes <= fast.bytes;
-  return isSame
-    ? undefined
-    : { ns, place: heaviestPlace(slow.allocations) ?? heaviestPlace(slow.spots('memory')), measured, advice };
+  return { ns, place: heaviestPlace(slow.allocations) ?? heaviestPlace(slow.spots('memory')), measured, advice };
 }

@@ -1,5 +1,6 @@
 import { type CaseEvidence, heaviestMethod, heaviestPlace } from './case-evidence.js';
 import { type Answer, extra, extraTime, type Question, versus } from './cause.js';
+import { counting } from './thresholds.js';
 
 export function moreWork(question: Question): Answer {
   const { slow, fast } = question;
@@ -7,8 +8,9 @@ export function moreWork(question: Question): Answer {
   const lacking = [slow, fast].find((side) => side && instructions(side) === undefined);
   if (lacking && fast) return { unchecked: lacking.whyNot('instructions') };
   const paceOf = (side: CaseEvidence) => side.time('code') / Math.max(1, instructions(side) ?? 1);
-  // Instructions that are far slower than the other side's are slow for another reason.
-  const ns = fast ? extra(question, instructions) * Math.min(paceOf(slow), 3 * paceOf(fast)) : slow.time('code');
+  const ns = fast
+    ? extra(question, instructions) * Math.min(paceOf(slow), counting.slowestOrdinaryPace * paceOf(fast))
+    : slow.time('code');
   const counter = slow.counts?.counters.instructions;
   const counted = `It runs ${versus(question, instructions, 'instructions')}${counter && 'exact' in counter && counter.exact ? ', counted exactly' : ''}. `;
   return {

@@ -1,10 +1,9 @@
 import { type Answer, fromExecuted, type Question, versus } from './cause.js';
-
-/** The call, its arguments, the frame and the return. */
-const instructionsEach = 10;
+import { assumedCost } from './thresholds.js';
 
 export function notInlined(question: Question): Answer {
-  const found = fromExecuted(question, ({ instruction }) => instruction?.mnemonic === 'call', instructionsEach);
+  const instructionsEach = assumedCost.callInstructions;
+  const found = fromExecuted(question, ({ instruction }) => instruction?.flow === 'call', instructionsEach);
   if (!found || 'unchecked' in found) return found;
   const [callee] = (question.slow.counts?.calls ?? []).toSorted((a, b) => b.count - a.count);
   return {

@@ -1,16 +1,14 @@
 import { percent } from '../../model/percent.js';
 import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
 import { type Answer, extra, extraTime, type Question, versus } from './cause.js';
-
-/** The most that one is taken to cost, as in a virtual machine. The rest of the kernel's time is system calls. */
-const faultNs = 5000;
+import { assumedCost } from './thresholds.js';
 
 export function pageFaults(question: Question): Answer {
   const { slow } = question;
   const faults = (side: CaseEvidence) => side.count('pageFaults');
   if (faults(slow) === undefined) return { unchecked: slow.whyNot('pageFaults') };
   return {
-    ns: Math.min(extraTime(question, 'kernel'), extra(question, faults) * faultNs),
+    ns: Math.min(extraTime(question, 'kernel'), extra(question, faults) * assumedCost.pageFaultNs),
     place: heaviestPlace(slow.spots('kernel')),
     measured: `It has ${versus(question, faults, 'page faults')}. ${percent(slow.time('kernel') / slow.ns)} of its samples are in the kernel.`,
     inferred: "The kernel's time is taken to be for those faults.",

@@ -1,11 +1,10 @@
 import { percent } from '../../model/percent.js';
 import { type CaseEvidence, heaviestPlace, type Spot, weightOf } from './case-evidence.js';
 import { type Answer, beyondWork, extra, type Question, stallTime, unsampled, versus } from './cause.js';
+import { assumedCost } from './thresholds.js';
 
-const slowOnes = /^(i?div$|v?(div|sqrt)[sp][sd]$|lock\b|xchg$|[ms]fence$|pause$|cpuid$|rdtscp?$)/;
-const mostNsEach = 5;
-
-const isSlow = ({ instruction }: Spot) => slowOnes.test(instruction?.mnemonic ?? '');
+const isSlow = ({ instruction }: Spot) =>
+  instruction?.operation === 'divide' || instruction?.operation === 'synchronize';
 const sampled = (side: CaseEvidence) => weightOf(side.spots('code').filter(isSlow));
 const counted = (side: CaseEvidence) => weightOf(side.executed.filter(isSlow));
 
@@ -13,22 +12,22 @@ const counted = (side: CaseEvidence) => weightOf(side.executed.filter(isSlow));
 export function slowInstruction(question: Question): Answer {
   const { slow } = question;
   if (!slow.isSampled) return unsampled;
-  const [bySamples, byCount] = [
-    extra(question, sampled),
-    Math.min(beyondWork(question, counted) * mostNsEach, stallTime(question)),
-  ];
+  const mostNsEach = assumedCost.slowInstructionNs;
+  const bySamples = extra(question, sampled);
+  const byCount = Math.min(beyondWork(question, counted) * mostNsEach, stallTime(question));
   const spots = (byCount > bySamples ? slow.executed : slow.spots('code'))
     .filter(isSlow)
     .sort((a, b) => b.weight - a.weight);
-  const name = spots[0]?.instruction?.mnemonic ?? '';
+  const heaviest = spots[0]?.instruction;
   const runs = slow.executed.length > 0 ? `It runs ${versus(question, counted, 'slow instructions')}. ` : '';
   return {
     ns: Math.max(bySamples, byCount),
     place: heaviestPlace(spots),
-    measured: `${runs}${percent(sampled(slow) / slow.ns)} of its samples are on such instructions, most of all "${name}".`,
+    measured: `${runs}${percent(sampled(slow) / slow.ns)} of its samples are on such instructions, most of all "${heaviest?.mnemonic ?? ''}".`,
     ...(byCount > bySamples && { inferred: `Each is taken to cost up to ${mostNsEach} ns.` }),
-    advice: /div|sqrt/.test(name)
-      ? 'Divide by a constant or a power of two, multiply by a reciprocal, or compare squares.'
-      : 'Work in a local, and publish the result once.',
+    advice:
+      heaviest?.operation === 'divide'
+        ? 'Divide by a constant or a power of two, multiply by a reciprocal, or compare squares.'
+        : 'Work in a local, and publish the result once.',
   };
 }

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { type CallgrindCost, readCallgrind } from '../../formats/callgrind.js';
 import { onPath } from '../../host/dotnet.js';
 import type { Command } from '../../host/processes.js';
+import { countingStubs, stubDataBytes } from '../../isa/x64/counting-stubs.js';
 import type { Capability } from '../../model/errors.js';
 import { loadAddresses } from '../../platform/procfs.js';
 import { callBetween, callStub, installStubs } from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
 import { readEffects, type Tally, type Trace } from './executed.js';
 import { canTrace, traceRoute } from './stepping.js';
-import { dataBytes, stubs } from './stubs.js';
 
 export const geometry =
   '32 KB 8-way L1 and 8 MB 16-way last-level caches with 64-byte lines, no prefetching, and a simple branch predictor';
@@ -90,8 +90,8 @@ export function tallyOf(costs: CallgrindCost[], bases: Map<string, number>): Tal
 }
 
 export async function simulate(probe: Probe, folder: string, calls: number, operations: number): Promise<Trace> {
-  const { code, offsetOf } = stubs();
-  await installStubs(probe, code, dataBytes, -1);
+  const { code, offsetOf } = countingStubs();
+  await installStubs(probe, code, stubDataBytes, -1);
   // The JIT is several times slower once instrumentation is on, so the harness runs before that.
   await callBetween(probe, offsetOf('zero'), offsetOf('zero'), 0);
   await callStub(probe, offsetOf('instrument'));

@@ -3,6 +3,7 @@
 import { mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CallgrindCost } from '../../formats/callgrind.js';
+import { countingStubs, stubDataBytes } from '../../isa/x64/counting-stubs.js';
 import type { Caveat } from '../../model/caveats.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
@@ -31,7 +32,6 @@ import {
   unavailable,
 } from './figures.js';
 import { eventNames, type Opened, openEvents } from './hardware.js';
-import { dataBytes, stubs } from './stubs.js';
 
 export interface ProgramCounts {
   end: ProgramEnd;
@@ -146,7 +146,7 @@ async function runInCallgrind(
     return failure(`It would take about ${seconds} s under callgrind.`, 'Give --source callgrind to wait for that.');
   const { runtime, build } = program;
   const folder = mkdtempSync(join(scratch, 'callgrind-'));
-  const { code, offsetOf } = stubs();
+  const { code, offsetOf } = countingStubs();
   const plain = runtime.instrument(await programCommand(program), folder, {
     allocations: false,
     ownSampler: false,
@@ -156,7 +156,7 @@ async function runInCallgrind(
     folder,
     stubs: {
       code,
-      dataBytes,
+      dataBytes: stubDataBytes,
       start: offsetOf('instrument'),
       mark: offsetOf('dump'),
       stop: offsetOf('stopInstrumenting'),

@@ -1,10 +1,11 @@
 // Counts by having the CPU trap after every instruction of the real, warm code. It needs no tool and no privilege.
+
+import { countingStubs, cursorOffset, mostSteps, stepsOffset, stubDataBytes } from '../../isa/x64/counting-stubs.js';
 import type { Capability } from '../../model/errors.js';
 import { platform } from '../../platform/current.js';
 import { callBetween, installStubs, readMemory } from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
 import { readEffects, type Tally, type Trace } from './executed.js';
-import { cursor, dataBytes, mostSteps, steps, stubs } from './stubs.js';
 
 export const canTrace = platform.canTraceInstructions;
 
@@ -22,15 +23,15 @@ export const tooLong = {
 };
 
 export async function step(probe: Probe, calls: number, operations: number): Promise<Capability<Trace>> {
-  const { code, offsetOf } = stubs();
-  const base = await installStubs(probe, code, dataBytes, offsetOf('onTrap'));
+  const { code, offsetOf } = countingStubs();
+  const base = await installStubs(probe, code, stubDataBytes, offsetOf('onTrap'));
   const read = async (offset: number, length: number) =>
     (await readMemory(probe, [base + offset], length))[0] ?? Buffer.alloc(0);
   let entry = 0;
   const once = async (count: number): Promise<Capability<{ tally: Tally; length: number }>> => {
     entry = await callBetween(probe, offsetOf('startStepping'), offsetOf('stopStepping'), count);
-    const length = (Number((await read(cursor, 8)).readBigUInt64LE()) - base - steps) / 8;
-    const bytes = await read(steps, 8 * length);
+    const length = (Number((await read(cursorOffset, 8)).readBigUInt64LE()) - base - stepsOffset) / 8;
+    const bytes = await read(stepsOffset, 8 * length);
     const tally: Tally = new Map();
     let address = 0;
     for (let i = 0; i < length; i++) {

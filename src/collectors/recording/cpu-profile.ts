@@ -1,7 +1,6 @@
 import type { Caveat } from '../../model/caveats.js';
 import type { Profile } from '../../model/profile.js';
 import { sum } from '../../stats/moments.js';
-import type { Frame } from '../../symbols/process-symbols.js';
 import { isInstrument, visitSamples } from './cpu-samples.js';
 import type { Focus } from './focus.js';
 import { type IndexedRecording, overlap } from './indexed-recording.js';
@@ -20,15 +19,13 @@ export function cpuProfile(
 ): { profile: Profile; caveats: Caveat[] } {
   const { recording, perfInfo } = evidence;
   const builder = new ProfileBuilder();
-  const known = new WeakMap<readonly Frame[], number>();
   const caveats: Caveat[] = [];
-  let [sampled, hidden] = [0, 0];
-  visitSamples(evidence, (frames, weight) => {
-    const stack = known.get(frames) ?? builder.stackOf(focus(frames.length > 0 ? frames : [rows.unknown]) ?? []);
-    known.set(frames, stack);
-    builder.add(stack, weight);
-    sampled += weight;
-    if (stack < 0) hidden += weight;
+  let sampled = 0;
+  let hidden = 0;
+  visitSamples(evidence, (sample) => {
+    const counts = builder.addSample(sample, focus);
+    sampled += sample.weight;
+    if (!counts) hidden += sample.weight;
   });
   if (recording.samples) {
     const { runningNs, waitingNs } = scheduleOf(evidence);
@@ -53,22 +50,24 @@ export function cpuProfile(
   return { profile: builder.finish({ unit, source }, evidence.stacks.symbols, 1, wanted), caveats };
 }
 
-/** The CPU time of all threads, and the time in which none ran or wanted to. */
+/** Returns the CPU time of all threads, and the time in which none ran or wanted to. */
 function scheduleOf({ switches, windows, threadNames }: IndexedRecording): { runningNs: number; waitingNs: number } {
-  const states = new Map<number, string>();
-  const counts: Record<string, number> = { running: 0, preempted: 0, waiting: 0 };
-  let [runningNs, activeNs, lastNs] = [0, 0, 0];
+  const counts = { running: 0, preempted: 0, waiting: 0 };
+  const states = new Map<number, keyof typeof counts>();
+  let runningNs = 0;
+  let activeNs = 0;
+  let lastNs = 0;
   const own = switches
     .filter(({ thread }) => !isInstrument(threadNames.get(thread)))
     .sort((a, b) => a.timeNs - b.timeNs);
-  for (const { thread, timeNs, to } of [...own, { thread: 0, timeNs: windows.at(-1)?.[1] ?? 0, to: 'waiting' }]) {
-    const { running = 0, preempted = 0 } = counts;
+  const end = { thread: 0, timeNs: windows.at(-1)?.[1] ?? 0, to: 'waiting' } as const;
+  for (const { thread, timeNs, to } of [...own, end]) {
+    const { running, preempted } = counts;
     const ns = running + preempted > 0 ? overlap(windows, lastNs, timeNs) : 0;
     runningNs += running * ns;
     activeNs += ns;
-    const from = states.get(thread) ?? 'waiting';
-    counts[from] = (counts[from] ?? 0) - 1;
-    counts[to] = (counts[to] ?? 0) + 1;
+    counts[states.get(thread) ?? 'waiting']--;
+    counts[to]++;
     states.set(thread, to);
     lastNs = timeNs;
   }

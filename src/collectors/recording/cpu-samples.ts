@@ -1,18 +1,20 @@
-// The second pass: each sample of CPU time as a stack of frames, from whichever sampler ran.
+// The second pass over a recording turns each sample of CPU time into a Sample, whichever sampler took it.
+
 import { threadSampleOf } from '../../formats/gc-events.js';
 import { readNettrace } from '../../formats/nettrace.js';
+import type { PerfSample } from '../../formats/perf-records.js';
 import { chunksOf } from '../../host/files.js';
 import { covering } from '../../model/code.js';
-import { groupBy } from '../../model/collections.js';
+import { at, groupBy } from '../../model/collections.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { type IndexedRecording, isWithin, readPerfRecords } from './indexed-recording.js';
+import type { Sample } from './sample.js';
 import { allocatorRepair, charged, isManaged, rows } from './stacks.js';
 import { unwind } from './unwind.js';
 
-/** Equal stacks are often given as the same array. */
-export type SampleVisitor = (frames: readonly Frame[], weight: number, timeNs: number) => void;
+type SampleVisitor = (sample: Sample) => void;
 
-/** Threads that exist only because the process is being watched. */
+/** Such a thread exists only because the process is being watched. */
 export const isInstrument = (threadName: string | undefined) => threadName === 'jitlens';
 
 export function visitSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
@@ -20,7 +22,7 @@ export function visitSamples(evidence: IndexedRecording, visit: SampleVisitor): 
   else visitThreadSamples(evidence, visit);
 }
 
-/** The frames of a stack that the runtime walked, worked out once. */
+/** Returns a function that names a stack which the runtime walked, once for each stack. `row` is put on top of each. */
 export function eventStacks(
   { stacks }: IndexedRecording,
   row?: Frame,
@@ -37,85 +39,121 @@ export function eventStacks(
 }
 
 function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
-  const { recording, stacks, gc, threadNames, windows, perfInfo } = evidence;
+  const { recording, threadNames, windows, perfInfo } = evidence;
+  const nameStack = kernelStacks(evidence);
+  readPerfRecords(recording, (record) => {
+    if (record.kind !== 'sample' || !isWithin(windows, record.timeNs)) return;
+    const { thread, timeNs } = record;
+    if (isInstrument(threadNames.get(thread))) return;
+    const weight = record.period ?? recording.samples?.periodNs ?? perfInfo?.period ?? 1;
+    // The kernel's timer fires only on a thread that has a CPU.
+    visit({ thread, timeNs, state: 'running', frames: nameStack(record), weight });
+  });
+}
+
+/** Returns a function that gives the frames of the kernel's samples. It must be given them in their order. */
+function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => Frame[] {
+  const { recording, stacks, gc, threadNames } = evidence;
   const askedForGc = eventStacks(evidence, rows.gc);
   const withAllocator = allocatorRepair();
-  readPerfRecords(recording, (sample) => {
-    if (sample.kind !== 'sample' || !isWithin(windows, sample.timeNs)) return;
+  return (sample) => {
+    if (sample.pid !== recording.pid) return [rows.children];
     const { timeNs, inKernel } = sample;
-    const thread = threadNames.get(sample.thread) ?? '';
-    const weight = sample.period ?? recording.samples?.periodNs ?? perfInfo?.period ?? 1;
-    if (isInstrument(thread)) return;
-    if (sample.pid !== recording.pid) return visit([rows.children], weight, timeNs);
-    const frames =
-      sample.chain.length > 0
-        ? stacks.frames(unwind(sample, stacks.symbols), timeNs, inKernel ? 'exact' : 'timer')
-        : [];
-    const leaf = frames.at(-1);
-    const pause = covering(gc.pauses, timeNs);
-    const isNative = !leaf || !isManaged(leaf);
+    const addresses = sample.chain.length > 0 ? unwind(sample, stacks.symbols) : [];
+    const frames = stacks.frames(addresses, timeNs, inKernel ? 'exact' : 'timer');
+
     // The collector has no symbols. It is whatever the runtime does while the program is paused, and all that its threads do.
-    if (
-      pause &&
-      timeNs < pause.endNs &&
-      isNative &&
-      leaf !== rows.jit &&
-      (frames.includes(rows.runtime) || !frames.some(isManaged))
-    )
-      return visit(pause.stack.length > 0 ? askedForGc(pause.stack, timeNs) : charged(frames, rows.gc), weight, timeNs);
-    if (/^(\.NET BGC|SGen worker)/.test(thread)) return visit([rows.backgroundGc], weight, timeNs);
-    if (thread.startsWith('.NET Server GC')) return visit([rows.gc], weight, timeNs);
+    const pause = covering(gc.pauses, timeNs);
+    if (pause && timeNs < pause.endNs && mayBeCollector(frames))
+      return pause.stack.length > 0 ? askedForGc(pause.stack, timeNs) : charged(frames, rows.gc);
+    const threadName = threadNames.get(sample.thread) ?? '';
+    if (/^(\.NET BGC|SGen worker)/.test(threadName)) return [rows.backgroundGc];
+    if (threadName.startsWith('.NET Server GC')) return [rows.gc];
+
     const whole = withAllocator(frames);
-    visit(inKernel && leaf !== rows.jit && leaf !== rows.gc ? [...whole, rows.kernel] : whole, weight, timeNs);
-  });
+    const leaf = frames.at(-1);
+    return inKernel && leaf !== rows.jit && leaf !== rows.gc ? [...whole, rows.kernel] : whole;
+  };
+}
+
+function mayBeCollector(frames: Frame[]): boolean {
+  const leaf = frames.at(-1);
+  if (leaf && (isManaged(leaf) || leaf === rows.jit)) return false;
+  return frames.includes(rows.runtime) || !frames.some(isManaged);
 }
 
 /** A longer gap means that the sampler itself was held up. */
 const longestTickNs = 50e6;
 
+/** This is what EventPipe noted of one thread in one tick. */
+interface ThreadStack {
+  thread: number;
+  timeNs: number;
+  stack: readonly number[];
+  managed: boolean;
+}
+
 /** EventPipe stops all threads about once a millisecond, and notes each one's stack, running or not. */
 function visitThreadSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
-  const { recording, gc, windows, stacks } = evidence;
-  const [running, outside, compiling, askedForGc] = [undefined, rows.outside, rows.jit, rows.gc].map((row) =>
-    eventStacks(evidence, row),
-  );
-  const spans = stacks.symbols.log.bodies.map(({ thread, loadedNs, jitNs }) => ({
-    thread,
-    offset: loadedNs - jitNs,
-    endNs: loadedNs,
-  }));
-  const compiles = groupBy(
-    spans.sort((a, b) => a.offset - b.offset),
-    ({ thread }) => thread,
-  );
-  let tick: { thread: number; timeNs: number; stack: readonly number[]; managed: boolean }[] = [];
-  let pauses = 0;
-  const endTick = (endNs: number) => {
-    const timeNs = tick[0]?.timeNs ?? endNs;
-    // It cannot sample during a collection, whose time is known exactly.
-    let weight = endNs - timeNs;
-    for (let pause = gc.pauses[pauses]; pause && pause.offset < endNs; pause = gc.pauses[++pauses]) {
-      weight -= pause.endNs - pause.offset;
-      if (isWithin(windows, pause.offset))
-        visit(askedForGc?.(pause.stack, timeNs) ?? [], pause.endNs - pause.offset, pause.offset);
-    }
-    weight = Math.min(longestTickNs, Math.max(0, weight));
-    const busy = tick.filter(({ managed }) => managed);
-    // Threads that are outside managed code are mostly idle, so only the main one counts, and only while no other runs.
-    for (const { thread, stack, managed } of busy.length > 0
-      ? busy
-      : [tick.find(({ thread }) => thread === recording.pid) ?? tick[0] ?? []].flat()) {
-      const isCompiling = timeNs < (covering(compiles.get(thread) ?? [], timeNs)?.endNs ?? 0);
-      const framesOf = isCompiling ? compiling : managed ? running : outside;
-      if (isWithin(windows, timeNs)) visit(framesOf?.(stack, timeNs) ?? [], weight, timeNs);
-    }
-    tick = [];
-  };
+  const { recording, gc, windows } = evidence;
   if (!recording.trace) return;
+  const managedStacks = eventStacks(evidence);
+  const outsideStacks = eventStacks(evidence, rows.outside);
+  const compilingStacks = eventStacks(evidence, rows.jit);
+  const collectingStacks = eventStacks(evidence, rows.gc);
+  const isCompiling = compilingThreads(evidence);
+  let nextPause = 0;
+
+  /** EventPipe cannot sample during a collection, so each pause is one sample of its exact length. Returns their sum. */
+  const visitPausesUntil = (endNs: number) => {
+    let pausedNs = 0;
+    for (let pause = gc.pauses[nextPause]; pause && pause.offset < endNs; pause = gc.pauses[++nextPause]) {
+      const { thread, offset: timeNs } = pause;
+      const weight = pause.endNs - timeNs;
+      pausedNs += weight;
+      if (isWithin(windows, timeNs))
+        visit({ thread, timeNs, state: 'running', frames: collectingStacks(pause.stack, timeNs), weight });
+    }
+    return pausedNs;
+  };
+
+  const visitTick = (tick: ThreadStack[], endNs: number) => {
+    const { timeNs } = at(tick, 0);
+    const pausedNs = visitPausesUntil(endNs);
+    if (!isWithin(windows, timeNs)) return;
+    const weight = Math.min(longestTickNs, Math.max(0, endNs - timeNs - pausedNs));
+    for (const { thread, stack, managed } of threadsThatCount(tick, recording.pid)) {
+      if (isCompiling(thread, timeNs))
+        visit({ thread, timeNs, state: 'running', frames: compilingStacks(stack, timeNs), weight });
+      else if (managed) visit({ thread, timeNs, state: 'running', frames: managedStacks(stack, timeNs), weight });
+      else visit({ thread, timeNs, state: 'waiting', frames: outsideStacks(stack, timeNs), weight });
+    }
+  };
+
+  let tick: ThreadStack[] = [];
   readNettrace(chunksOf(recording.trace), recording.trace, (event) => {
     const sample = threadSampleOf(event);
     if (!sample) return;
-    if (tick.some(({ thread }) => thread === event.thread)) endTick(event.timeNs);
+    if (tick.some(({ thread }) => thread === event.thread)) {
+      visitTick(tick, event.timeNs);
+      tick = [];
+    }
     tick.push({ thread: event.thread, timeNs: event.timeNs, stack: event.stack, managed: sample.managed });
   });
+}
+
+/** Threads that are outside managed code are mostly idle, so only the main one counts, and only while no other runs. */
+function threadsThatCount(tick: ThreadStack[], mainThread: number): ThreadStack[] {
+  const busy = tick.filter(({ managed }) => managed);
+  if (busy.length > 0) return busy;
+  return [tick.find(({ thread }) => thread === mainThread) ?? at(tick, 0)];
+}
+
+/** Returns a function that says whether a thread was in the JIT at some moment. */
+function compilingThreads({ stacks }: IndexedRecording): (thread: number, timeNs: number) => boolean {
+  const spans = stacks.symbols.log.bodies
+    .map(({ thread, loadedNs, jitNs }) => ({ thread, offset: loadedNs - jitNs, endNs: loadedNs }))
+    .sort((a, b) => a.offset - b.offset);
+  const byThread = groupBy(spans, ({ thread }) => thread);
+  return (thread, timeNs) => timeNs < (covering(byThread.get(thread) ?? [], timeNs)?.endNs ?? 0);
 }

@@ -120,7 +120,7 @@ export function heapRecord(
   for (const pause of main ? gc.pauses : []) {
     for (const timeNs of [pause.offset, pause.endNs]) main?.sight(main.loopOf(framesOf(pause.stack, timeNs)), timeNs);
   }
-  if (main) visitSamples(evidence, (frames, _, timeNs) => main.sight(main.loopOf(frames), timeNs));
+  if (main) visitSamples(evidence, ({ frames, timeNs }) => main.sight(main.loopOf(frames), timeNs));
   const segments = main?.segments() ?? [];
   for (const { type, bytes, large, timeNs } of elsewhere) perLoop[loopAt(segments, timeNs)]?.add(type, bytes, large);
 

@@ -1,6 +1,6 @@
 // When each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
 
-import { fallsThrough, outermostLoops, successorsOf } from '../../isa/control-flow.js';
+import { ilFlow, outermostLoops, successorsOf } from '../../isa/control-flow.js';
 import { covering } from '../../model/code.js';
 import { at } from '../../model/collections.js';
 import { mainOf } from '../../symbols/entry-points.js';
@@ -78,10 +78,7 @@ export function loopAt(segments: LoopSegment[], timeNs: number): number {
 /** The outermost ones, in the order of the source. Without a PDB they have no lines, and are of no use. */
 function loopsOf({ assembly, token }: Method, library: Library): MainLoop[] {
   const operations = assembly.body(token)?.operations ?? [];
-  const steps = operations.map((each) => ({
-    ...each,
-    continues: fallsThrough(each.name),
-  }));
+  const steps = operations.map((operation) => ({ ...operation, flow: ilFlow(operation) }));
   const statements = library.sources(assembly).statements(token);
   const loops = outermostLoops(successorsOf(steps)).flatMap((members) => {
     const offsets = members.map((i) => at(operations, i).offset).sort((a, b) => a - b);

@@ -1,11 +1,19 @@
+import { classifyCode } from '../../isa/classify.js';
 import { at } from '../../model/collections.js';
+import type { FrameCategory } from '../../model/frame-category.js';
 import type { Profile, ProfiledBody, Site } from '../../model/profile.js';
 import { methodIl } from '../../symbols/method-il.js';
 import type { Body, Frame, ProcessSymbols } from '../../symbols/process-symbols.js';
+import type { Focus } from './focus.js';
+import type { Sample } from './sample.js';
+import { rows } from './stacks.js';
 
 /** Machine code is kept for so many of the heaviest bodies, and for any that the user asked about. */
 const mostBodies = 40;
 const longestMethodLines = 2000;
+
+/** Samples find these beneath any call, so they say nothing of what is called. */
+const interruptions: (FrameCategory | undefined)[] = ['kernel', 'gc', 'jit'];
 
 /** Gathers stacks of frames into a Profile. */
 export class ProfileBuilder {
@@ -13,9 +21,21 @@ export class ProfileBuilder {
   private readonly frames: Frame[] = [];
   private readonly frameIndexes = new Map<Frame | string, number>();
   private readonly children = new Map<number, number>();
+  private readonly focusedStacks = new WeakMap<readonly Frame[], number>();
   private readonly stacks: Profile['stacks'] = { parent: [], site: [], weight: [] };
 
-  /** The index of a stack, which is given outermost first. */
+  /** Adds the part of a sample's stack that the focus keeps, and says whether there was any. A builder has one focus. */
+  addSample({ frames, weight }: Sample, focus: Focus): boolean {
+    let stack = this.focusedStacks.get(frames);
+    if (stack === undefined) {
+      stack = this.stackOf(focus(frames.length > 0 ? frames : [rows.unknown]) ?? []);
+      this.focusedStacks.set(frames, stack);
+    }
+    this.add(stack, weight);
+    return stack >= 0;
+  }
+
+  /** Returns the index of a stack, which is given outermost first. */
   stackOf(frames: readonly Frame[], parent = -1): number {
     let stack = parent;
     for (const frame of frames) {
@@ -46,11 +66,14 @@ export class ProfileBuilder {
     scale = 1,
     wanted?: (name: string) => boolean,
   ): Profile {
-    const methods = new Map<string, Profile['methods'][number] & { index: number }>();
-    const methodOf = ({ name, kind }: Pick<Frame, 'name' | 'kind'>) => {
-      const method = methods.get(name) ?? { name, kind: kind === 'harness' ? 'overhead' : kind, index: methods.size };
-      methods.set(name, method);
-      return method.index;
+    const methods: Profile['methods'] = [];
+    const methodIndexes = new Map<string, number>();
+    const methodOf = ({ name, kind, category }: Pick<Frame, 'name' | 'kind' | 'category'>) => {
+      const known = methodIndexes.get(name);
+      if (known !== undefined) return known;
+      methodIndexes.set(name, methods.length);
+      methods.push({ name, kind: kind === 'harness' ? 'overhead' : kind, ...(category && { category }) });
+      return methods.length - 1;
     };
     const kept = wanted ? this.bodiesToKeep(wanted) : [];
     const sites = this.frames.map(({ place, body, offset, ...frame }): Site => {
@@ -65,7 +88,7 @@ export class ProfileBuilder {
     return {
       ...head,
       samples: this.samples,
-      methods: [...methods.values()].map(({ name, kind }) => ({ name, kind })),
+      methods,
       sites,
       stacks: { ...this.stacks, weight: this.stacks.weight.map((weight) => weight * scale) },
       bodies,
@@ -73,13 +96,16 @@ export class ProfileBuilder {
     };
   }
 
+  private topFrame(stack: number): Frame | undefined {
+    return this.frames[this.stacks.site[stack] ?? -1];
+  }
+
   private bodiesToKeep(wanted: (name: string) => boolean): Body[] {
     const weights = new Map<Body, number>();
     for (const [stack, weight] of this.stacks.weight.entries()) {
       // The user's code also counts for what it calls directly.
-      const [own, caller] = [stack, at(this.stacks.parent, stack)].map(
-        (each) => this.frames[this.stacks.site[each] ?? -1],
-      );
+      const own = this.topFrame(stack);
+      const caller = this.topFrame(at(this.stacks.parent, stack));
       for (const frame of caller?.kind === 'user' ? [own, caller] : [own]) {
         const { body } = frame ?? {};
         if (!frame || !body || body.decoded.length === 0 || body.kind === 'overhead') continue;
@@ -94,43 +120,54 @@ export class ProfileBuilder {
 
   private codeOf(body: Body, symbols: ProcessSymbols): Omit<ProfiledBody, 'method'> {
     const il = body.method && methodIl(body.method, body.name, symbols.library);
-    // A call goes through a cell or a stub, so the best name for it is what the samples found beneath it.
-    const callees = new Map<number | undefined, Set<string>>();
-    for (const [stack, parent] of this.stacks.parent.entries()) {
-      const [caller, callee] = [parent, stack].map((each) => this.frames[this.stacks.site[each] ?? -1]);
-      if (
-        caller?.body === body &&
-        callee &&
-        (callee.body !== body || callee.offset !== caller.offset) &&
-        !/^\[(kernel|GC|JIT)/.test(callee.name)
-      )
-        callees.set(caller.offset, (callees.get(caller.offset) ?? new Set()).add(callee.name));
-    }
-    const instructions = body.instructions.map(({ offset, mnemonic, operands, targets, il, inlined }, i) => {
-      const { flow, target } = at(body.decoded, i);
-      const native = target === undefined ? undefined : symbols.natives.find(target);
-      const direct =
-        (target && symbols.bodyAt(target, body.code.timeNs)?.name) ||
-        native?.symbol ||
-        (native?.library.endsWith('.so') && `[${native.library}]`);
-      const names = flow !== 'call' ? [] : [...(callees.get(offset) ?? (direct ? [direct] : []))];
-      const named =
-        names.length > 0 ? names.slice(0, 2).join(' or ') + (names.length > 2 ? ' or others' : '') : operands;
+    const sampledCallees = this.sampledCallees(body);
+    const classes = classifyCode(body.instructions);
+    const instructions = body.instructions.map(({ offset, mnemonic, operands, targets, il, inlined, flow }, i) => {
+      const callees = flow === 'call' ? (sampledCallees.get(offset) ?? directCallee(body, i, symbols)) : [];
       return {
         offset,
         mnemonic,
-        operands: named,
+        operands: callees.length > 0 ? calleesText(callees) : operands,
         targets,
         ...(il !== undefined && { il }),
         ...(inlined && { inlined }),
+        ...at(classes, i),
       };
     });
     const operations = il?.instructions.map(({ offset, name, operand }) => ({ offset, name, operand })) ?? [];
     return { tier: body.tier, instructions, il: operations, statements: il?.statements ?? [] };
   }
+
+  /** A call goes through a cell or a stub, so the best name for it is what the samples found beneath its offset. */
+  private sampledCallees(body: Body): Map<number | undefined, string[]> {
+    const callees = new Map<number | undefined, string[]>();
+    for (const [stack, parent] of this.stacks.parent.entries()) {
+      const caller = this.topFrame(parent);
+      const callee = this.topFrame(stack);
+      if (caller?.body !== body || !callee || interruptions.includes(callee.category)) continue;
+      const isInlined = callee.body === body && callee.offset === caller.offset;
+      const names = callees.get(caller.offset) ?? [];
+      if (!isInlined && !names.includes(callee.name)) callees.set(caller.offset, [...names, callee.name]);
+    }
+    return callees;
+  }
 }
 
-/** The lines that weigh, and all of each method whose code is kept. */
+/** Returns the name of what is at the address that instruction `i` calls, or no name if that is not known. */
+function directCallee(body: Body, i: number, symbols: ProcessSymbols): string[] {
+  const { target } = at(body.decoded, i);
+  if (target === undefined) return [];
+  const native = symbols.natives.find(target);
+  const name = symbols.bodyAt(target, body.code.timeNs)?.name ?? native?.symbol;
+  if (name) return [name];
+  return native?.library.endsWith('.so') ? [`[${native.library}]`] : [];
+}
+
+function calleesText(names: string[]): string {
+  return names.slice(0, 2).join(' or ') + (names.length > 2 ? ' or others' : '');
+}
+
+/** Returns the text of the lines that weigh, and all of each method whose code is kept. */
 function sourcesOf(sites: Site[], bodies: ProfiledBody[], { library }: ProcessSymbols): Profile['sources'] {
   const whole = bodies.flatMap(({ statements, instructions }) => {
     const places = statements.flatMap(({ place }) => place ?? []);

@@ -1,33 +1,36 @@
 // From a stack of addresses to the frames that a user should see.
+
+import { pointerArgument } from '../../isa/x64/idioms.js';
 import { covering } from '../../model/code.js';
-import { type Body, type Frame, overhead, type ProcessSymbols } from '../../symbols/process-symbols.js';
+import { managedCategory } from '../../model/frame-category.js';
+import { type Body, type Frame, type ProcessSymbols, rowFrame } from '../../symbols/process-symbols.js';
 import { beforeSkid, gaps } from './unwind.js';
 
 export const rows = {
-  gc: overhead('GC'),
-  backgroundGc: overhead('background GC'),
-  jit: overhead('JIT'),
-  kernel: overhead('kernel'),
-  waiting: overhead('waiting'),
-  outside: overhead('native code or waiting'),
-  children: overhead('child processes'),
-  allocation: overhead('allocation'),
-  runtime: overhead('runtime'),
-  stub: overhead('runtime stub'),
-  unknown: overhead('unknown'),
-  missingCaller: overhead('caller not recorded'),
-  cut: overhead('stack cut off'),
+  gc: rowFrame('gc'),
+  backgroundGc: rowFrame('background-gc'),
+  jit: rowFrame('jit'),
+  kernel: rowFrame('kernel'),
+  waiting: rowFrame('waiting'),
+  outside: rowFrame('native-or-waiting'),
+  children: rowFrame('child-processes'),
+  allocation: rowFrame('allocation'),
+  runtime: rowFrame('runtime'),
+  stub: rowFrame('stub'),
+  unknown: rowFrame('unknown'),
+  missingCaller: rowFrame('missing-caller'),
+  cut: rowFrame('cut-off'),
 };
 
 const runtimeLibraries = /^(lib(coreclr|clrgc\w*|hostfxr|hostpolicy)\.so|dotnet)$/;
 const monoCollector = /^(sgen_(perform_collection|gc_collect)|major_|collect_nursery)/;
 
-/** How the first address came about: a timer that fired after it, the instruction itself, or a call that returns there. */
+/** The first address of a stack is where a timer fired, or the very instruction that ran, or where a call returns. */
 export type Leaf = 'timer' | 'exact' | 'return';
 
 export class Stacks {
   private readonly natives = new Map<string, Frame>();
-  /** Where unoptimized code handed over to an OSR body. It stays on the stack there, whatever runs later. */
+  /** Unoptimized code handed over to an OSR body at these addresses. It stays on the stack there, whatever runs later. */
   private readonly patchpoints = new Set<number>();
   private readonly allocators = new Set<number>();
 
@@ -45,7 +48,8 @@ export class Stacks {
         if (frame !== frames.at(-1) && !(frame === rows.unknown && i > 0)) frames.push(frame);
       } else if (inner?.tier === 'osr' && inner.name === body.name && body.tier !== 'osr')
         this.patchpoints.add(address);
-      else if (this.patchpoints.has(address)) frames.push({ name: body.name, kind: body.kind });
+      else if (this.patchpoints.has(address))
+        frames.push({ name: body.name, kind: body.kind, category: body.category });
       else {
         const offset = i === 0 && leaf === 'timer' ? beforeSkid(body, at - body.code.start) : at - body.code.start;
         if (i > 0 && !frames.some(isManaged) && this.callsAllocator(body, offset)) frames.splice(0, i, rows.allocation);
@@ -65,31 +69,28 @@ export class Stacks {
     if (library.startsWith('mono') && monoCollector.test(symbol ?? '')) return rows.gc;
     const name = library === '[vdso]' ? 'reading the clock (vdso)' : symbol ? `${symbol} (${library})` : `[${library}]`;
     // Mono keeps precompiled managed code in ordinary libraries.
-    if (!this.natives.has(name))
-      this.natives.set(name, { name, kind: library.endsWith('.dll.so') ? 'framework' : 'native' });
-    return this.natives.get(name) ?? rows.unknown;
+    const kind = library.endsWith('.dll.so') ? 'framework' : 'native';
+    const frame = this.natives.get(name) ?? { name, kind, category: managedCategory(name) };
+    this.natives.set(name, frame);
+    return frame;
   }
 
-  /** The runtime has no symbols. What a method that allocates calls in it, with a constant type in rdi, is its allocator. */
+  /** The runtime has no symbols. What a method that allocates calls in it, with a constant type as the first argument, is its allocator. */
   private callsAllocator({ decoded, instructions, method }: Body, offset: number): boolean {
     const call = covering(decoded, offset);
     if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;
     if (this.allocators.has(call.target)) return true;
     const i = decoded.indexOf(call);
-    const loadOf = (register: string) =>
-      decoded.slice(0, i).findLast(({ operands }) => operands.startsWith(`${register}, `));
-    // In a loop the constant is kept in another register.
-    const type = loadOf('rdi')?.constant ?? loadOf(loadOf('rdi')?.operands.slice('rdi, '.length) ?? '')?.constant ?? 0;
     const operations = method?.assembly.body(method.token)?.operations ?? [];
     const allocates = operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name)) || instructions[i]?.inlined;
-    if (type > 2 ** 32 && allocates) this.allocators.add(call.target);
+    if (allocates && pointerArgument(decoded, i) !== undefined) this.allocators.add(call.target);
     return this.allocators.has(call.target);
   }
 }
 
 /**
  * The allocator's slow path keeps no frame pointer, so the method that called it is missing from a stack that ends deep
- * in the runtime. Gives a function that puts in the last allocation which was seen beneath the same call.
+ * in the runtime. This returns a function that puts in the last allocation which was seen beneath the same call.
  */
 export function allocatorRepair(): (frames: Frame[]) => Frame[] {
   const beneath = new Map<Frame | undefined, Frame[]>();
@@ -119,7 +120,7 @@ function tidied(frames: Frame[]): Frame[] {
   return service && !isManaged(service) ? charged(whole, service) : whole;
 }
 
-/** The managed part of a stack, with one row in the place of all that it called. */
+/** Returns the managed part of a stack, with one row in the place of all that it called. */
 export function charged(frames: Frame[], row: Frame): Frame[] {
   return [...frames.slice(0, frames.findLastIndex(isManaged) + 1), row];
 }

@@ -1,17 +1,19 @@
 // The kernel follows frame pointers, and so misses the caller of any code that keeps none: small methods, stubs and
 // much of libc. The top of the stack comes with each sample, and the prologs say where the return addresses are in it.
+
 import type { PerfSample } from '../../formats/perf-records.js';
-import { returnSlotAt } from '../../isa/x64/stack-frames.js';
+import { type ReturnSlot, returnSlotAt } from '../../isa/x64/stack-frames.js';
 import { covering } from '../../model/code.js';
+import { canContinue } from '../../model/instruction.js';
 import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
 
-/** In a stack, in the place of an address. */
+/** These stand in a stack for one caller that is missing, and for all the rest. */
 export const gaps = { caller: -1, rest: -2 };
 
-/** The default of kernel.perf_event_max_stack. */
+/** This is the default of kernel.perf_event_max_stack. */
 const longestChain = 127;
 
-/** Addresses, innermost first. */
+/** Returns the addresses of a sample's stack, innermost first. */
 export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbols): number[] {
   const bodyAt = (address: number) => symbols.bodyAt(address, timeNs);
   const wordAt = (address: number | undefined) =>
@@ -23,7 +25,7 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
     const call = body && address !== undefined ? covering(body.decoded, address - 1 - body.code.start) : undefined;
     return body && call?.flow === 'call' && body.code.start + call.offset + call.bytes === address ? body : undefined;
   };
-  /** Whether a return address at this slot fits the frame pointer that the sample has. Dead ones lie about on a stack. */
+  /** Says whether a return address at this slot fits the frame pointer that the sample has. Dead ones lie about on a stack. */
   const isLive = (slot: number): boolean => {
     const shape = returnsInto(wordAt(slot))?.shape;
     return shape?.framePointer
@@ -33,12 +35,14 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
 
   const [ip = 0] = chain;
   const stack = [ip];
-  let [sp, bp, next] = [top?.sp, top?.bp, 1];
+  let sp = top?.sp;
+  let bp = top?.bp;
+  let next = 1;
   const leaf = bodyAt(ip);
   if (top && (!leaf || leaf.kind === 'overhead')) {
     const slots = Array.from({ length: top.bytes.left >> 3 }, (_, i) => top.sp + 8 * i);
     const live = slots.find((slot) => slot < top.bp && isLive(slot));
-    // Native code has used rbp for something else, and the chain is worthless.
+    // Native code has used the frame pointer for something else, and the chain is worthless.
     const stray = (live ?? chain.slice(1).some(bodyAt)) ? undefined : slots.find((slot) => returnsInto(wordAt(slot)));
     if (stray !== undefined) return [ip, wordAt(stray) ?? 0, gaps.rest];
     if (live !== undefined) stack.push(wordAt(live) ?? 0);
@@ -50,17 +54,18 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
     // An OSR body takes over the frame pointer of the code that it replaces.
     const isReplaced = body?.tier !== 'osr' && stack.length > 1 && bodyAt((stack.at(-2) ?? 0) - 1)?.tier === 'osr';
     const slot = isReplaced && body?.shape ? body.shape.depth : slotOf(body, stack.length === 1 ? address : undefined);
-    const found = slot === 'rbp' || sp === undefined ? undefined : wordAt(sp + slot);
-    if (slot !== 'rbp' && sp !== undefined && found && (returnsInto(found) || symbols.natives.find(found))) {
+    const found = slot === 'frame-pointer' || sp === undefined ? undefined : wordAt(sp + slot);
+    if (slot !== 'frame-pointer' && sp !== undefined && found && (returnsInto(found) || symbols.natives.find(found))) {
       stack.push(found);
       sp += slot + 8;
       continue;
     }
-    if (slot !== 'rbp') stack.push(gaps.caller);
+    if (slot !== 'frame-pointer') stack.push(gaps.caller);
     const caller = chain[next++];
     if (!caller) break;
     stack.push(caller);
-    [sp, bp] = [bp === undefined ? undefined : bp + 16, wordAt(bp)];
+    sp = bp === undefined ? undefined : bp + 16;
+    bp = wordAt(bp);
   }
   // A thread starts in native code, so a chain that ends in managed code is not whole.
   const isCut = chain.length >= longestChain - 1 || (chain.length > 1 && bodyAt(chain.at(-1) ?? 0) !== undefined);
@@ -68,9 +73,9 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
 }
 
 /** `ip` is given for the innermost frame, which may be in its prolog or epilog. */
-function slotOf(body: Body | undefined, ip: number | undefined): number | 'rbp' {
-  if (!body?.shape || body.kind === 'overhead') return 'rbp';
-  if (ip === undefined) return body.shape.framePointer ? 'rbp' : body.shape.depth;
+function slotOf(body: Body | undefined, ip: number | undefined): ReturnSlot {
+  if (!body?.shape || body.kind === 'overhead') return 'frame-pointer';
+  if (ip === undefined) return body.shape.framePointer ? 'frame-pointer' : body.shape.depth;
   const instruction = covering(body.decoded, ip - body.code.start);
   return returnSlotAt(body.decoded, body.shape, instruction ? body.decoded.indexOf(instruction) : 0);
 }
@@ -89,7 +94,7 @@ export function beforeSkid(body: Body, offset: number): number {
     for (const { offset, targets } of code) for (const target of targets) before.set(target, offset);
     for (const [i, { offset }] of code.entries()) {
       const above = code[i - 1];
-      if (above?.continues && (before.get(offset) ?? -1) < offset) before.set(offset, above.offset);
+      if (above && canContinue(above.flow) && (before.get(offset) ?? -1) < offset) before.set(offset, above.offset);
     }
     predecessors.set(body, before);
   }

@@ -1,5 +1,6 @@
 // x64 machine code, decoded by iced-x86 and written as RyuJIT writes it. Loading this file takes some time.
 import { createRequire } from 'node:module';
+import type { Flow } from '../../model/instruction.js';
 
 // An import would have Node scan the whole package for its exports first.
 export const iced: typeof import('iced-x86') = createRequire(import.meta.url)('iced-x86');
@@ -11,18 +12,18 @@ export interface DecodedInstruction {
   bytes: number;
   mnemonic: string;
   operands: string;
-  flow: 'next' | 'jump' | 'branch' | 'call' | 'return' | 'stop';
-  /** The address that a direct jump or call goes to. */
+  flow: Flow;
+  /** A direct jump or call goes to this address. */
   target?: number;
-  /** The address of an operand that is relative to the instruction pointer. */
+  /** An operand that is relative to the instruction pointer is at this address. */
   memory?: number;
-  /** The constant of `mov register, constant`. */
+  /** This is the constant of `mov register, constant`. */
   constant?: number;
-  /** What it adds to the stack pointer, where it says so itself. */
+  /** It adds this to the stack pointer. The figure is 0 unless the instruction itself states it. */
   stackChange: number;
 }
 
-const flows = new Map<number, DecodedInstruction['flow']>([
+const flows = new Map<number, Flow>([
   [FlowControl.UnconditionalBranch, 'jump'],
   [FlowControl.IndirectBranch, 'jump'],
   [FlowControl.ConditionalBranch, 'branch'],
@@ -60,21 +61,18 @@ export function decodeX64(code: Buffer, address: number): DecodedInstruction[] {
       instructions.push({ offset, bytes, mnemonic: 'db', operands, flow: 'stop', stackChange: 0 });
       continue;
     }
-    const [mnemonic, operands] = [formatter.formatMnemonic(decoded), formatter.formatAllOperands(decoded)];
-    const number = /^\w+, (0x[\dA-F]+|\d+)$/.exec(operands)?.[1];
-    const adjusts = number && operands.startsWith('rsp,') ? { add: 1, sub: -1 }[mnemonic] : undefined;
-    instructions.push({
-      ...{ offset, bytes, mnemonic, operands },
-      flow: flows.get(decoded.flowControl) ?? 'next',
-      ...(decoded.op0Kind === OpKind.NearBranch64 && { target: Number(decoded.nearBranchTarget) }),
-      ...(decoded.isIpRelMemoryOperand && { memory: Number(decoded.ipRelMemoryAddress) }),
-      ...(mnemonic === 'mov' && number && { constant: Number(number) }),
-      stackChange: adjusts
-        ? adjusts * Number(number)
-        : /^(push|pop)$/.test(mnemonic)
-          ? decoded.stackPointerIncrement
-          : 0,
-    });
+    const mnemonic = formatter.formatMnemonic(decoded);
+    const operands = formatter.formatAllOperands(decoded);
+    const flow = flows.get(decoded.flowControl) ?? 'next';
+    const instruction: DecodedInstruction = { offset, bytes, mnemonic, operands, flow, stackChange: 0 };
+    if (decoded.op0Kind === OpKind.NearBranch64) instruction.target = Number(decoded.nearBranchTarget);
+    if (decoded.isIpRelMemoryOperand) instruction.memory = Number(decoded.ipRelMemoryAddress);
+    if (mnemonic === 'push' || mnemonic === 'pop') instruction.stackChange = decoded.stackPointerIncrement;
+    const [, register, constant] = /^(\w+), (0x[\dA-F]+|\d+)$/.exec(operands) ?? [];
+    if (constant && mnemonic === 'mov') instruction.constant = Number(constant);
+    if (register === 'rsp' && mnemonic === 'add') instruction.stackChange = Number(constant);
+    if (register === 'rsp' && mnemonic === 'sub') instruction.stackChange = -Number(constant);
+    instructions.push(instruction);
   }
   decoded.free();
   decoder.free();
@@ -83,12 +81,13 @@ export function decodeX64(code: Buffer, address: number): DecodedInstruction[] {
 
 export interface InstructionEffects {
   bytes: number;
-  /** Whether it is a jump, a call or a return; and whether it is a conditional jump. */
+  /** This is set for a jump, a call or a return. */
   branches: boolean;
+  /** This is set for a conditional jump. */
   conditional: boolean;
   loads: number;
   stores: number;
-  /** A string instruction with a rep prefix, which a tracer sees once for each round. */
+  /** This is set for a string instruction with a rep prefix, which a tracer sees once for each round. */
   repeats: boolean;
   isSystemCall: boolean;
 }
@@ -98,7 +97,7 @@ const reading = [OpAccess.Read, OpAccess.CondRead, OpAccess.ReadWrite, OpAccess.
 const writing = [OpAccess.Write, OpAccess.CondWrite, OpAccess.ReadWrite, OpAccess.ReadCondWrite];
 const infoFactory = new InstructionInfoFactory();
 
-/** Of the instruction that the bytes start with. The stack counts as memory. */
+/** Describes the instruction that the bytes start with. The stack counts as memory. */
 export function effectsOf(code: Buffer): InstructionEffects {
   const decoder = new Decoder(64, code, DecoderOptions.None);
   const decoded = decoder.decode();

@@ -3,9 +3,9 @@ import type { DecodedInstruction } from './decoder.js';
 
 export interface FrameShape {
   prologBytes: number;
-  /** The bytes between the stack pointer and the return address, once the prolog is over. */
+  /** So many bytes lie between the stack pointer and the return address, once the prolog is over. */
   depth: number;
-  /** If it sets rbp: from which instruction on, and how far above the stack pointer that then is. */
+  /** If the prolog sets rbp, this says from which offset on, and how far above the stack pointer it then is. */
   framePointer?: { from: number; aboveSp: number };
 }
 
@@ -22,8 +22,11 @@ export function frameShapeOf(code: DecodedInstruction[]): FrameShape {
   return shape;
 }
 
-/** Where the return address is when instruction `i` is next: so many bytes above the stack pointer, or just above rbp. */
-export function returnSlotAt(code: DecodedInstruction[], shape: FrameShape, i: number): number | 'rbp' {
+/** The return address is so many bytes above the stack pointer, or it is just above the frame pointer. */
+export type ReturnSlot = number | 'frame-pointer';
+
+/** Says where the return address is when instruction `i` is the next to run. */
+export function returnSlotAt(code: DecodedInstruction[], shape: FrameShape, i: number): ReturnSlot {
   const offset = code[i]?.offset ?? 0;
   if (offset < (shape.framePointer?.from ?? shape.prologBytes))
     return code.slice(0, i).reduce((depth, { stackChange }) => depth - stackChange, 0);
@@ -33,5 +36,5 @@ export function returnSlotAt(code: DecodedInstruction[], shape: FrameShape, i: n
     if (operands === 'rbp' || (stackChange <= 0 && mnemonic !== 'vzeroupper')) break;
     popped += stackChange;
   }
-  return shape.framePointer ? 'rbp' : shape.depth;
+  return shape.framePointer ? 'frame-pointer' : shape.depth;
 }

@@ -3,7 +3,7 @@ import type { HelperKind } from '../../model/code.js';
 
 const helpers: [RegExp, string, HelperKind?][] = [
   [/^RNGCHKFAIL/, 'throw IndexOutOfRangeException', 'bounds-failure'],
-  [/^NEW(ARR|_MDARR)/, 'allocate an array', 'allocation'],
+  [/^NEW(ARR|_MDARR)/, 'allocate an array', 'array-allocation'],
   [/^NEW|^READYTORUN_NEW/, 'allocate an object', 'allocation'],
   [/^BOX/, 'box a value', 'allocation'],
   [/ASSIGN_(BY)?REF/, 'write barrier', 'write-barrier'],

@@ -1,8 +1,17 @@
 // Machine code on Mono. Its own listing needs binutils and names no calls, so the probe fetches the bytes, the IL offsets
 // and the names. Only what was inlined is taken from its verbose output.
 import { tokenOf } from '../../formats/metadata-schema.js';
-import { withLabels } from '../../isa/decoded.js';
-import { type DecodedInstruction, decodeX64 } from '../../isa/x64/decoder.js';
+import { canDecode, decodeCode, withLabels } from '../../isa/decode.js';
+import type { DecodedInstruction } from '../../isa/x64/decoder.js';
+import {
+  callsThroughMemory,
+  destinationAt,
+  integerArgument,
+  isFarCall,
+  marksCardAt,
+  withoutTrailingData,
+  withPlainPadding,
+} from '../../isa/x64/idioms.js';
 import type { HelperKind, NativeBody, NativeInstruction } from '../../model/code.js';
 import { at, unique } from '../../model/collections.js';
 import type { Capability } from '../../model/errors.js';
@@ -18,7 +27,7 @@ import type { CodeRequest, CodeSeen, CodeWatch } from '../runtime.js';
 const longestLine = 65_536;
 
 const helpers: [RegExp, string, HelperKind?][] = [
-  [/AllocVector|array_new/, 'allocate an array', 'allocation'],
+  [/AllocVector|array_new/, 'allocate an array', 'array-allocation'],
   [/AllocString/, 'allocate a string', 'allocation'],
   [/Alloc(Small|\b)|object_new|alloc_obj/, 'allocate an object', 'allocation'],
   [/create_corlib_exception/, 'allocate an exception', 'allocation'],
@@ -33,7 +42,7 @@ const helpers: [RegExp, string, HelperKind?][] = [
 ];
 
 export function watchMonoCode({ methods, target, library }: CodeRequest): Capability<CodeWatch> {
-  if (platform.architecture !== 'x64')
+  if (!canDecode(platform.architecture))
     return {
       ok: false,
       reason: `jitlens cannot decode Mono's code for ${platform.architecture}.`,
@@ -73,7 +82,10 @@ export function watchMonoCode({ methods, target, library }: CodeRequest): Capabi
         const { key, ofType, ofMethod } = at(methods, i);
         const { inlining, spelt } = decisionsAbout(start, output);
         const body: NativeBody = {
-          ...{ tier: 'optimized', profiled: false, data: [], declaresIntrinsics: false },
+          tier: 'optimized',
+          profiled: false,
+          data: [],
+          declaresIntrinsics: false,
           ...decoded,
           ...(spelt &&
             ofType.length + ofMethod.length > 0 &&
@@ -88,65 +100,40 @@ export function watchMonoCode({ methods, target, library }: CodeRequest): Capabi
 
 async function decode({ start = 0, code = '', ilOffsets = [] }: CompiledCode, probe: Probe, library: Library) {
   const bytes = Buffer.from(code, 'base64');
-  const decoded = withoutData(decodeX64(bytes, start), start).map(plainPadding);
-  // A call that is far away goes through r11.
-  const destination = ({ flow, target, operands }: DecodedInstruction, i: number) => {
-    const address =
-      flow !== 'call' && flow !== 'jump' ? undefined : operands === 'r11' ? decoded[i - 1]?.constant : target;
+  const decoded = withoutTrailingData(decodeCode(platform.architecture, bytes, start), start).map(withPlainPadding);
+  const calleeAt = (i: number) => {
+    const address = destinationAt(decoded, i);
     return address !== undefined && (address < start || address >= start + bytes.length) ? address : undefined;
   };
-  const addresses = unique(decoded.flatMap((each, i) => destination(each, i) ?? []));
+  const addresses = unique(decoded.flatMap((_, i) => calleeAt(i) ?? []));
   const names = await nameAddresses(probe, addresses);
   const instructions = decoded.map((each, i): NativeInstruction => {
     const il = ilOffsets[each.offset] ?? -1;
     const instruction = { ...withLabels(each, start, bytes.length), il: il < 0 ? ('prolog' as const) : il };
-    const address = destination(each, i);
+    const address = calleeAt(i);
     if (address !== undefined) {
-      const thrown = decoded
-        .slice(Math.max(0, i - 4), i)
-        .findLast(({ operands }) => operands.startsWith('edi,'))?.constant;
-      return { ...instruction, ...callTo(names[addresses.indexOf(address)] ?? '', each.operands, thrown, library) };
+      const name = names[addresses.indexOf(address)] ?? '';
+      return { ...instruction, ...callTo(name, each, integerArgument(decoded, i), library) };
     }
     if (each.flow === 'call' && each.target === undefined)
-      return { ...instruction, call: { kind: each.operands.includes('[') ? 'virtual' : 'indirect' } };
-    const marksCard =
-      /^byte ptr \[\w+\], 1$/.test(each.operands) && decoded.slice(Math.max(0, i - 5), i).some(isCardShift);
-    return marksCard ? { ...instruction, marksCard } : instruction;
+      return { ...instruction, call: { kind: callsThroughMemory(each) ? 'virtual' : 'indirect' } };
+    return marksCardAt(decoded, i) ? { ...instruction, marksCard: true } : instruction;
   });
   // The code that throws stands after the epilog, and Mono's map takes it for the last statement.
-  const lastReturn = instructions.findLastIndex(({ mnemonic }) => mnemonic === 'ret');
+  const lastReturn = instructions.findLastIndex(({ flow }) => flow === 'return');
   const placed = instructions.map(({ il, ...rest }, i) => (lastReturn >= 0 && i > lastReturn ? rest : { ...rest, il }));
   return { start, codeBytes: bytes.length, instructions: placed };
-}
-
-/** Mono pads with instructions that change nothing. */
-function plainPadding(each: DecodedInstruction): DecodedInstruction {
-  return /^(xchg ax, ax|mov (r\w\w), \2|lea (r\w\w), \[\3\])$/.test(`${each.mnemonic} ${each.operands}`)
-    ? { ...each, mnemonic: 'nop', operands: '' }
-    : each;
-}
-
-const isCardShift = ({ mnemonic, operands }: DecodedInstruction) => mnemonic === 'shr' && operands.endsWith(', 9');
-
-/** Constants and padding follow the code, and are part of its size. */
-function withoutData(decoded: DecodedInstruction[], start: number): DecodedInstruction[] {
-  let end = Number.POSITIVE_INFINITY;
-  const code = decoded.filter(({ offset, bytes, memory = 0, mnemonic }) => {
-    if (offset + bytes > end) return false;
-    if (memory - start > offset && mnemonic !== 'lea') end = Math.min(end, memory - start);
-    return true;
-  });
-  return code.slice(0, code.findLastIndex(({ flow }) => flow === 'return' || flow === 'jump' || flow === 'call') + 1);
 }
 
 /** `thrown` is the row, in the core library, of the exception that a shared stub may be asked to throw. */
 function callTo(
   text: string,
-  operands: string,
+  call: DecodedInstruction,
   thrown: number | undefined,
   library: Library,
 ): Pick<NativeInstruction, 'operands' | 'call'> {
-  const via = operands === 'r11' ? 'r11 ' : '';
+  const { operands } = call;
+  const via = isFarCall(call) ? `${operands} ` : '';
   const helper = (words: string, kind: HelperKind = 'other') =>
     ({ operands: `${via}<${words}>`, call: { kind: 'helper', helper: kind } }) as const;
   const [core] = library.coreLibrary();
@@ -167,7 +154,7 @@ function callTo(
     : { operands, call: { kind: 'indirect' } };
 }
 
-/** From the lines that Mono printed while it compiled the body at an address. */
+/** Reads the lines that Mono printed while it compiled the body at an address. */
 function decisionsAbout(start: number, output: string) {
   const lines = output.split('\n');
   const last = lines.findIndex(

@@ -1,23 +1,23 @@
 // The machine code that counting needs in the measured process. probe/Stubs.cs runs it.
-import { type Assembled, assemble } from '../../isa/x64/assembler.js';
+import { type Assembled, assemble } from './assembler.js';
 
 export const mostSteps = 200_000;
 
-/** Offsets from the start of the code. The data begins at the first. */
-export const cursor = 65_536;
-const request = cursor + 8;
-export const steps = request + 48;
-const end = steps + 8 * mostSteps;
-export const dataBytes = end - cursor;
+/** These offsets count from the start of the code. The data begins at the first of them. */
+export const cursorOffset = 65_536;
+const requestOffset = cursorOffset + 8;
+export const stepsOffset = requestOffset + 48;
+const endOffset = stepsOffset + 8 * mostSteps;
+export const stubDataBytes = endOffset - cursorOffset;
 
-/** In the ucontext_t that a signal handler is given. */
+/** A signal handler finds these registers at these offsets in its ucontext_t. */
 const saved = { rax: 144, rip: 168, flags: 176 };
 const trapFlag = 0x100;
 
 const stepping = `
 startStepping:
-  lea rax, [rip+${steps}]
-  mov [rip+${cursor}], rax
+  lea rax, [rip+${stepsOffset}]
+  mov [rip+${cursorOffset}], rax
   pushfq
   or [rsp], ${trapFlag}       ; the CPU now raises SIGTRAP after each instruction
   popfq
@@ -30,14 +30,14 @@ stopStepping:
   ret
 
 onTrap:
-  mov rax, [rip+${cursor}]
-  lea rcx, [rip+${end}]
+  mov rax, [rip+${cursorOffset}]
+  lea rcx, [rip+${endOffset}]
   cmp rax, rcx
   jae giveUp
   mov rcx, [rdx+${saved.rip}] ; note the address of the instruction that comes next
   mov [rax], rcx
   add rax, 8
-  mov [rip+${cursor}], rax
+  mov [rip+${cursorOffset}], rax
   cmp byte [rcx], 15          ; is it a system call?
   jne goOn
   cmp byte [rcx+1], 5
@@ -61,8 +61,8 @@ const callgrindRequests = { dump: 0, zero: 1, toggle: 2, instrument: 4, stopInst
 const callgrind = Object.entries(callgrindRequests).map(
   ([name, number]) => `
 ${name}:
-  mov [rip+${request}], ${0x43540000 + number}
-  lea rax, [rip+${request}]
+  mov [rip+${requestOffset}], ${0x43540000 + number}
+  lea rax, [rip+${requestOffset}]
   rol rdi, 3
   rol rdi, 13
   rol rdi, 61
@@ -75,7 +75,7 @@ type Label = 'startStepping' | 'stopStepping' | 'onTrap' | keyof typeof callgrin
 
 let assembled: Assembled | undefined;
 
-export function stubs(): { code: Buffer; offsetOf(label: Label): number } {
+export function countingStubs(): { code: Buffer; offsetOf(label: Label): number } {
   assembled ??= assemble([stepping, ...callgrind].join('\n'));
   const { code, labels } = assembled;
   return { code, offsetOf: (label) => labels.get(label) ?? -1 };

@@ -1,0 +1,120 @@
+// Every number by which `explain` and `gc` judge evidence, each with its reason.
+// They were tuned on examples/causes/. After a change, run test/replay/causes.test.ts and "npm run benchmarks -- causes".
+
+/** These decide which causes are reported, and in which order. */
+export const ranking = {
+  /** A smaller share of the difference is within the error of the estimates, so such a cause is not reported. */
+  notableShare: 0.1,
+  /** A cause that brings instructions with it is listed above `more-work` once it has this share. */
+  leadingShare: 0.25,
+  /** The faster case's code must be this many times as large to be worth mentioning. Padding alone makes less. */
+  notableCodeGrowth: 1.1,
+};
+
+/** These decide what a sample in unnamed native code is charged to. */
+export const attribution = {
+  /** With this share of the samples in managed exception handling, the native samples are the unwinder's too. */
+  throwingShare: 0.05,
+  /** A wait has no stack. It is charged to locks if contention explains this share of the context switches. */
+  contendedSwitchShare: 0.2,
+  /** The allocator clears a byte in less time than this, so any more time in the runtime is something else. */
+  mostAllocatorNsPerByte: 0.5,
+};
+
+/** These are assumed costs. Each is near the upper end for a current CPU, and the measured time caps the estimate. */
+export const assumedCost = {
+  /** A bounds check is the jump, the comparison, and the load of the length that mostly goes with them. */
+  boundsCheckInstructions: 3,
+  /** A call brings its arguments, the frame and the return. */
+  callInstructions: 10,
+  /** A mispredicted branch empties a pipeline of about 20 cycles. */
+  branchMissNs: 6,
+  /** A read that misses the L1 cache is served by the L2 cache in about 14 cycles. */
+  l1MissNs: 4,
+  /** A read that misses the last level goes to main memory. */
+  lastLevelMissNs: 60,
+  /** A division, a square root or an uncontended atomic operation takes about 20 cycles. */
+  slowInstructionNs: 5,
+  /** A page fault can cost this much in a virtual machine. The rest of the kernel's time is system calls. */
+  pageFaultNs: 5000,
+  /** No CPU runs more than about this many instructions in a nanosecond. */
+  mostInstructionsPerNs: 12,
+};
+
+/** These interpret how often each instruction ran. */
+export const counting = {
+  /** A loop with fewer rounds in an operation matters no more than the code around it. */
+  fewestLoopRounds: 8,
+  /** An instruction is on a loop's usual path if it runs at least this share of the rounds. */
+  usualPathShare: 0.5,
+  /** Counts are means, so less than half an added instruction in an operation is none. */
+  fewestAddedInstructions: 0.5,
+  /** With this many times the rounds of the faster case, the slower one is another algorithm and not the same loop. */
+  otherAlgorithmRounds: 8,
+  /** Instructions that take this many times as long as the faster case's are slow for a reason other than their number. */
+  slowestOrdinaryPace: 3,
+};
+
+/** These say what an empty method may still do. */
+export const emptyMethod = {
+  /** It may load a constant, check for null and return, with one instruction to spare. */
+  mostInstructions: 4,
+  /** The JIT may keep one read, as a check for null. A second one is work, however cheap. */
+  mostPointerUses: 1,
+};
+
+export const vectorizing = {
+  /** Below this share of vector instructions, they are a detail of the faster case and not its main loop. */
+  leastShare: 0.04,
+  /** The slower case counts as scalar if the faster one's share is this many times its own. */
+  scalarShareRatio: 3,
+  /** The faster case must also run this many times the vector instructions. Otherwise the slower just does more besides. */
+  scalarCountRatio: 2,
+  /** Widths double, and a mean over mixed code falls a little short of that. */
+  widerRatio: 1.7,
+  /** One vector holds at most 64 elements, and a round of a loop handles about four vectors. */
+  mostElementsPerRound: 256,
+  /** Below this share there are too few vector instructions for their width to mean anything. */
+  leastShareForWidth: 0.01,
+};
+
+export const alignment = {
+  /** The JIT starts a method that has a loop at such a boundary, so offsets tell which blocks the loop touches. */
+  blockBytes: 32,
+  /** Two cases run the same code if their instruction counts differ by no more than this share. */
+  sameInstructionsShare: 0.05,
+  /** A loop that is fetched in two blocks instead of one takes at most twice as long. The rest allows for noise. */
+  mostSlowdown: 2.2,
+};
+
+/** These decide why collections are slow, for `gc` and `explain` alike. */
+export const collecting = {
+  /** A trigger or a kind of object is blamed once it accounts for most of the pauses or of the bytes. */
+  majority: 0.5,
+  /** Short-lived objects are hardly ever promoted, so promoting this share of the bytes means that they are kept. */
+  survivingShare: 0.25,
+  /** Below this share of promoted bytes, it is fair to say that little survives. */
+  dyingShare: 0.1,
+  /** Older objects are named once they hold this share of the survivors, or scanning them takes this share of the pauses. */
+  olderObjectsShare: 1 / 3,
+  /** Fewer collections than this are not frequent. */
+  fewestFrequentCollections: 5,
+  /** Survivors cost time only in pauses, so they are blamed only if pauses are this share of the extra time in memory. */
+  pausedShareOfMemoryTime: 0.3,
+  /** Sampling blurs the bytes of a type, so extra boxes count only if they are this share of all the boxes. */
+  leastExtraBoxedShare: 0.25,
+  /** Pauses that add up to less than this are not worth a finding, however short the loop. */
+  leastPauseNs: 1e6,
+};
+
+/** These decide whether a loop's first collections moved the survivors of the loop before it. */
+export const inheriting = {
+  /** A survivor is promoted twice, from generation 0 to 1 and from 1 to 2. */
+  collections: 2,
+  /** Such a collection promotes this many times as much as the loop's later ones. */
+  promotionRatio: 10,
+  /** Any collection promotes about this much, from the runtime's own objects. */
+  usualPromotedBytes: 1e5,
+  /** It cannot promote more than was young when the loop began. That figure is interpolated, so it gets this margin. */
+  youngBytesMargin: 1.1,
+};
