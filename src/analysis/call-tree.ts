@@ -1,4 +1,4 @@
-// The stacks of a profile, or of two, as one tree of methods.
+// This file gives the stacks of a profile, or of two, as one tree of methods.
 import { at, groupBy } from '../model/collections.js';
 import type { Profile } from '../model/profile.js';
 import { sum } from '../stats/moments.js';
@@ -9,15 +9,15 @@ type Method = Profile['methods'][number];
 /** Its figures are shares of the whole tree. */
 export interface CallNode extends Method {
   total: number;
-  /** The part of the total that comes from the first profile. */
+  /** This is the part of the total that comes from the first profile. */
   first: number;
-  /** Heaviest first. */
+  /** The heaviest child comes first. */
   children: CallNode[];
 }
 
 export interface Weighed {
   profile: Profile;
-  /** What all its samples stand for, such as the time of one operation. */
+  /** All its samples together stand for this, such as the time of one operation. */
   whole: number;
 }
 
@@ -29,7 +29,10 @@ export interface Path {
 
 const deepest = 500;
 
-/** A method that calls itself stands once. Nodes with less than the `least` share, or beyond the deepest level, are left out. */
+/**
+ * A method that calls itself stands once. Nodes with less than the `least` share, or beyond the deepest level, are left
+ * out.
+ */
 export function callTree(all: Path[], { least, bottomUp }: { least: number; bottomUp?: boolean }): CallNode[] {
   const grow = (paths: Path[], depth: number): CallNode[] =>
     [...groupBy(paths, ({ methods }) => methods[bottomUp ? methods.length - 1 - depth : depth])]
@@ -70,7 +73,7 @@ function shared(named: Map<string, Method>, key: string, method: Method): Method
   return named.get(key) ?? method;
 }
 
-/** The one method of the user's that stands outermost, if there is just one. */
+/** Returns the one method of the user's that stands outermost, if there is just one. */
 function rootOf({ stacks, sites, methods }: Profile): number | undefined {
   const outermost = stacks.site.filter((_, stack) => stacks.parent[stack] === -1).map((site) => at(sites, site).method);
   const own = new Set(outermost.filter((method) => at(methods, method).kind === 'user'));

@@ -1,4 +1,4 @@
-// What the collections of a run add up to, and what that says about its loops.
+// This file says what the collections of a run add up to, and what that says about its loops.
 
 import type { Allocated, Collection, Heap } from '../model/heap.js';
 import { percent } from '../model/percent.js';
@@ -102,7 +102,10 @@ function verdictOn(collections: Collection[], allocated: Allocated | undefined, 
   }
 }
 
-/** Returns the findings for each loop, or else for the whole, with the longest pauses first. `lines` are those that allocate, heaviest first. */
+/**
+ * Returns the findings for each loop, or else for the whole, with the longest pauses first. `lines` are those that
+ * allocate, heaviest first.
+ */
 export function heapFindings(heap: Heap, lines: { file: string; line: number }[]): Finding[] {
   const findings = (heap.loops ?? [undefined]).flatMap((loop, i) => {
     const { ns, allocated } = loop ?? heap;

@@ -1,4 +1,4 @@
-// Views of hit counts. An instruction's hits are how often it ran.
+// This file makes views of hit counts. An instruction's hits are how often it ran.
 import { covering, type SourceLine } from '../model/code.js';
 import { at, groupBy } from '../model/collections.js';
 import type { Counts, Misses } from '../model/counts.js';
@@ -10,7 +10,7 @@ export interface Costs extends Partial<Misses> {
 }
 
 interface Step extends Costs {
-  /** The method that holds the instruction, and the one that was inlined there, if any. */
+  /** These are the method that holds the instruction, and the one that was inlined there, if any. */
   sites: Site[];
   leaf: Site;
 }
@@ -19,7 +19,8 @@ export function stepsOf({ hits, misses }: Counts): Step[] {
   const { stacks, sites } = hits ?? { stacks: { parent: [], site: [], weight: [] }, sites: [] };
   return stacks.weight.flatMap((instructions, i) => {
     if (instructions === 0) return [];
-    const [leaf, parent] = [at(sites, at(stacks.site, i)), sites[stacks.site[at(stacks.parent, i)] ?? -1]];
+    const leaf = at(sites, at(stacks.site, i));
+    const parent = sites[stacks.site[at(stacks.parent, i)] ?? -1];
     const own = misses && {
       l1Misses: misses.l1Misses[i] ?? 0,
       cacheMisses: misses.cacheMisses[i] ?? 0,
@@ -40,7 +41,7 @@ export function costsOf(steps: Step[]): Costs {
 }
 
 /**
- * In the order of the source. A line's hits are those of its most frequent statement, added up over the bodies that
+ * Returns the lines in the order of the source. A line's hits are those of its most frequent statement, added up over the bodies that
  * hold it. Its costs include what was inlined into it without source.
  */
 export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number })[] {
@@ -73,7 +74,7 @@ export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number }
 
 const most = (values: number[]) => values.reduce((largest, value) => Math.max(largest, value), 0);
 
-/** Those with the most instructions first. Inlined code counts for its own method. */
+/** Returns the methods, those with the most instructions first. Inlined code counts for its own method. */
 export function methodHits(
   counts: Counts,
 ): (Costs & { index: number; name: string; kind: MethodKind; calls: number | undefined })[] {

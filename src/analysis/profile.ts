@@ -1,4 +1,4 @@
-// Views of a Profile. Every figure is a share of its whole weight.
+// This file makes views of a Profile. Every figure is a share of its whole weight.
 
 import type { SourceLine } from '../model/code.js';
 import { at, groupBy } from '../model/collections.js';
@@ -18,7 +18,7 @@ export interface RankedMethod {
 
 export const totalWeight = (profile: Profile) => sum(profile.stacks.weight);
 
-/** Each stack that has a weight of its own, with its sites from the outermost. */
+/** Yields each stack that has a weight of its own, with its sites from the outermost. */
 export function* weightedStacks({ stacks, sites }: Profile): Generator<{ sites: Site[]; weight: number }> {
   for (const [leaf, weight] of stacks.weight.entries()) {
     if (weight === 0) continue;
@@ -28,7 +28,7 @@ export function* weightedStacks({ stacks, sites }: Profile): Generator<{ sites: 
   }
 }
 
-/** Hottest first. A method that recurses counts once in each stack. */
+/** Returns the methods, hottest first. A method that recurses counts once in each stack. */
 export function rankMethods(profile: Profile): RankedMethod[] {
   const { stacks, sites } = profile;
   const whole = totalWeight(profile);
@@ -53,7 +53,10 @@ export function rankMethods(profile: Profile): RankedMethod[] {
   return ranked.filter(({ total }) => total > 0).sort((a, b) => b.self - a.self || b.total - a.total);
 }
 
-/** Each stack goes to its innermost line, so a line has the weight of all that it calls without source. Heaviest first. */
+/**
+ * Returns the lines, heaviest first. Each stack goes to its innermost line, so a line also has the weight of all that
+ * it calls without source.
+ */
 export function rankLines(profile: Profile): (SourceLine & { share: number; leaves: Map<number, number> })[] {
   const { stacks, sites } = profile;
   const whole = totalWeight(profile);
@@ -86,7 +89,7 @@ export interface Shares {
 export interface Annotation {
   method: RankedMethod;
   lines: (SourceLine & Shares)[];
-  /** The bodies that hold its code, heaviest first. An inlined method's are those of its callers. */
+  /** These are the bodies that hold its code, heaviest first. An inlined method's are those of its callers. */
   bodies: { body: ProfiledBody; host: string; share: number; instructions: Map<number, Shares> }[];
 }
 
@@ -125,7 +128,10 @@ export function annotate(profile: Profile, method: RankedMethod): Annotation {
   };
 }
 
-/** Whether the user's text names a method of a profile: the end of its name, with or without parameters, or a pattern. */
+/**
+ * Says whether the user's text names a method of a profile: the end of its name, with or without parameters, or a
+ * pattern.
+ */
 export function isNamed(name: string, text: string): boolean {
   const plain = (each: string) =>
     each
@@ -133,7 +139,8 @@ export function isNamed(name: string, text: string): boolean {
       .replace(/::|[:+/]/g, '.')
       .replace(/<[^<>]*>(?=[.(]|$)|`\d+|\s/g, '')
       .replace(/\bget_/, '');
-  const [wanted, own] = [plain(text), plain(name)];
+  const wanted = plain(text);
+  const own = plain(name);
   const forms = wanted.includes('(') ? [own] : [own.replace(/\(.*/, ''), own.replace(/\.movenext\(.*/, '')];
   return forms.some((form) => matchesGlob(wanted, form) || matchesGlob(`*.${wanted}`, form));
 }

@@ -1,4 +1,4 @@
-// An assembly's types, methods and the members that its code refers to, from its metadata tables.
+// This file reads an assembly's types, methods and the members that its code refers to, from its metadata tables.
 import type { Cursor } from './cursor.js';
 import { Metadata } from './metadata.js';
 import { isIn, rowOf, tokenOf } from './metadata-schema.js';
@@ -12,7 +12,7 @@ export interface MethodReference {
   name: string;
   signature: Signature;
   typeArguments: Type[];
-  /** Its MethodDef, if it is referred to by that. */
+  /** This is the method's MethodDef token, if it is referred to by that. */
   definition?: number;
 }
 
@@ -61,13 +61,13 @@ export class Assembly {
     return this.metadata.text('MethodDef', rowOf(method), 'name');
   }
 
-  /** The TypeDef that declares a method or a field. */
+  /** Returns the TypeDef that declares a method or a field. */
   ownerOf(member: number): number {
     const column = isIn('Field', member) ? 'fields' : 'methods';
     return tokenOf('TypeDef', this.metadata.ownerOf('TypeDef', column, rowOf(member)));
   }
 
-  /** The type that a TypeDef or TypeRef is nested in. */
+  /** Returns the type that a TypeDef or TypeRef is nested in. */
   outerOf(type: number): number | undefined {
     const { metadata } = this;
     if (isIn('TypeRef', type)) {
@@ -78,7 +78,7 @@ export class Assembly {
     return row && tokenOf('TypeDef', metadata.cell('NestedClass', row, 'outer'));
   }
 
-  /** A TypeDef or a TypeRef. */
+  /** Returns the type that a TypeDef or a TypeRef names. */
   namedType(token: number, depth = 0): NamedType {
     const known = this.types.get(token);
     if (known) return known;
@@ -98,7 +98,7 @@ export class Assembly {
     return this.reader(this.metadata.blob('TypeSpec', rowOf(token), 'signature')).type();
   }
 
-  /** Whether a TypeDef is a struct or an enum. */
+  /** Says whether a TypeDef is a struct or an enum. */
   isValueType(type: number): boolean {
     const base = this.metadata.cell('TypeDef', rowOf(type), 'base');
     if (rowOf(base) === 0 || isIn('TypeSpec', base)) return false;
@@ -106,7 +106,7 @@ export class Assembly {
     return isRoot(this.namedType(base)) && !isRoot(this.namedType(type));
   }
 
-  /** The names of a type's or a method's type parameters. A nested type repeats those of its outer types. */
+  /** Returns the names of a type's or a method's type parameters. A nested type repeats those of its outer types. */
   typeParameters(owner: number): string[] {
     return this.metadata
       .find('GenericParam', 'owner', owner)
@@ -117,7 +117,7 @@ export class Assembly {
     return this.reader(this.metadata.blob('MethodDef', rowOf(method), 'signature')).method();
   }
 
-  /** By position, counted from 1. */
+  /** Returns a method's parameters by position, counted from 1. */
   parameters(method: number): Map<number, { name: string; direction: 'in' | 'out' | 'ref' }> {
     const { metadata } = this;
     return new Map(
@@ -146,7 +146,7 @@ export class Assembly {
     return locals === 0 ? [] : this.reader(this.metadata.blob('StandAloneSig', rowOf(locals), 'signature')).list();
   }
 
-  /** The custom attributes of a token: each one's type name, and its encoded arguments. */
+  /** Returns the custom attributes of a token: each one's type name, and its encoded arguments. */
   attributes(owner: number): { name: string; value: Cursor }[] {
     return this.metadata.find('CustomAttribute', 'parent', owner).map((row) => {
       const { owner } = this.method(this.metadata.cell('CustomAttribute', row, 'maker'));
@@ -155,7 +155,7 @@ export class Assembly {
     });
   }
 
-  /** The first argument of an attribute, where that is a string or a type's name. */
+  /** Returns the first argument of an attribute, where that is a string or a type's name. */
   attributeText(owner: number, name: RegExp): string | undefined {
     const value = this.attributes(owner)
       .find((each) => name.test(each.name))
@@ -169,14 +169,15 @@ export class Assembly {
     return reference;
   }
 
-  /** What an instruction's token stands for. */
+  /** Returns what an instruction's token stands for. */
   reference(token: number): Reference {
     const { metadata } = this;
     const row = rowOf(token);
     if (token >>> 24 === userStrings)
       return { kind: 'string', text: metadata.blobAt(row, '#US').rest().toString('utf16le') };
     if (isIn('MethodDef', token)) {
-      const [owner, name] = [this.namedType(this.ownerOf(token)), this.methodName(token)];
+      const owner = this.namedType(this.ownerOf(token));
+      const name = this.methodName(token);
       return { kind: 'method', owner, name, signature: this.signature(token), typeArguments: [], definition: token };
     }
     if (isIn('Field', token)) {

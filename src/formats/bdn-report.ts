@@ -1,4 +1,4 @@
-// BenchmarkDotNet's JSON report, as a Run. Its iterations stand in for processes.
+// This file reads BenchmarkDotNet's JSON report, as a Run. Its iterations stand in for processes.
 import { z } from 'zod';
 import { UserError } from '../model/errors.js';
 import type { CaseResult, Group, Run } from '../model/run.js';
@@ -12,15 +12,20 @@ const reportSchema = z.object({
   HostEnvironmentInfo: z.object({ OsVersion: text, ProcessorName: text, Architecture: text }).optional(),
   Benchmarks: z.array(
     z.object({
-      ...{ FullName: z.string(), Method: z.string(), Type: z.string() },
-      ...{ MethodTitle: text, Namespace: text, Parameters: text, DisplayInfo: text },
+      FullName: z.string(),
+      Method: z.string(),
+      Type: z.string(),
+      MethodTitle: text,
+      Namespace: text,
+      Parameters: text,
+      DisplayInfo: text,
       Statistics: z.object({ OriginalValues: z.array(z.number().nonnegative()) }).nullish(),
       Memory: z.object({ BytesAllocatedPerOperation: z.number().nonnegative().nullish() }).nullish(),
     }),
   ),
 });
 
-/** Enough that a time below a nanosecond survives. */
+/** So many calls keep a time below a nanosecond from being rounded away. */
 const calls = 1e6;
 
 export function readBdnReport(document: unknown, file: string): Run {
@@ -29,8 +34,14 @@ export function readBdnReport(document: unknown, file: string): Run {
     throw new UserError(`${file} is not a whole report of BenchmarkDotNet's, at ${error.issues[0]?.path.join('.')}.`);
   const groups = data.Benchmarks.map((each, position): Group => {
     const launches = (each.Statistics?.OriginalValues ?? []).map((ns, wave): CaseResult['launches'][number] => ({
-      ...{ wave, slices: { calls: [calls], wallNs: [ns * calls] }, otherCpuNs: 0, ownBytes: 0 },
-      ...{ collections: [0, 0, 0], pausedNs: 0, settled: true, slicesWithCompiles: 0 },
+      wave,
+      slices: { calls: [calls], wallNs: [ns * calls] },
+      otherCpuNs: 0,
+      ownBytes: 0,
+      collections: [0, 0, 0],
+      pausedNs: 0,
+      settled: true,
+      slicesWithCompiles: 0,
     }));
     const parameters = [...each.Parameters.matchAll(/(\w+)=(.*?)(?=&\w+=|$)/gs)].map(([, name = '', text = '']) => ({
       name,
@@ -38,13 +49,14 @@ export function readBdnReport(document: unknown, file: string): Run {
     }));
     const bytes = each.Memory?.BytesAllocatedPerOperation ?? undefined;
     const result: CaseResult = {
-      ...{ name: each.FullName, method: each.Method, title: each.MethodTitle || each.Method, parameters },
-      ...{
-        variant: /: ([^ (]+)/.exec(each.DisplayInfo)?.[1] ?? '',
-        operationsPerInvoke: 1,
-        position,
-        section: position,
-      },
+      name: each.FullName,
+      method: each.Method,
+      title: each.MethodTitle || each.Method,
+      parameters,
+      variant: /: ([^ (]+)/.exec(each.DisplayInfo)?.[1] ?? '',
+      operationsPerInvoke: 1,
+      position,
+      section: position,
       ...(launches.length > 0
         ? { status: 'ok' }
         : { status: 'failed', message: 'BenchmarkDotNet has no result for it.' }),
@@ -54,7 +66,9 @@ export function readBdnReport(document: unknown, file: string): Run {
           text: "BenchmarkDotNet's iterations mostly come from one process, so the interval leaves out how processes differ.",
         },
       ],
-      ...{ alpha: 0.05, launches, imported: bytes === undefined ? {} : { allocatedBytes: bytes } },
+      alpha: 0.05,
+      launches,
+      imported: bytes === undefined ? {} : { allocatedBytes: bytes },
     };
     const stem = [each.Namespace, each.Type].filter(Boolean).join('.');
     const table = {
@@ -73,8 +87,15 @@ export function readBdnReport(document: unknown, file: string): Run {
     ProcessorName: cpu = '',
   } = data.HostEnvironmentInfo ?? {};
   const session = {
-    ...{ jitlens: '', target: file, startedAt: new Date(0).toISOString(), seconds: 0, interrupted: false },
-    ...{ suite: '', key: '', sdk: '', machine: { os, architecture, cpu, cores: 0 } },
+    jitlens: '',
+    target: file,
+    startedAt: new Date(0).toISOString(),
+    seconds: 0,
+    interrupted: false,
+    suite: '',
+    key: '',
+    sdk: '',
+    machine: { os, architecture, cpu, cores: 0 },
   };
   return { format: 'jitlens-run', version: 1, sessions: [session], notes: [], groups };
 }

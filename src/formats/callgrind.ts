@@ -1,13 +1,15 @@
-// Callgrind's format, version 1 (the "Callgrind Format Specification" in valgrind's manual), as it is written with
-// --dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no. It records pairs of caller and callee,
-// not stacks, so only each instruction's own cost is taken.
+// This file reads Callgrind's format, version 1 (the "Callgrind Format Specification" in valgrind's manual), as it is
+// written with --dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no. It records pairs of caller and
+// callee, not stacks, so only each instruction's own cost is taken.
 import { UserError } from '../model/errors.js';
 
 export interface CallgrindCost {
-  /** The file whose addresses these are. Code that is in no ELF file has none, and its addresses are the process's. */
+  /**
+   * The addresses are those of this file. Code that is in no ELF file has none, and its addresses are the process's.
+   */
   object: string | undefined;
   address: number;
-  /** By the event's name, such as "Ir". */
+  /** The keys are the names of events, such as "Ir". */
   events: Record<string, number>;
 }
 

@@ -4,7 +4,7 @@ import { UserError } from '../model/errors.js';
 export class Cursor {
   constructor(
     readonly bytes: Buffer,
-    /** What to call the bytes in a message. */
+    /** A message calls the bytes this. */
     readonly file: string,
     public position = 0,
     readonly end = bytes.length,
@@ -25,12 +25,12 @@ export class Cursor {
     return this.position - length;
   }
 
-  /** The next so many bytes, as a cursor of their own. */
+  /** Returns the next so many bytes, as a cursor of their own. */
   take(length: number): Cursor {
     return new Cursor(this.bytes, this.file, this.skip(length), this.position);
   }
 
-  /** A cursor at an offset from this one's position, which does not move. */
+  /** Returns a cursor at an offset from this one's position, which does not move. */
   from(offset: number, length = this.left - offset): Cursor {
     const copy = new Cursor(this.bytes, this.file, this.position, this.end);
     copy.skip(offset);
@@ -61,18 +61,18 @@ export class Cursor {
     return this.bytes.readInt32LE(this.skip(4));
   }
 
-  /** Exact below 2^53, which holds every user-space address. */
+  /** The result is exact below 2^53, which holds every user-space address. */
   u64(): number {
     return this.u32() + this.u32() * 2 ** 32;
   }
 
-  /** A count of items, each of which takes at least so many of the remaining bytes. */
+  /** Reads a count of items, each of which takes at least so many of the remaining bytes. */
   count(value: number, itemBytes = 1): number {
     if (value * itemBytes > this.left) throw this.damaged(`it announces ${value} items that are not there`);
     return value;
   }
 
-  /** ECMA-335 II.23.2: one, two or four bytes, the highest first. */
+  /** Reads a compressed integer (ECMA-335 II.23.2): one, two or four bytes, the highest first. */
   compressed(): number {
     const first = this.u8();
     if (first < 0x80) return first;
@@ -88,13 +88,13 @@ export class Cursor {
     return (value >> 1) - (value & 1 ? 2 ** bits : 0);
   }
 
-  /** UTF-8 up to a zero byte. */
+  /** Reads UTF-8 up to a zero byte. */
   utf8z(): string {
     const stop = this.bytes.indexOf(0, this.position);
     return this.bytes.toString('utf8', this.skip(stop < 0 ? -1 : stop + 1 - this.position), stop);
   }
 
-  /** UTF-16 up to a zero unit. */
+  /** Reads UTF-16 up to a zero unit. */
   utf16z(): string {
     const start = this.position;
     while (this.u16() !== 0);

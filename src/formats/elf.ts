@@ -1,21 +1,25 @@
-// The function symbols of a 64-bit little-endian ELF file (System V ABI, chapters 4 and 5).
+// This file reads the function symbols of a 64-bit little-endian ELF file (System V ABI, chapters 4 and 5).
 import { Cursor } from './cursor.js';
 
 export interface ElfSymbol {
-  /** In the file, which is how a process's mappings count. */
+  /** The offset is within the file, which is how a process's mappings count. */
   offset: number;
   size: number;
   name(): string;
 }
 
-const [loadable, symbolTable, dynamicSymbols, functionSymbol] = [1, 2, 11, 2];
+const loadable = 1;
+const symbolTable = 2;
+const dynamicSymbols = 11;
+const functionSymbol = 2;
 
-/** Sorted by offset. */
+/** Returns the symbols, sorted by offset. */
 export function readElfSymbols(bytes: Buffer, name: string): ElfSymbol[] {
   const file = new Cursor(bytes, name);
   if (bytes.toString('hex', 0, 6) !== '7f454c460201') throw file.damaged('it is not a 64-bit little-endian ELF file');
   const table = (at: number, sizeAt: number) => {
-    const [entryBytes, count] = [file.from(sizeAt).u16(), file.from(sizeAt + 2).u16()];
+    const entryBytes = file.from(sizeAt).u16();
+    const count = file.from(sizeAt + 2).u16();
     return Array.from({ length: count }, (_, i) => file.from(file.from(at).u64() + i * entryBytes, entryBytes));
   };
   const segments = table(32, 54)
@@ -28,7 +32,10 @@ export function readElfSymbols(bytes: Buffer, name: string): ElfSymbol[] {
   const strings = section && sections[section.from(40).u32()];
   const symbols: ElfSymbol[] = [];
   for (const entries = section && contentOf(section); entries && strings && entries.left >= 24; ) {
-    const [nameAt, info, address, size] = [entries.u32(), entries.u32(), entries.u64(), entries.u64()];
+    const nameAt = entries.u32();
+    const info = entries.u32();
+    const address = entries.u64();
+    const size = entries.u64();
     const segment = segments.find((each) => address >= each.address && address < each.address + each.size);
     if ((info & 15) !== functionSymbol || !segment) continue;
     const name = () => contentOf(strings).from(nameAt).utf8z();

@@ -1,4 +1,5 @@
-// CoreCLR's events about the garbage collector and allocation, and those of its own sampler. See jit-events.ts on layouts.
+// This file reads CoreCLR's events about the garbage collector and allocation, and those of its own sampler. See
+// jit-events.ts on layouts.
 import { gcReasons } from '../model/gc-reasons.js';
 import { providers } from './jit-events.js';
 import type { TraceEvent } from './nettrace.js';
@@ -9,7 +10,10 @@ export type GcEvent =
   | { kind: 'triggered' }
   | { kind: 'start'; number: number; generation: number; reason: string; background: boolean }
   | { kind: 'end'; number: number }
-  /** After a collection: generations 0 to 2, the large-object heap and the pinned one. Only what leaves generation 0 or 1 is promoted. */
+  /**
+   * After a collection, these are the sizes of generations 0 to 2, the large-object heap and the pinned one. Only what
+   * leaves generation 0 or 1 is promoted.
+   */
   | { kind: 'sizes'; heapBytes: number[]; promotedBytes: number }
   /** One heap has marked all that one kind of root keeps alive. */
   | { kind: 'marked'; heap: number; fromCards: boolean; bytes: number };
@@ -36,13 +40,16 @@ const reasons = [
   gcReasons.induced,
 ];
 const suspensions = { forGc: 1, forGcPreparation: 6 };
-const [backgroundType, cardRoots, largeKind] = [1, 3, 1];
+const backgroundType = 1;
+const cardRoots = 3;
+const largeKind = 1;
 
 export function gcEventOf({ type, payload: data }: TraceEvent): GcEvent | undefined {
   if (type.provider !== providers.runtime) return undefined;
   switch (type.id) {
     case 1: {
-      const [number, generation] = [data.u32(), Math.min(2, data.u32())];
+      const number = data.u32();
+      const generation = Math.min(2, data.u32());
       return {
         kind: 'start',
         number,
@@ -77,13 +84,13 @@ export function gcEventOf({ type, payload: data }: TraceEvent): GcEvent | undefi
 }
 
 export interface AllocationEvent {
-  /** The runtime's handle of the type. Its name is read only when it is asked for. */
+  /** This is the runtime's handle of the type. Its name is read only when it is asked for. */
   type: number;
   typeName(): string;
-  /** The bytes that this sample stands for. */
+  /** These are the bytes that this sample stands for. */
   bytes: number;
   large: boolean;
-  /** Whether samples are drawn at random, and not after every 100 KB. */
+  /** This says whether samples are drawn at random, and not after every 100 KB. */
   random: boolean;
 }
 
@@ -104,7 +111,7 @@ export function readAllocationEvent({ type, payload, pointerBytes }: TraceEvent)
 
 export const sampleProfiler = 'Microsoft-DotNETCore-SampleProfiler';
 
-/** For an event of the runtime's own sampler, whether the thread was running managed code. */
+/** Says, for an event of the runtime's own sampler, whether the thread was running managed code. */
 export function threadSampleOf({ type, payload }: TraceEvent): { managed: boolean } | undefined {
   return type.provider === sampleProfiler && type.id === 0 ? { managed: payload.u32() === 2 } : undefined;
 }

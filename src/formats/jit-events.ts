@@ -1,5 +1,5 @@
-// CoreCLR's events about modules and compiled code. They carry no description of their fields, so the layouts here
-// follow the runtime's manifest (ClrEtwAll.man). Later versions of an event only add fields at its end.
+// This file reads CoreCLR's events about modules and compiled code. They carry no description of their fields, so the
+// layouts here follow the runtime's manifest (ClrEtwAll.man). Later versions of an event only add fields at its end.
 import type { Cursor } from './cursor.js';
 import type { TraceEvent } from './nettrace.js';
 
@@ -9,7 +9,7 @@ export const providers = {
   private: 'Microsoft-Windows-DotNETRuntimePrivate',
 };
 
-/** A method as the runtime spells it. */
+/** This is a method as the runtime spells it. */
 export interface RuntimeName {
   type: string;
   name: string;
@@ -45,13 +45,17 @@ const name = (data: Cursor): RuntimeName => ({ type: data.utf16z(), name: data.u
 function module(data: Cursor): JitEvent {
   const module = data.u64();
   data.skip(16);
-  const [path] = [data.utf16z(), data.utf16z()];
+  const path = data.utf16z();
+  // The path of a native image follows, and is not needed.
+  data.utf16z();
   const pdbGuid = data.left >= 18 ? data.from(2, 16).rest().toString('hex') : '';
   return { kind: 'module', module, path, ...(/[^0]/.test(pdbGuid) && { pdbGuid }) };
 }
 
 function loaded(data: Cursor): JitEvent {
-  const [method, module, start] = [data.u64(), data.u64(), data.u64()];
+  const method = data.u64();
+  const module = data.u64();
+  const start = data.u64();
   return {
     kind: 'loaded',
     method,
@@ -79,7 +83,7 @@ function types(data: Cursor): JitEvent {
   const one = () => {
     const ids = { type: data.u64(), module: data.u64() };
     data.skip(9);
-    // Its name and its type arguments.
+    // These are its name and its type arguments.
     data.utf16z();
     data.skip(data.u32() * 8);
     return ids;
@@ -118,16 +122,19 @@ export function jitEventOf({ type, payload }: TraceEvent): JitEvent | undefined 
 }
 
 /**
- * The joined chunks of rich debug information, which also map the code of inlined methods. `inlinee` is absent for
+ * Reads the joined chunks of rich debug information, which also map the code of inlined methods. `inlinee` is absent for
  * the method's own code. The runtime does not promise this layout, so data of another size counts as none.
  */
 export function readRichMappings(data: Cursor): (IlMapping & { inlinee?: number })[] {
-  const [nodes, mappings] = [data.u32(), data.u32()];
+  const nodes = data.u32();
+  const mappings = data.u32();
   if (data.left !== nodes * 20 + mappings * 13) return [];
   const methods = Array.from({ length: nodes }, () => data.take(20).u64());
   return Array.from({ length: mappings }, () => {
     const entry = data.take(13);
-    const [il, node, native] = [entry.i32(), entry.u32(), entry.u32()];
+    const il = entry.i32();
+    const node = entry.u32();
+    const native = entry.u32();
     return { native, il, ...(node > 0 && { inlinee: methods[node] ?? 0 }) };
   });
 }

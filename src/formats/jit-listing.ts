@@ -1,4 +1,5 @@
-// What RyuJIT prints under DOTNET_JitDisasm with DOTNET_JitDisasmWithCodeBytes. The text has no specification.
+// This file reads what RyuJIT prints under DOTNET_JitDisasm with DOTNET_JitDisasmWithCodeBytes. The text has no
+// specification.
 
 export interface ListedInstruction {
   offset: number;
@@ -8,18 +9,18 @@ export interface ListedInstruction {
 }
 
 export interface JitListing {
-  /** Such as "N.C:Sum(int[]):int". */
+  /** The JIT spells a method like "N.C:Sum(int[]):int". */
   method: string;
   tier: string;
-  /** Whether it was optimized with a profile of this process. */
+  /** This says whether it was optimized with a profile of this process. */
   profiled: boolean;
-  /** For an OSR method, the IL offset at which it takes over. */
+  /** An OSR method takes over at this IL offset. */
   entry: number | undefined;
   codeBytes: number;
   instructions: ListedInstruction[];
-  /** The offset of each block. */
+  /** This is the offset of each block. */
   labels: Map<string, number>;
-  /** The constants and jump tables that follow the code. */
+  /** These are the constants and jump tables that follow the code. */
   data: string[];
 }
 

@@ -1,18 +1,21 @@
-// The two ways in which a JIT tells perf about its code: the jitdump (tools/perf/Documentation/jitdump-specification.txt
-// in Linux), of which .NET writes only code-load records, and the text map.
+// This file reads the two files in which a JIT tells perf about its code: the jitdump
+// (tools/perf/Documentation/jitdump-specification.txt in Linux), of which .NET writes only code-load records, and the
+// text map.
 import { UserError } from '../model/errors.js';
 import { Cursor } from './cursor.js';
 
 export interface JittedCode {
   start: number;
   size: number;
-  /** On the monotonic clock; 0 if it is not known. */
+  /** The time is on the monotonic clock, or 0 if it is not known. */
   timeNs: number;
   name: string;
   bytes?: Buffer;
 }
 
-/** A process that died, or a runtime with the wrong settings, leaves the last record unfinished. That one is left out. */
+/**
+ * A process that died, or a runtime with the wrong settings, leaves the last record unfinished. That one is left out.
+ */
 export function readJitdump(bytes: Buffer, file: string): JittedCode[] {
   const data = new Cursor(bytes, file);
   if (data.from(0).u32() !== 0x4a695444) throw new UserError(`${file} is not a jitdump.`);
@@ -20,10 +23,14 @@ export function readJitdump(bytes: Buffer, file: string): JittedCode[] {
   const all: JittedCode[] = [];
   while (data.left >= 16 && data.from(4).u32() <= data.left) {
     const record = data.take(data.from(4).u32());
-    const [kind, , timeNs] = [record.u32(), record.u32(), record.u64()];
+    const kind = record.u32();
+    record.skip(4);
+    const timeNs = record.u64();
     if (kind !== 0) continue;
     record.skip(16);
-    const [start, size] = [record.u64(), record.u64(), record.u64()];
+    const start = record.u64();
+    const size = record.u64();
+    record.skip(8);
     all.push({ start, size, timeNs, name: record.utf8z(), bytes: record.take(size).rest() });
   }
   return all;

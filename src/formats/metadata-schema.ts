@@ -1,5 +1,5 @@
-// The metadata tables of ECMA-335 II.22, and those that the Portable PDB format adds.
-// A column is a number of bytes, a heap, another table, or one of the coded indexes.
+// This file lists the metadata tables of ECMA-335 II.22, and those that the Portable PDB format adds. A column is a
+// number of bytes, a heap, another table, or one of the coded indexes.
 
 export const tables = {
   Module: [0x00, { generation: 2, name: 'string', mvid: 'guid', encId: 'guid', encBaseId: 'guid' }],
@@ -77,7 +77,7 @@ const attributeOwners =
   'MethodDef Field TypeRef TypeDef Param InterfaceImpl MemberRef Module DeclSecurity Property Event StandAloneSig ModuleRef ' +
   'TypeSpec Assembly AssemblyRef File ExportedType ManifestResource GenericParam GenericParamConstraint MethodSpec';
 
-/** For each coded index, the table that each tag stands for. A dash is a tag that is not used. */
+/** Each coded index has a table for each tag. A dash is a tag that is not used. */
 export const codedIndexes: Record<string, string> = {
   TypeDefOrRef: 'TypeDef TypeRef TypeSpec',
   HasConstant: 'Field Param Property',

@@ -1,5 +1,5 @@
-// The streams and tables of ECMA-335 II.24, in an assembly or a portable PDB. Cells are read when they are asked for.
-// Tables in the indirect form of Edit and Continue are refused.
+// This file reads the streams and tables of ECMA-335 II.24, in an assembly or a portable PDB. Cells are read when they
+// are asked for. Tables in the indirect form of Edit and Continue are refused.
 import { firstWhere } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import { Cursor } from './cursor.js';
@@ -8,7 +8,7 @@ import { type ColumnName, codedIndexes, type TableName, tables } from './metadat
 interface Column {
   offset: number;
   bytes: number;
-  /** For a coded index, the table number of each tag. */
+  /** A coded index has the table number of each tag here. */
   tags?: (number | undefined)[];
 }
 
@@ -41,7 +41,7 @@ export class Metadata {
       throw new UserError(`${root.file} has the indirect tables of Edit and Continue, which jitlens cannot read.`);
   }
 
-  /** Empty if there is no such stream. */
+  /** The result is empty if there is no such stream. */
   stream(name: string): Cursor {
     return (this.streams.get(name) ?? new Cursor(Buffer.alloc(1), this.root.file)).from(0);
   }
@@ -78,12 +78,12 @@ export class Metadata {
     return this.layouts[table].rows;
   }
 
-  /** The numbers of all rows. */
+  /** Returns the numbers of all rows. */
   each(table: TableName): number[] {
     return range(1, this.rows(table) + 1);
   }
 
-  /** A number, a heap offset or a row. A coded index is given as a token. */
+  /** Returns a number, a heap offset or a row. A coded index is given as a token. */
   cell<T extends TableName>(table: T, row: number, column: ColumnName<T>): number {
     const { rows, rowBytes, start, columns } = this.layouts[table];
     if (!(row >= 1 && row <= rows)) throw this.root.damaged(`it refers to row ${row} of ${table}, which has ${rows}`);
@@ -102,7 +102,7 @@ export class Metadata {
     return heap.utf8z();
   }
 
-  /** As hexadecimal bytes; empty for none. */
+  /** Returns the GUID as hexadecimal bytes, or an empty string for none. */
   guid<T extends TableName>(table: T, row: number, column: ColumnName<T>): string {
     const index = this.cell(table, row, column);
     if (index === 0) return '';
@@ -119,19 +119,19 @@ export class Metadata {
     return data.take(data.compressed());
   }
 
-  /** The run of `target` rows that starts at this row's cell and ends at the next row's. */
+  /** Returns the run of `target` rows that starts at this row's cell and ends at the next row's. */
   list<T extends TableName>(table: T, row: number, column: ColumnName<T>, target: TableName): number[] {
     const end = this.rows(target) + 1;
     const next = row < this.rows(table) ? this.cell(table, row + 1, column) : end;
     return range(Math.max(1, this.cell(table, row, column)), Math.min(next, end));
   }
 
-  /** The last row whose list starts at or before a member. */
+  /** Returns the last row whose list starts at or before a member. */
   ownerOf<T extends TableName>(table: T, column: ColumnName<T>, member: number): number {
     return this.firstRow(table, (row) => this.cell(table, row, column) > member) - 1;
   }
 
-  /** The rows with a value in the column by which their table is sorted. */
+  /** Returns the rows with a value in the column by which their table is sorted. */
   find<T extends TableName>(table: T, column: ColumnName<T>, value: number): number[] {
     const tags = this.layouts[table].columns[column]?.tags;
     // A coded index sorts by row, and then by tag.
@@ -151,7 +151,7 @@ function range(from: number, to: number): number[] {
   return numbers;
 }
 
-/** A mask of 64 tables, a gap, and a count for each table in the mask. */
+/** Reads a mask of 64 tables, a gap, and a count for each table in the mask. */
 function rowCounts(data: Cursor, gapBytes: number): number[] {
   const mask = [data.u32(), data.u32()];
   data.skip(gapBytes);

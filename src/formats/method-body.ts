@@ -1,4 +1,4 @@
-// A method's header, instructions and exception clauses (ECMA-335 II.25.4).
+// This file reads a method's header, instructions and exception clauses (ECMA-335 II.25.4).
 import type { Cursor } from './cursor.js';
 import { type OperandKind, opcodes } from './opcodes.js';
 
@@ -6,25 +6,25 @@ export interface Operation {
   offset: number;
   name: string;
   kind: OperandKind;
-  /** A constant, a variable's number or a token. */
+  /** This is a constant, a variable's number or a token. */
   value: number | bigint | undefined;
-  /** Where it may jump to. */
+  /** It may jump to these offsets. */
   targets: number[];
 }
 
 export interface Clause {
   kind: 'catch' | 'filter' | 'finally' | 'fault';
-  /** Each is a start and an end. */
+  /** Each of these ranges is a start and an end. */
   guarded: [number, number];
   handler: [number, number];
-  /** The token of the type that is caught, or the offset of the filter. */
+  /** This is the token of the type that is caught, or the offset of the filter. */
   detail: number;
 }
 
 export interface MethodBody {
   codeBytes: number;
   maxStack: number;
-  /** The token of the local variables' signature, or 0. */
+  /** This is the token of the local variables' signature, or 0. */
   locals: number;
   operations: Operation[];
   clauses: Clause[];
@@ -42,7 +42,9 @@ export function readMethodBody(data: Cursor): MethodBody {
   }
   if ((first & flags.format) !== flags.fat) throw data.damaged('a method has no valid header');
   data.skip(1);
-  const [maxStack, codeBytes, locals] = [data.u16(), data.u32(), data.u32()];
+  const maxStack = data.u16();
+  const codeBytes = data.u32();
+  const locals = data.u32();
   const operations = readOperations(data.take(codeBytes));
   const clauses: Clause[] = [];
   for (let more = first & flags.moreSections; more; ) {

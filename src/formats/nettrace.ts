@@ -1,6 +1,7 @@
-// EventPipe's file format, versions 4 and 5 (src/TraceEvent/EventPipe/NetTraceFormat_v5.md in microsoft/perfview).
-// It is read block by block, so memory does not grow with the file. A process that crashed leaves a file without
-// an end, so one that stops between or inside blocks is read as far as it goes, and is reported as not complete.
+// This file reads EventPipe's file format, versions 4 and 5 (src/TraceEvent/EventPipe/NetTraceFormat_v5.md in
+// microsoft/perfview). It is read block by block, so memory does not grow with the file. A process that crashed leaves
+// a file without an end, so one that stops between or inside blocks is read as far as it goes, and is reported as not
+// complete.
 import { UserError } from '../model/errors.js';
 import type { Cursor } from './cursor.js';
 import { type Pieces, withPieces } from './pieces.js';
@@ -16,7 +17,7 @@ export interface TraceEvent {
   type: EventType;
   timeNs: number;
   thread: number;
-  /** Return addresses, innermost first. Events with the same stack mostly share one array. */
+  /** The stack holds return addresses, innermost first. Events with the same stack mostly share one array. */
   stack: readonly number[];
   payload: Cursor;
   pointerBytes: number;
@@ -24,7 +25,7 @@ export interface TraceEvent {
 
 export interface TraceInfo {
   pid: number;
-  /** Events that the runtime dropped because its buffer was full. */
+  /** These are events that the runtime dropped because its buffer was full. */
   lostEvents: number;
   complete: boolean;
 }
@@ -59,7 +60,10 @@ function readObjects(
   const header = stream.next(70);
   if (!header) throw new UserError(`${file} is cut off before its first event.`);
   const fields = header.from(37);
-  const [, nsPerTick, pointerBytes, pid] = [fields.u64(), 1e9 / fields.u64(), fields.u32(), fields.u32()];
+  fields.skip(8);
+  const nsPerTick = 1e9 / fields.u64();
+  const pointerBytes = fields.u32();
+  const pid = fields.u32();
   if (![4, 8].includes(pointerBytes) || !Number.isFinite(nsPerTick)) throw header.damaged('its header is not valid');
   const blocks = new BlockReader(nsPerTick, pointerBytes, onEvent);
   const info = (complete: boolean) => ({ pid, lostEvents: blocks.lost, complete });
@@ -126,7 +130,13 @@ class BlockReader {
   private readEvents(block: Cursor): void {
     if (!(block.from(2).u16() & 1)) throw block.damaged('its event headers are not in the compressed form');
     block.skip(block.from(0).u16());
-    let [typeId, number, writer, thread, stackId, ticks, size] = [0, 0, 0, 0, 0, 0, 0];
+    let typeId = 0;
+    let number = 0;
+    let writer = 0;
+    let thread = 0;
+    let stackId = 0;
+    let ticks = 0;
+    let size = 0;
     while (block.left > 0) {
       const flags = block.u8();
       if (flags & 1) typeId = varint(block);
@@ -155,15 +165,20 @@ class BlockReader {
   }
 
   private readType(data: Cursor): void {
-    const [typeId, provider, id] = [data.u32(), data.utf16z(), data.u32()];
-    // Its name, which the runtime's own events lack, and its keywords.
+    const typeId = data.u32();
+    const provider = data.utf16z();
+    const id = data.u32();
+    // This skips its name, which the runtime's own events lack, and its keywords.
     data.utf16z();
     data.skip(8);
     this.types.set(typeId, { provider, id, version: data.u32() });
   }
 }
 
-/** Seven bits to a byte, the lowest first. A step back in time is written as a number that wraps at 64 bits. */
+/**
+ * Reads a number with seven bits to a byte, the lowest first. A step back in time is written as a number that wraps at
+ * 64 bits.
+ */
 function varint(data: Cursor): number {
   let value = 0;
   for (let scale = 1; scale < 2 ** 49; scale *= 128) {

@@ -1,4 +1,4 @@
-// The instruction set of ECMA-335 III, in the order of its codes. A dash is a code that is not used.
+// This file lists the instruction set of ECMA-335 III, in the order of its codes. A dash is a code that is not used.
 
 export type OperandKind =
   'none' | 'i8' | 'u8' | 'u16' | 'i32' | 'i64' | 'f32' | 'f64' | 'near' | 'far' | 'switch' | 'token';

@@ -1,21 +1,22 @@
-// The PE container of a .NET assembly (ECMA-335 II.25), as far as metadata, IL and debug information need it.
+// This file reads the PE container of a .NET assembly (ECMA-335 II.25), as far as metadata, IL and debug information
+// need it.
 import { inflateRawSync } from 'node:zlib';
 import { UserError } from '../model/errors.js';
 import { Cursor } from './cursor.js';
 
 export interface Image {
   metadata: Cursor;
-  /** The token of Main, or 0. */
+  /** This is the token of Main, or 0. */
   entryPoint: number;
-  /** Whether it also holds ReadyToRun machine code. */
+  /** This says whether it also holds ReadyToRun machine code. */
   precompiled: boolean;
-  /** The bytes from a relative virtual address to the end of its section. */
+  /** Returns the bytes from a relative virtual address to the end of its section. */
   at(rva: number): Cursor;
   debugInfo(): DebugInfo;
 }
 
 export interface DebugInfo {
-  /** The PDB that the compiler wrote. A portable one with the same `id` is from the same build. */
+  /** This is the PDB that the compiler wrote. A portable one with the same `id` is from the same build. */
   pdb?: { path: string; portable: boolean; id: string };
   embedded?: Buffer;
 }
@@ -37,12 +38,15 @@ export function readImage(bytes: Buffer, name: string): Image {
 
   const header = file.from(file.from(0x3c).u32());
   if (header.u32() !== 0x4550) throw file.damaged('it has no PE header');
-  const [sectionCount, optionalBytes] = [header.from(2).u16(), header.from(16).u16()];
+  const sectionCount = header.from(2).u16();
+  const optionalBytes = header.from(16).u16();
   header.skip(20);
   const optional = header.take(optionalBytes);
   const sections = Array.from({ length: header.count(sectionCount, 40) }, () => {
     const entry = header.take(40).from(12);
-    const [rva, size, offset] = [entry.u32(), entry.u32(), entry.u32()];
+    const rva = entry.u32();
+    const size = entry.u32();
+    const offset = entry.u32();
     return { rva, data: file.from(offset, size) };
   });
   const at = (rva: number) => {
@@ -51,7 +55,8 @@ export function readImage(bytes: Buffer, name: string): Image {
     return section.data.from(rva - section.rva);
   };
   const directoryAt = (entry: Cursor) => {
-    const [rva, size] = [entry.u32(), entry.u32()];
+    const rva = entry.u32();
+    const size = entry.u32();
     return size === 0 ? undefined : at(rva).take(size);
   };
   const table = optional.from(optional.from(0).u16() === 0x20b ? 112 : 96);
@@ -75,7 +80,8 @@ function readDebugDirectory(directory: Cursor | undefined, file: Cursor): DebugI
   while (directory && directory.left >= 28) {
     const entry = directory.take(28);
     const stamp = entry.from(4, 4).rest().toString('hex');
-    const [minorVersion, kind] = [entry.from(10).u16(), entry.from(12).u32()];
+    const minorVersion = entry.from(10).u16();
+    const kind = entry.from(12).u32();
     const data = () => file.from(entry.from(24).u32(), entry.from(16).u32());
     // A ReadyToRun image lists a second PDB, for its machine code.
     if (kind === debugKinds.codeView && !info.pdb?.portable) {
@@ -88,7 +94,7 @@ function readDebugDirectory(directory: Cursor | undefined, file: Cursor): DebugI
   return info;
 }
 
-/** A size and then Deflate data, as in an embedded PDB or source file. */
+/** Reads a size and then Deflate data, as in an embedded PDB or source file. */
 export function inflate(data: Cursor): Buffer {
   const size = data.u32();
   try {

@@ -1,4 +1,4 @@
-// The records of perf_event_open(2), from our own sampler or in a perf.data file
+// This file reads the records of perf_event_open(2), from our own sampler or in a perf.data file
 // (tools/perf/Documentation/perf.data-file-format.txt in Linux). Little-endian, 64-bit, and not compressed.
 import { UserError } from '../model/errors.js';
 import type { Cursor } from './cursor.js';
@@ -11,9 +11,9 @@ export interface PerfSample {
   timeNs: number;
   inKernel: boolean;
   period: number | undefined;
-  /** User-space addresses: where it was, and then the return addresses that the frame pointers led to. */
+  /** These are user-space addresses: where it was, and then the return addresses that the frame pointers led to. */
   chain: number[];
-  /** The top of the stack, from `sp` upwards, and the frame pointer. */
+  /** This is the top of the stack, from `sp` upwards, and the frame pointer. */
   top?: { sp: number; bp: number; bytes: Cursor };
 }
 
@@ -27,10 +27,10 @@ export type PerfRecord =
   /** The kernel stopped sampling until its next tick, because samples came too fast. */
   | { kind: 'throttled' };
 
-/** The parts of an event's attributes that decide the shape of its records. */
+/** These are the parts of an event's attributes that decide the shape of its records. */
 export interface Layout {
   sampleType: number;
-  /** For each user register in a sample, its number. */
+  /** These are the numbers of the user registers in a sample. */
   registers: number[];
 }
 
@@ -46,21 +46,26 @@ const laterField = {
 const x64Registers = { bp: 6, sp: 7 };
 const flagBits = { inherit: 1, excludeKernel: 5, excludeHypervisor: 6, mmap: 8, comm: 9, task: 13, sampleIdAll: 18 };
 const laterFlagBits = { noKernelChain: 21, useClock: 25, switches: 26 };
-const [softwareEvent, dummyEvent, monotonicClock] = [1, 9, 1];
+const softwareEvent = 1;
+const dummyEvent = 9;
+const monotonicClock = 1;
 
 export interface SamplerSettings {
   periodNs: number;
   withKernel: boolean;
-  /** 0 where the stack's layout is not known. */
+  /** This is 0 where the stack's layout is not known. */
   stackBytes: number;
 }
 
 export function samplerLayout({ stackBytes }: Pick<SamplerSettings, 'stackBytes'>): Layout {
   const top = stackBytes > 0 ? laterField.registers | laterField.stack : 0;
-  return { sampleType: field.ip | field.tid | field.time | field.chain | top, registers: top ? [6, 7] : [] };
+  return {
+    sampleType: field.ip | field.tid | field.time | field.chain | top,
+    registers: top ? [x64Registers.bp, x64Registers.sp] : [],
+  };
 }
 
-/** A perf_event_attr that samples CPU time, in the threads and children to come too. */
+/** Returns a perf_event_attr that samples CPU time, in the threads and children to come too. */
 export function samplerAttributes(settings: SamplerSettings): Buffer {
   const { excludeKernel, ...always } = { ...flagBits, ...laterFlagBits };
   const mask = (bits: number[]) => BigInt(bits.reduce((sum, bit) => sum + 2 ** bit, 0));
@@ -77,7 +82,7 @@ export function samplerAttributes(settings: SamplerSettings): Buffer {
   return attributes;
 }
 
-/** What our own sampler wrote. */
+/** Reads what our own sampler wrote. */
 export function readSamplerFile(
   chunks: Iterable<Buffer>,
   layout: Layout,
@@ -89,11 +94,11 @@ export function readSamplerFile(
 }
 
 export interface PerfDataInfo {
-  /** Whether its times can be compared with those of a jitdump. */
+  /** This says whether its times can be compared with those of a jitdump. */
   monotonic: boolean;
-  /** Whether a sample's period is in nanoseconds. */
+  /** This says whether a sample's period is in nanoseconds. */
   timed: boolean;
-  /** For samples that state none. */
+  /** This period holds for samples that state none. */
   period: number;
 }
 
@@ -108,13 +113,11 @@ export function readPerfData(
       throw new UserError(`${file} is not a perf.data file.`);
     if (header.u64() === 16)
       throw new UserError(`${file} was written to a pipe.`, { remedy: 'Record with "perf record -o FILE".' });
-    const [entryBytes, attributesAt, attributesBytes, dataAt, dataBytes] = [
-      header.u64(),
-      header.u64(),
-      header.u64(),
-      header.u64(),
-      header.u64(),
-    ];
+    const entryBytes = header.u64();
+    const attributesAt = header.u64();
+    const attributesBytes = header.u64();
+    const dataAt = header.u64();
+    const dataBytes = header.u64();
     const before = dataAt < 2 ** 26 && dataAt >= pieces.offset ? pieces.next(dataAt - pieces.offset) : undefined;
     if (!before || dataBytes === 0) throw header.damaged('perf did not finish it');
     const attributes = onlyEvent(before.from(attributesAt - 56, attributesBytes), entryBytes);
@@ -137,7 +140,7 @@ export function readPerfData(
 }
 
 /**
- * The attributes of the event that was sampled. Beside it perf may list a dummy that takes no samples, and on a hybrid
+ * Returns the attributes of the event that was sampled. Beside it perf may list a dummy that takes no samples, and on a hybrid
  * CPU the same event again for the other kind of core, whose number is in the upper half of `config`.
  */
 function onlyEvent(table: Cursor, entryBytes: number): Cursor {
@@ -158,12 +161,14 @@ function onlyEvent(table: Cursor, entryBytes: number): Cursor {
 
 const compressed = [81, 83];
 
-/** False if the stream ended before `end`. */
+/** Returns false if the stream ended before `end`. */
 function readRecords(pieces: Pieces, end: number, layout: Layout, onRecord: (record: PerfRecord) => void): boolean {
   while (pieces.offset < end) {
     const header = pieces.next(8);
     if (!header) return false;
-    const [type, misc, size] = [header.u32(), header.u16(), header.u16()];
+    const type = header.u32();
+    const misc = header.u16();
+    const size = header.u16();
     if (size < 8) throw header.damaged('a record has no size');
     if (compressed.includes(type))
       throw new UserError(`${header.file} is compressed.`, { remedy: 'Record without -z.' });
@@ -179,7 +184,11 @@ function recordOf(type: number, misc: number, data: Cursor, layout: Layout): Per
   switch (type) {
     case 1:
     case 10: {
-      const [pid, , start, size, fileOffset] = [data.u32(), data.u32(), data.u64(), data.u64(), data.u64()];
+      const pid = data.u32();
+      data.skip(4);
+      const start = data.u64();
+      const size = data.u64();
+      const fileOffset = data.u64();
       return { kind: 'map', pid, start, size, fileOffset, path: data.from(type === 10 ? 32 : 0).utf8z() };
     }
     case 2:
@@ -219,7 +228,8 @@ function sampleOf(data: Cursor, inKernel: boolean, { sampleType, registers }: La
   const sample: PerfSample = { kind: 'sample', pid, thread, timeNs, inKernel, period, chain };
   if (sampleType & laterField.raw) data.skip(data.u32());
   const values = word(laterField.registers) ? registers.map(() => data.u64()) : [];
-  const [sp, bp] = [x64Registers.sp, x64Registers.bp].map((register) => values[registers.indexOf(register)]);
+  const sp = values[registers.indexOf(x64Registers.sp)];
+  const bp = values[registers.indexOf(x64Registers.bp)];
   const stack = data.take(word(laterField.stack) ?? 0);
   if (sp !== undefined && bp !== undefined && stack.left > 0) sample.top = { sp, bp, bytes: stack.take(data.u64()) };
   return sample;

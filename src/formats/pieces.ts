@@ -1,9 +1,9 @@
 import { Cursor } from './cursor.js';
 
 export interface Pieces {
-  /** The bytes handed out so far. */
+  /** These are the bytes handed out so far. */
   offset: number;
-  /** Undefined if the stream ends first. */
+  /** Returns undefined if the stream ends first. */
   next(length: number): Cursor | undefined;
 }
 
@@ -23,7 +23,8 @@ export function withPieces<T>(chunks: Iterable<Buffer>, file: string, use: (piec
           parts.push(value);
           total += value.length;
         }
-        [held, position] = [Buffer.concat(parts), 0];
+        held = Buffer.concat(parts);
+        position = 0;
       }
       position += length;
       pieces.offset += length;

@@ -1,4 +1,4 @@
-// The Portable PDB format, version 1.0 (docs/design/specs/PortablePdb-Metadata.md in dotnet/runtime):
+// This file reads the Portable PDB format, version 1.0 (docs/design/specs/PortablePdb-Metadata.md in dotnet/runtime):
 // documents, sequence points, the names of locals, and embedded source.
 import { UserError } from '../model/errors.js';
 import { Cursor } from './cursor.js';
@@ -9,7 +9,7 @@ import { inflate } from './pe.js';
 export interface SequencePoint {
   offset: number;
   document: number;
-  /** 0 for a hidden point: code that belongs to no line. */
+  /** The line is 0 for a hidden point, which is code that belongs to no line. */
   line: number;
   column: number;
   endLine: number;
@@ -18,7 +18,7 @@ export interface SequencePoint {
 
 export interface Document {
   path: string;
-  /** Of the file that the compiler read. */
+  /** This is the checksum of the file that the compiler read. */
   checksum: { algorithm: string; hex: string } | undefined;
   embedded(): Buffer | undefined;
 }
@@ -32,7 +32,7 @@ const longestPath = 32_768;
 
 export class PortablePdb {
   private readonly metadata: Metadata;
-  /** Equal to the id in the debug directory of the assembly that it was written with. */
+  /** This equals the id in the debug directory of the assembly that the PDB was written with. */
   readonly id: string;
 
   constructor(bytes: Buffer, name: string) {
@@ -71,7 +71,7 @@ export class PortablePdb {
     if (rowOf(method) > this.metadata.rows('MethodDebugInformation')) return [];
     const data = this.metadata.blob('MethodDebugInformation', rowOf(method), 'points');
     if (data.left === 0) return [];
-    // The signature of the locals.
+    // This is the signature of the locals.
     data.compressed();
     let document = this.metadata.cell('MethodDebugInformation', rowOf(method), 'document') || data.compressed();
     const points: SequencePoint[] = [];

@@ -1,17 +1,17 @@
-// Signature blobs (ECMA-335 II.23.2). Custom modifiers and array bounds are read and left out.
+// This file reads signature blobs (ECMA-335 II.23.2). Custom modifiers and array bounds are read and left out.
 import type { Cursor } from './cursor.js';
 import { tokenOf } from './metadata-schema.js';
 
 export interface NamedType {
   kind: 'named';
   namespace: string;
-  /** From the outermost type inwards, each with its arity as in "List`1". */
+  /** The names run from the outermost type inwards, each with its arity as in "List`1". */
   names: string[];
-  /** Those of the outer types first. */
+  /** The arguments of the outer types come first. */
   arguments: Type[];
-  /** Its TypeDef or TypeRef; 0 for a type that signatures spell with one byte. */
+  /** This is the type's TypeDef or TypeRef, or 0 for a type that signatures spell with one byte. */
   token: number;
-  /** Known where a signature says so. */
+  /** This is known only where a signature says so. */
   isValue?: boolean;
 }
 
@@ -67,7 +67,7 @@ export class SignatureReader {
     return this.type();
   }
 
-  /** Local variables, or the type arguments of a method. */
+  /** Reads local variables, or the type arguments of a method. */
   list(): Type[] {
     this.data.skip(1);
     return this.types();
@@ -106,7 +106,8 @@ export class SignatureReader {
       case 0x1e:
         return { kind: 'variable', ofMethod: code === 0x1e, index: data.compressed() };
       case 0x14: {
-        const [of, rank] = [this.type(), data.compressed()];
+        const of = this.type();
+        const rank = data.compressed();
         if (rank < 1 || rank > mostDimensions) throw data.damaged(`an array has ${rank} dimensions`);
         for (let lists = 2; lists > 0; lists--) for (let i = data.compressed(); i > 0; i--) data.compressed();
         return { kind: 'array', of, rank };
@@ -124,7 +125,7 @@ export class SignatureReader {
       case 0x20:
         data.compressed();
         return this.type();
-      // The mark before the extra arguments of a varargs call.
+      // This is the mark before the extra arguments of a varargs call.
       case 0x41:
         return this.type();
       case 0x45:

@@ -1,5 +1,5 @@
-// Classifies the instructions of a method. `asm` marks what this file finds, and `explain` counts the same things.
-// Only x64 is recognised. On another CPU an instruction has the flow that its reader gave it, and nothing more.
+// This file classifies the instructions of a method. `asm` marks what this file finds, and `explain` counts the same
+// things. Only x64 is recognised. On another CPU an instruction has the flow that its reader gave it, and nothing more.
 import type { NativeCall } from '../model/code.js';
 import { at } from '../model/collections.js';
 import type { InstructionClass, InstructionText } from '../model/instruction.js';
@@ -31,7 +31,9 @@ export function classifyCode(code: readonly Instruction[]): InstructionClass[] {
 
 export type ClassifiedInstruction = ProfiledBody['instructions'][number] & InstructionClass;
 
-/** Returns the instructions of a saved method with their classes. Release 0.1.0 saved only their text, which was x64. */
+/**
+ * Returns the instructions of a saved method with their classes. Release 0.1.0 saved only their text, which was x64.
+ */
 export function classifiedInstructions({ instructions }: ProfiledBody): ClassifiedInstruction[] {
   const code = instructions.map((saved) => ({ ...saved, flow: saved.flow ?? x64Flow(saved.mnemonic) }));
   if (instructions.some(({ flow }) => flow !== undefined)) return code;
@@ -66,7 +68,9 @@ function isBoundsCheck(code: readonly Instruction[], successors: number[][], bra
   return flow === 'call' && call === undefined && code[failure + 1]?.flow === 'stop';
 }
 
-/** The guard of a devirtualized call compares with the address of the usual type or method, and else calls virtually. */
+/**
+ * The guard of a devirtualized call compares with the address of the usual type or method, and else calls virtually.
+ */
 export function isDevirtualizationGuard(code: readonly Instruction[], successors: number[][], branch: number): boolean {
   return (
     callsAfterBranch(code, successors, branch).some((call) => call.kind === 'virtual') &&

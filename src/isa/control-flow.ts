@@ -1,4 +1,4 @@
-// The control flow of machine code and of IL, and the one definition of a loop: a cycle in that flow.
+// This file follows the control flow of machine code and of IL, and the one definition of a loop: a cycle in that flow.
 // A backward jump proves nothing, since the JIT moves rare blocks to the end.
 import type { IlInstruction, NativeInstruction } from '../model/code.js';
 import { at } from '../model/collections.js';

@@ -1,4 +1,4 @@
-// Turns the bytes of a method into instructions. Loading this file loads the decoder, which takes some time.
+// This file turns the bytes of a method into instructions. Loading this file loads the decoder, which takes some time.
 import { type NativeInstruction, nativeLabel } from '../model/code.js';
 import { type DecodedInstruction, decodeX64 } from './x64/decoder.js';
 

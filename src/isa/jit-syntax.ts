@@ -1,4 +1,5 @@
-// How RyuJIT writes jumps and calls in its own listing, on x64 and on arm64. No mnemonic has two meanings between them.
+// This file says how RyuJIT writes jumps and calls in its own listing, on x64 and on arm64. No mnemonic has two
+// meanings between them.
 import type { Flow } from '../model/instruction.js';
 import { x64Flow } from './x64/syntax.js';
 
@@ -13,7 +14,9 @@ export function listedFlow(mnemonic: string): Flow {
   return arm64Flows.find(([pattern]) => pattern.test(mnemonic))?.[1] ?? x64Flow(mnemonic);
 }
 
-/** The JIT has mnemonics of its own for a jump that takes the place of a call. Any other jump may stay in the method. */
+/**
+ * The JIT has mnemonics of its own for a jump that takes the place of a call. Any other jump may stay in the method.
+ */
 export function isTailCall(mnemonic: string): boolean {
   return mnemonic === 'tail.jmp' || mnemonic === 'rex.jmp';
 }

@@ -1,4 +1,4 @@
-// One method as source, IL and machine code, in terms that no runtime or file format shows through.
+// This file describes one method as source, IL and machine code, in terms that no runtime or file format shows through.
 
 import { firstWhere } from './collections.js';
 import type { Flow, InstructionText } from './instruction.js';
@@ -14,20 +14,23 @@ export interface Statement {
   place?: SourceLine & { endLine: number };
 }
 
-/** What the runtimes' different spellings of a method have in common. */
+/** This is what the runtimes' different spellings of a method have in common. */
 export interface MethodKey {
-  /** The declaring type's own name, without namespace, outer types or arity. */
+  /** This is the declaring type's own name, without namespace, outer types or arity. */
   type: string;
   name: string;
-  /** For each parameter its C# keyword; "T" for a type parameter, and "" for any other type. */
+  /** Each parameter is its C# keyword, "T" for a type parameter, or "" for any other type. */
   parameters: string[];
 }
 
 export interface Callee extends MethodKey {
   shown: string;
-  /** Whether the object decides which method runs. */
+  /** This says whether the object decides which method runs. */
   dispatched: boolean;
-  /** `intrinsic` if the JIT may replace it by instructions; `opaque` for native code and calls through a pointer. */
+  /**
+   * This is `intrinsic` if the JIT may replace it by instructions, and `opaque` for native code and calls through a
+   * pointer.
+   */
   nature: 'ordinary' | 'intrinsic' | 'opaque';
 }
 
@@ -35,7 +38,7 @@ export interface IlInstruction {
   offset: number;
   name: string;
   operand: string;
-  /** The offsets that it may jump to. */
+  /** It may jump to these offsets. */
   targets: number[];
   callee?: Callee;
   /** `certain` is false where it depends on a type argument or on an override. */
@@ -43,18 +46,18 @@ export interface IlInstruction {
 }
 
 export interface ExceptionRegion {
-  /** Such as "try", "finally" or "catch IOException". */
+  /** A title is like "try", "finally" or "catch IOException". */
   title: string;
   start: number;
   end: number;
 }
 
 export interface MethodIl {
-  /** The name that selects it alone. */
+  /** This is the name that selects it alone. */
   name: string;
   key: MethodKey;
   declaration: string;
-  /** Absent where it has no IL, and `absence` says why. */
+  /** This is absent where the method has no IL, and `absence` says why. */
   ilBytes?: number;
   absence?: string;
   locals: { type: string; names: string[] }[];
@@ -63,7 +66,7 @@ export interface MethodIl {
   statements: Statement[];
 }
 
-/** The text of a source line, where it can be had and is the text that was compiled. */
+/** This is the text of a source line, where it can be had and is the text that was compiled. */
 export type SourceText = (place: SourceLine) => string | undefined;
 
 export type HelperKind = 'allocation' | 'array-allocation' | 'write-barrier' | 'bounds-failure' | 'other';
@@ -78,11 +81,11 @@ export interface NativeInstruction extends InstructionText {
   /** It may jump to these offsets within the method. */
   targets: number[];
   call?: NativeCall;
-  /** A write barrier that is spelt out in place of a call. */
+  /** This is a write barrier that is spelt out in place of a call. */
   marksCard?: boolean;
-  /** The start of the IL that it was made from, as near as the JIT tells. */
+  /** This is the start of the IL that it was made from, as near as the JIT tells. */
   il?: number | 'prolog' | 'epilog';
-  /** The inlined method that it belongs to, where the runtime tells. */
+  /** This is the inlined method that it belongs to, where the runtime tells. */
   inlined?: { name: string; place?: SourceLine };
 }
 
@@ -91,26 +94,26 @@ export const tiers = ['tier0', 'instrumented', 'osr', 'tier1', 'optimized'] as c
 /** `optimized` is code that was optimized at once, without tiers. */
 export type Tier = (typeof tiers)[number];
 
-/** One compilation of a method. */
+/** This is one compilation of a method. */
 export interface NativeBody {
   tier: Tier;
-  /** Whether it was optimized with a profile of the process. */
+  /** This says whether it was optimized with a profile of the process. */
   profiled: boolean;
-  /** For an OSR body, the IL offset at which it takes over. */
+  /** An OSR body takes over at this IL offset. */
   entry?: number;
-  /** For generic code, the runtime's name of this instantiation. */
+  /** Generic code has the runtime's name of its instantiation here. */
   instantiation?: string;
   codeBytes: number;
   instructions: NativeInstruction[];
-  /** Constants and jump tables, as text. */
+  /** These are constants and jump tables, as text. */
   data: string[];
-  /** What the JIT decided about the calls that the method itself makes. */
+  /** This says what the JIT decided about the calls that the method itself makes. */
   inlining: { callee: MethodKey; refusal: string | undefined }[];
-  /** Whether the runtime's library says which methods are intrinsic. */
+  /** This says whether the runtime's library says which methods are intrinsic. */
   declaresIntrinsics: boolean;
 }
 
-/** The last of some items, sorted by offset, that starts at or before an offset. */
+/** Returns the last of some items, sorted by offset, that starts at or before an offset. */
 export function covering<T extends { offset: number }>(items: readonly T[], offset: number): T | undefined {
   return items[firstWhere(0, items.length, (i) => (items[i] as T).offset > offset) - 1];
 }

@@ -1,4 +1,5 @@
-// What a frame of a profile stands for. Logic asks for a frame's category, and never looks at its display name.
+// This file says what a frame of a profile stands for. Logic asks for a frame's category, and never looks at its
+// display name.
 
 /** Each of these is a row of its own in a profile, with this name. */
 export const rowNames = {

@@ -1,4 +1,4 @@
-// Why the runtime started a collection. A saved run holds these words, so they are part of its format.
+// This file says why the runtime started a collection. A saved run holds these words, so they are part of its format.
 
 export const gcReasons = {
   allocation: 'allocation',

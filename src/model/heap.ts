@@ -1,4 +1,4 @@
-// What `gc` observes. It is part of the saved format; see run.ts.
+// This file defines what `gc` observes. It is part of the saved format; see run.ts.
 import { z } from 'zod';
 import { profileSchema } from './profile.js';
 
@@ -6,24 +6,24 @@ const amount = z.number().nonnegative();
 const index = z.int().nonnegative();
 
 const collection = z.object({
-  /** From the start of what was observed. */
+  /** The time counts from the start of what was observed. */
   atNs: amount,
   generation: index.max(2),
   reason: z.string(),
   pauseNs: amount,
-  /** For a background collection, the time from its start to its end. */
+  /** A background collection took this long from its start to its end. */
   backgroundNs: amount.optional(),
   promotedBytes: amount,
-  /** What only older objects kept alive, and the time spent looking through those. */
+  /** Only older objects kept these bytes alive, and `cardNs` was spent looking through those objects. */
   cardBytes: amount,
   cardNs: amount,
-  /** Afterwards: generations 0 to 2, the large-object heap and the pinned one. */
+  /** These are the sizes afterwards of generations 0 to 2, the large-object heap and the pinned one. */
   heapBytes: z.array(amount),
-  /** The loop of Main that was running. */
+  /** This loop of Main was running. */
   loop: index.optional(),
 });
 
-/** Sampled, except that the total is counted where `counted` says so. */
+/** These figures are sampled, except that the total is counted where `counted` says so. */
 const allocated = z.object({
   bytes: amount,
   counted: z.boolean(),
@@ -35,24 +35,24 @@ const loop = z.object({
   file: z.string(),
   firstLine: index,
   lastLine: index,
-  /** When it was first and last seen, and how long it ran in all. */
+  /** This says when it was first and last seen, and how long it ran in all. */
   fromNs: amount,
   toNs: amount,
   ns: amount,
   pageFaults: amount.optional(),
-  /** What was in generations 0 and 1 when it began, dead or alive. */
+  /** This says what was in generations 0 and 1 when it began, dead or alive. */
   youngBytes: amount.optional(),
   allocated,
 });
 
 export const heapSchema = z.object({
-  /** The time observed, and the operations done in it: 1 for a program. */
+  /** So much time was observed, and so many operations were done in it. A program is one operation. */
   ns: amount,
   operations: z.number().positive(),
-  /** More than one under the server collector. */
+  /** The server collector has more than one heap. */
   heaps: index,
   collections: z.array(collection),
-  /** Absent if the trace has no allocation events. */
+  /** This is absent if the trace has no allocation events. */
   allocated: allocated.optional(),
   allocations: profileSchema,
   loops: z.array(loop).optional(),

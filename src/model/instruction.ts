@@ -1,4 +1,4 @@
-// What is known of one machine instruction, in terms that hold for every CPU. src/isa/ works it out.
+// This file defines what is known of one machine instruction, in terms that hold for every CPU. src/isa/ works it out.
 
 export interface InstructionText {
   mnemonic: string;

@@ -1,10 +1,10 @@
-// What `il` and `asm` give, and print with `--json`.
+// This file defines what `il` and `asm` give, and print with `--json`.
 import type { MethodIl, NativeBody, SourceLine, Tier } from './code.js';
 
 export interface CallOutcome extends Partial<SourceLine> {
   callee: string;
   outcome: 'instruction' | 'inlined' | 'called' | 'removed';
-  /** The instruction that it became, or why it is still called. */
+  /** This is the instruction that it became, or why it is still called. */
   reason?: string;
   ilOffset: number;
 }
@@ -22,24 +22,24 @@ export type MarkKind =
 export interface Mark extends Partial<SourceLine> {
   kind: MarkKind;
   text: string;
-  /** Of its instruction. An allocation that was removed has none. */
+  /** This is the offset of its instruction. An allocation that was removed has none. */
   offset?: number;
   inLoop?: boolean;
-  /** For a bounds check: it is in the copy of a cloned loop that runs only if the checks before the loop fail. */
+  /** This is set on a bounds check in the copy of a cloned loop that runs only if the checks before the loop fail. */
   slowCopy?: boolean;
-  /** For a vector instruction. */
+  /** A vector instruction has its width here. */
   bits?: number;
 }
 
 export interface ListedMethod {
-  /** The name that selects it alone. */
+  /** This is the name that selects it alone. */
   name: string;
   text: string;
   ilBytes?: number;
   /** The rest is given by `asm`. */
   runtime?: string;
   tier?: Tier;
-  /** Whether this is code that ran, and not code that was only compiled. */
+  /** This says whether this is code that ran, and not code that was only compiled. */
   ran?: boolean;
   codeBytes?: number;
   calls?: CallOutcome[];
@@ -50,16 +50,16 @@ export interface Listing {
   version: 1;
   notes: string[];
   methods: ListedMethod[];
-  /** With `diff`: the second method against the first. */
+  /** With `diff`, this sets the second method against the first. */
   diff?: { text: string; codeBytesChange: number; same: boolean };
 }
 
-/** One body of machine code, with all that is shown beside it. */
+/** This is one body of machine code, with all that is shown beside it. */
 export interface AsmView {
   il: MethodIl;
   body: NativeBody;
   runtime: string;
-  /** Sentences about where the code comes from. */
+  /** These are sentences about where the code comes from. */
   remarks: string[];
   calls: CallOutcome[];
   marks: Mark[];

@@ -5,7 +5,7 @@ const classes: Record<string, string> = { bool: 'byte', sbyte: 'byte', char: 'us
 const classOf = (keyword: string) => classes[keyword] ?? keyword;
 const isInteger = (keyword: string) => /^u?(byte|short|int|long)$/.test(classOf(keyword));
 
-/** Whether a method that the runtime names may be the one that IL names. A dispatched call may end in any type. */
+/** Says whether a method that the runtime names may be the one that IL names. A dispatched call may end in any type. */
 export function mayBeSame(inIl: MethodKey, named: MethodKey, dispatched: boolean): boolean {
   const sameName = named.name === inIl.name || (dispatched && named.name.endsWith(`.${inIl.name}`));
   return (

@@ -1,4 +1,5 @@
-// What the report's page is given to draw. Every figure in it is final: the page only lays out, sorts and filters.
+// This file defines what the report's page is given to draw. Every figure in it is final: the page only lays out, sorts
+// and filters.
 import type { MethodKind } from './profile.js';
 import type { Verdict } from './summary.js';
 
@@ -6,11 +7,11 @@ export interface Column {
   header: string;
   cells: string[];
   right?: boolean;
-  /** What to sort by, where the text will not do. */
+  /** A column is sorted by these, where its text will not do. */
   keys?: (number | null)[];
 }
 
-/** Lines of text, or a table. */
+/** A block is lines of text, or a table. */
 export type Block = string[] | { columns: Column[] };
 
 export type ViewName = 'summary' | 'timings' | 'processes' | 'scaling' | 'flame' | 'code' | 'gc' | 'counts';
@@ -20,7 +21,7 @@ export interface Link {
   text: string;
   view: ViewName;
   of: number;
-  /** In a listing: a row of its source, and the measure to colour by. */
+  /** A link to a listing may name a row of its source, and the measure to colour by. */
   row?: number;
   by?: number;
 }
@@ -48,10 +49,10 @@ export interface TimedCase {
   title: string;
   tone: Tone;
   doubts: string[];
-  /** Nanoseconds per operation. Values above the fence are left out of the mean. */
+  /** The times are nanoseconds per operation. Values above the fence are left out of the mean. */
   time?: Interval & { values: number[]; fence: number | null };
   versus?: Interval & { values: number[]; reference: number };
-  /** Its first process, step by step. */
+  /** This follows the case's first process, step by step. */
   curve?: { warmUp: number[]; timed: number[] };
 }
 
@@ -61,12 +62,12 @@ export interface Scaling {
   series: { title: string; points: (Interval & { x: number; of: number })[] }[];
 }
 
-/** A tree in preorder, as columns. Widths are in parts of `frameUnits`. */
+/** This is a tree in preorder, as columns. Widths are in parts of `frameUnits`. */
 export interface Frames {
   method: number[];
   depth: number[];
   width: number[];
-  /** In a differential graph, the part of each width that is the first side's. */
+  /** In a differential graph, this part of each width is the first side's. */
   first?: number[];
 }
 
@@ -75,7 +76,7 @@ export const frameUnits = 1e6;
 export interface Flame {
   title: string;
   caption: string;
-  /** What the full width stands for. */
+  /** The full width stands for this much. */
   whole: number;
   unit: 'nanoseconds' | 'bytes' | 'share';
   sides?: [string, string];
@@ -89,12 +90,12 @@ export interface CodeRow {
   label: string;
   text: string;
   note?: string;
-  /** The row of the source that it comes from, and the IL offset at which its stretch of code starts. */
+  /** This is the row of the source that it comes from, and the IL offset at which its stretch of code starts. */
   line?: number;
   stretch?: number;
-  /** For inlined code, the row of the source that calls it. */
+  /** Inlined code is called from this row of the source. */
   caller?: number;
-  /** For each measure: its text, and its part of the largest in the pane. */
+  /** Each measure has its text here, and its part of the largest in the pane. */
   costs?: [text: string, heat: number][];
   change?: '+' | '-';
 }
@@ -129,7 +130,7 @@ export interface Page {
   headline: string[];
   notes: string[];
   summary: AnswerCard[];
-  /** One row for each of `processes`. */
+  /** The table has one row for each of `processes`. */
   timings: Column[];
   processes: TimedCase[];
   scaling: Scaling[];

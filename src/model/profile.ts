@@ -1,4 +1,5 @@
-// One shape for every cost: stacks of sites, with weights. It is part of the saved format; see run.ts.
+// This file defines one shape for every cost: stacks of sites, with weights. It is part of the saved format; see
+// run.ts.
 
 import { z } from 'zod';
 import { tiers } from './code.js';
@@ -52,7 +53,10 @@ export const profileSchema = z
     samples: index,
     methods: z.array(method),
     sites: z.array(site),
-    /** This is a tree, in columns. A stack is a site on top of an earlier stack, or of none (-1), and has its own weight. */
+    /**
+     * This is a tree, in columns. A stack is a site on top of an earlier stack, or of none (-1), and has its own
+     * weight.
+     */
     stacks: z.object({
       parent: z.array(z.int().min(-1)),
       site: z.array(index),

@@ -58,7 +58,8 @@ export function codeLines(
   const targets = new Set(code.flatMap((instruction) => instruction.targets));
   const starts = unique(code.flatMap((each) => (typeof each.il === 'number' ? [each.il] : []))).sort((a, b) => a - b);
   const ilShown = new Set<number>();
-  let [heading, inner] = ['', ''];
+  let heading = '';
+  let inner = '';
   return code.flatMap((instruction) => {
     const { offset, mnemonic, operands, il: start, inlined } = instruction;
     const place = placeOf(il, start);
@@ -67,10 +68,8 @@ export function codeLines(
     if (above.length > 0) [heading, inner] = [own, ''];
     if (withIl && typeof start === 'number' && !ilShown.has(start)) {
       ilShown.add(start);
-      const [from, to = Number.POSITIVE_INFINITY] = [
-        start === starts[0] ? 0 : start,
-        starts[starts.indexOf(start) + 1],
-      ];
+      const from = start === starts[0] ? 0 : start;
+      const to = starts[starts.indexOf(start) + 1] ?? Number.POSITIVE_INFINITY;
       above.push(
         ...il.instructions
           .filter((each) => each.offset >= from && each.offset < to)
@@ -116,10 +115,8 @@ const nouns: Partial<Record<MarkKind, [string, string]>> = {
 function markSummary(marks: Mark[]): string[] {
   const counts = Object.entries(nouns).flatMap(([kind, [one, many]]) => {
     const all = marks.filter((mark) => mark.kind === kind);
-    const [spare, looped] = [
-      all.filter((mark) => mark.slowCopy).length,
-      all.filter((mark) => mark.inLoop && !mark.slowCopy).length,
-    ];
+    const spare = all.filter((mark) => mark.slowCopy).length;
+    const looped = all.filter((mark) => mark.inLoop && !mark.slowCopy).length;
     const where = [looped > 0 && `${looped} in a loop`, spare > 0 && `${spare} only in a loop's fallback copy`].filter(
       Boolean,
     );
@@ -152,7 +149,8 @@ function callTable(calls: CallOutcome[]): string[] {
 const contextLines = 3;
 
 export function renderDiff(before: AsmView, after: AsmView, sides: [string, string], lines: DiffLine[]): string {
-  const [old, current] = [before.body.codeBytes, after.body.codeBytes];
+  const old = before.body.codeBytes;
+  const current = after.body.codeBytes;
   const change =
     current === old ? 'the same size' : `${grouped(Math.abs(current - old))} bytes ${current > old ? 'more' : 'less'}`;
   const same = lines.every((line) => line.change === ' ');

@@ -1,4 +1,4 @@
-// The columns of a table of timed cases.
+// This file makes the columns of a table of timed cases.
 import type { RowView } from '../analysis/view.js';
 import { at, unique } from '../model/collections.js';
 import { titleOfCounter, valueIn } from '../model/counter-names.js';

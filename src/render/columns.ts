@@ -3,7 +3,7 @@ import type { Block, Column } from '../model/page.js';
 
 const widthOf = (text: string) => (/^[ -~±μ]*$/.test(text) ? text.length : stringWidth(text));
 
-/** The header and each row, as cells padded to their column's width on screen. */
+/** Returns the header and each row, as cells padded to their column's width on screen. */
 export function padded(columns: Column[]): string[][] {
   const texts = columns.map(({ header, cells, right }) => {
     const all = [header, ...cells];
@@ -16,7 +16,7 @@ export function padded(columns: Column[]): string[][] {
   return (texts[0] ?? []).map((_, row) => texts.map((column) => column[row] ?? ''));
 }
 
-/** An indented table, or nothing if it has no rows. */
+/** Returns an indented table, or nothing if it has no rows. */
 export function tableLines(columns: Column[]): string[] {
   const rows = columns[0]?.cells.length ? padded(columns) : [];
   return rows.slice(columns.some(({ header }) => header) ? 0 : 1).map((cells) => `  ${cells.join('   ')}`.trimEnd());

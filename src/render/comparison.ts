@@ -1,4 +1,4 @@
-// The outcome of `compare`, for the terminal and for a pull request.
+// This file writes the outcome of `compare`, for the terminal and for a pull request.
 import type { Change, Pair } from '../analysis/gate.js';
 import type { RowView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';

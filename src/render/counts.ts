@@ -10,7 +10,9 @@ import { placeText } from './il.js';
 import { sourceTextOf } from './profile.js';
 import { grouped, significant, timeText } from './words.js';
 
-const [mostMethods, mostLines, mostInstructions] = [10, 25, 120];
+const mostMethods = 10;
+const mostLines = 25;
+const mostInstructions = 120;
 
 /** A mean keeps three digits, or all of its whole part. */
 export const countText = (value: number) =>
@@ -99,7 +101,7 @@ function lineTable(counts: Counts): Block {
   };
 }
 
-/** Of the body that holds most of a method's instructions. What never ran is left out of long code. */
+/** Lists the body that holds most of a method's instructions. What never ran is left out of long code. */
 function codeTable(counts: Counts, method: number): string[] {
   const steps = stepsOf(counts);
   const bodies = [

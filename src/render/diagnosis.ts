@@ -17,6 +17,11 @@ export function renderDiagnosis({ ready, machine, checks, places }: Diagnosis, p
   return [
     paint('bold', ready ? 'This machine can run benchmarks.' : 'This machine cannot run benchmarks yet.'),
     `${machine.os}, ${machine.architecture}, ${machine.cpu}, ${machine.cores} ${machine.cores === 1 ? 'core' : 'cores'}`,
-    ...['', ...checkLines, '', 'Looked for .NET in:', ...placeLines, ''],
+    '',
+    ...checkLines,
+    '',
+    'Looked for .NET in:',
+    ...placeLines,
+    '',
   ].join('\n');
 }

@@ -1,4 +1,4 @@
-// What `explain` found, in words.
+// This file puts what `explain` found into words.
 import type { RowView } from '../analysis/view.js';
 import { groupBy } from '../model/collections.js';
 import type { Finding } from '../model/summary.js';
@@ -12,7 +12,7 @@ const roughly = (share: number) => `${Math.round(share * 20) * 5}%`;
 
 type Result = RowView['result'];
 
-/** With its variant, if that tells it from the other. */
+/** The title includes the variant, if that tells the case from the other. */
 export function caseTitle({ title, variant, parameters }: Result, other?: Result): string {
   const own = other && other.variant !== variant ? [`(${variant})`] : [];
   return [title, ...parameters.map(({ name, text }) => `${name}=${text}`), ...own].join(' ');
@@ -22,7 +22,8 @@ export function explanationBlocks(rows: RowView[], paint: Paint): string[] {
   return rows.flatMap(({ result, summary, versus, explanation }) => {
     if (!explanation) return [];
     const other = versus?.reference.result;
-    const [own, its] = [caseTitle(result, other), other && caseTitle(other, result)];
+    const own = caseTitle(result, other);
+    const its = other && caseTitle(other, result);
     const heading = versus
       ? `${own} is ${verdictText(versus).replace(' (', () => ` than ${its} (`)}. Why ${versus.verdict === 'slower' ? own : its} takes longer:`
       : `Where the time of ${own} goes:`;

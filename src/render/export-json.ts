@@ -1,11 +1,12 @@
-// BenchmarkDotNet 0.15's JSON report. A case with no result is left out, because its readers fail on null statistics.
+// This file writes BenchmarkDotNet 0.15's JSON report. A case with no result is left out, because its readers fail on
+// null statistics.
 import { type BdnFigures, bdnFigures } from '../analysis/bdn-statistics.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { hasCaveat } from '../model/caveats.js';
 import { at } from '../model/collections.js';
 import type { CaseSummary } from '../model/summary.js';
 
-/** The version whose format this is. ResultsComparer parses the field. */
+/** This is the version whose format this is. ResultsComparer parses the field. */
 const formatVersion = '0.15.8';
 
 export function renderJson(views: TableView[], title: string, style: { brief: boolean; indented: boolean }): string {

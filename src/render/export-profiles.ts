@@ -1,4 +1,5 @@
-// Profiles for other viewers: speedscope's file format, pprof's profile.proto, and folded stacks for flame graphs.
+// This file writes profiles for other viewers: speedscope's file format, pprof's profile.proto, and folded stacks for
+// flame graphs.
 import { Function as Func, Line, Location, Profile as Pprof, Sample, StringTable, ValueType } from 'pprof-format';
 import { totalWeight, weightedStacks } from '../analysis/profile.js';
 import { at, groupBy } from '../model/collections.js';
@@ -29,13 +30,11 @@ function speedscope(all: NamedProfile[]): string {
     const frameOf = (site: Site) =>
       frames.idOf(nameAt(profile, site), { name: nameAt(profile, site), ...(site.place && { file: site.place.file }) });
     return {
-      ...{
-        type: 'sampled',
-        name,
-        unit: profile.unit === 'events' ? 'none' : profile.unit,
-        startValue: 0,
-        endValue: totalWeight(profile),
-      },
+      type: 'sampled',
+      name,
+      unit: profile.unit === 'events' ? 'none' : profile.unit,
+      startValue: 0,
+      endValue: totalWeight(profile),
       samples: stacks.map(({ sites }) => sites.map(frameOf)),
       weights: stacks.map(({ weight }) => weight),
     };

@@ -1,4 +1,4 @@
-// BenchmarkDotNet's summary table as CSV and GitHub markdown, and its CSV of measurements.
+// This file writes BenchmarkDotNet's summary table as CSV and GitHub markdown, and its CSV of measurements.
 import { stringify } from 'csv-stringify/sync';
 import { type BdnFigures, bdnFigures } from '../analysis/bdn-statistics.js';
 import type { RowView, TableView } from '../analysis/view.js';
@@ -46,7 +46,8 @@ function summaryColumns(lines: Line[], format: 'csv' | 'markdown'): Column[] {
       line.row.isReference ? onReference : value(line);
   const allocationRatio = ({ row: { summary, versus, isReference } }: Line) => {
     const base = isReference ? summary : versus?.reference.summary;
-    const [own, its] = [summary.allocatedBytes, base?.allocatedBytes];
+    const own = summary.allocatedBytes;
+    const its = base?.allocatedBytes;
     return own === undefined || its === undefined ? undefined : own / its;
   };
   const names = unique(lines.flatMap(({ row }) => row.result.parameters.map(({ name }) => name)));
@@ -133,11 +134,21 @@ export function renderCsv(views: TableView[]): string {
 
 export function renderMeasurementsCsv(views: TableView[]): string {
   const header = [
-    ...['Target', 'Target_Namespace', 'Target_Type', 'Target_Method', 'Job_Id', 'Job_Runtime', 'Job_Display', 'Params'],
+    'Target',
+    'Target_Namespace',
+    'Target_Type',
+    'Target_Method',
+    'Job_Id',
+    'Job_Runtime',
+    'Job_Display',
+    'Params',
     ...['LaunchIndex', 'IterationMode', 'IterationStage', 'IterationIndex', 'Nanoseconds', 'Operations', 'Value'].map(
       (name) => `Measurement_${name}`,
     ),
-    ...['Gen_0', 'Gen_1', 'Gen_2', 'Allocated_Bytes'],
+    'Gen_0',
+    'Gen_1',
+    'Gen_2',
+    'Allocated_Bytes',
   ];
   const rows = linesOf(views).flatMap(({ view: { table }, row, figures }) => {
     if (!figures) return [];
@@ -149,26 +160,25 @@ export function renderMeasurementsCsv(views: TableView[]): string {
       BytesAllocatedPerOperation = '',
     } = figures.memory ?? {};
     return measurementsOf(figures).map((each) => [
-      ...[
-        `${table.type}.${title}`,
-        table.namespace,
-        table.type,
-        title,
-        variant,
-        runtime,
-        variant,
-        parametersText(row, '&'),
-      ],
-      ...[
-        each.LaunchIndex,
-        each.IterationMode,
-        each.IterationStage,
-        each.IterationIndex,
-        each.Nanoseconds,
-        each.Operations,
-        each.Nanoseconds / each.Operations,
-      ],
-      ...[Gen0Collections, Gen1Collections, Gen2Collections, BytesAllocatedPerOperation],
+      `${table.type}.${title}`,
+      table.namespace,
+      table.type,
+      title,
+      variant,
+      runtime,
+      variant,
+      parametersText(row, '&'),
+      each.LaunchIndex,
+      each.IterationMode,
+      each.IterationStage,
+      each.IterationIndex,
+      each.Nanoseconds,
+      each.Operations,
+      each.Nanoseconds / each.Operations,
+      Gen0Collections,
+      Gen1Collections,
+      Gen2Collections,
+      BytesAllocatedPerOperation,
     ]);
   });
   return csv([header, ...rows]);
@@ -176,7 +186,9 @@ export function renderMeasurementsCsv(views: TableView[]): string {
 
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
-/** Nothing in the text can become markup, a link, a mention or another cell. An underscore within a word is harmless. */
+/**
+ * Nothing in the text can become markup, a link, a mention or another cell. An underscore within a word is harmless.
+ */
 export function markdownText(text: string): string {
   return oneLine(text).replace(
     /[&<>"'|*`[\]\\~$@#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)/gu,

@@ -3,7 +3,7 @@ import { renderJson } from './export-json.js';
 import { renderCsv, renderMarkdown, renderMeasurementsCsv } from './export-tables.js';
 
 export interface Exporter {
-  /** Its name on BenchmarkDotNet's command line, if it has one, and in a config. */
+  /** These are its name on BenchmarkDotNet's command line, if it has one, and its names in a config. */
   names: string[];
   suffix: string;
   render(views: TableView[], title: string): string;

@@ -8,7 +8,9 @@ import { placeText } from './il.js';
 import { sourceTextOf } from './profile.js';
 import { grouped, shareText, significant, sizeText, timeText } from './words.js';
 
-const [mostRows, mostPauses, sparkWidth] = [8, 3, 60];
+const mostRows = 8;
+const mostPauses = 3;
+const sparkWidth = 60;
 
 export function heapHeading({ ns, operations, heaps }: Heap): string {
   return `${operations === 1 ? '' : `${grouped(operations)} operations in `}${timeText(ns)}${heaps > 1 ? `, server GC with ${heaps} heaps` : ''}`;
@@ -106,7 +108,7 @@ function longestPauses(collections: Collection[]): string {
     .join(', ');
 }
 
-/** Over time, from 0 to the largest size. */
+/** Draws the heap's size over time, from 0 to the largest size. */
 function sparkline({ collections, ns }: Heap): string {
   const sizes = collections
     .filter(({ heapBytes }) => heapBytes.length > 0)

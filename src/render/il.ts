@@ -6,7 +6,7 @@ const longestStatement = 4;
 const fileName = (path: string) => path.replace(/.*[\\/]/, '');
 export const placeText = ({ file, line }: SourceLine) => `${fileName(file)}:${line}`;
 
-/** The lines of a statement, each as "; File.cs:9  text". */
+/** Returns the lines of a statement, each as "; File.cs:9  text". */
 export function sourceLines(place: SourceLine & { endLine?: number }, source: SourceText): string[] {
   const { file, line: first, endLine = first } = place;
   const count = source(place) === undefined ? 1 : Math.max(1, Math.min(endLine - first + 1, longestStatement));

@@ -1,14 +1,14 @@
 import { groupBy, unique } from '../model/collections.js';
 import { oneLine } from './words.js';
 
-/** One name a line. A case that runs under several jobs is named once, as --filter would select it. */
+/** Writes one name a line. A case that runs under several jobs is named once, as --filter would select it. */
 export function renderFlatList(names: string[]): string {
   return unique(names)
     .map((name) => `${oneLine(name)}\n`)
     .join('');
 }
 
-/** Namespaces, classes, methods and values, each under the one before. */
+/** Writes namespaces, classes, methods and values, each under the one before. */
 export function renderTree(names: string[]): string {
   const paths = unique(names).map((name) => {
     const [plain = '', values] = oneLine(name).split(/(\(.*)/, 2);

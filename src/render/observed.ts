@@ -1,4 +1,4 @@
-// The cases of `profile` and `gc`, one after another.
+// This file writes the cases of `profile` and `gc`, one after another.
 import { rankMethods } from '../analysis/profile.js';
 import type { RowView } from '../analysis/view.js';
 import type { Profile } from '../model/profile.js';

@@ -15,10 +15,15 @@ import { tableLines } from './columns.js';
 import { placeText } from './il.js';
 import { grouped, shareText, timeText } from './words.js';
 
-const [mostMethods, mostLines, mostTreeLines, contextLines] = [12, 6, 30, 4];
+const mostMethods = 12;
+const mostLines = 6;
+const mostTreeLines = 30;
+const contextLines = 4;
 
-/** Code this short is shown whole. Of longer code, only what is near a line with this share. */
-const [shortCode, notableShare] = [70, 0.005];
+/** Code this short is shown whole. */
+const shortCode = 70;
+/** Of longer code, only what is near a line with this share is shown. */
+const notableShare = 0.005;
 
 const samplers = {
   kernel: "the kernel's sampler",
@@ -47,11 +52,12 @@ export function profileAnswer(
   return `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
 }
 
-/** Blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
+/** Returns blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
 export function profileBlocks(profile: Profile, wanted: string | undefined): string[][] {
   const methods = rankMethods(profile);
   if (methods.length === 0) return [[profileAnswer(undefined, undefined)]];
-  const [source, lines] = [sourceTextOf(profile), rankLines(profile)];
+  const source = sourceTextOf(profile);
+  const lines = rankLines(profile);
   const shown = methods.slice(0, mostMethods).filter(({ self }, i) => i === 0 || self >= notableShare);
   const hotLines = lines.slice(0, mostLines).filter(({ share }) => share >= 0.01);
   const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
@@ -75,7 +81,7 @@ export function profileBlocks(profile: Profile, wanted: string | undefined): str
   ];
 }
 
-/** As deep as fits: the least share that is shown rises until it does. */
+/** The tree is as deep as fits: the least share that is shown rises until it does. */
 function treeLines(roots: CallNode[]): string[] {
   const passesOn = ({ kind, total, children: [next] }: CallNode) =>
     kind !== 'user' && next !== undefined && next.total > 0.95 * total;
@@ -84,9 +90,11 @@ function treeLines(roots: CallNode[]): string[] {
       .filter(({ total }) => total >= least)
       .flatMap((node): [number, string][] => {
         // Of a chain of framework methods that only call each other, the first stands for all.
-        let [last, skipped] = [node, 0];
+        let last = node;
+        let skipped = 0;
         for (let next = last.children[0]; next && passesOn(last) && passesOn(next); next = last.children[0])
-          [last, skipped] = [next, skipped + 1];
+          last = next;
+        skipped++;
         const name = `${'  '.repeat(Math.min(depth, 30))}${node.name}${skipped > 0 ? `, and ${skipped} more` : ''}`;
         return [[node.total, name], ...flatten(last.children, least, depth + 1)];
       });

@@ -36,7 +36,7 @@ export function renderTables(
   return `${blocks.join('\n\n').trimEnd()}\n`;
 }
 
-/** The command that a user most likely wants next. */
+/** Returns the command that a user most likely wants next. */
 export function nextStep(views: TableView[], session: Session, savedAs: string | undefined): string {
   const rows = views.flatMap((view) => view.rows);
   if (rows.some(({ result }) => result.study)) return `By instruction?  jitlens profile ${shellWord(session.target)}`;

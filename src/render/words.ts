@@ -1,4 +1,4 @@
-// Numbers and verdicts as people read them.
+// This file writes numbers and verdicts as people read them.
 import type { Comparison } from '../analysis/timing.js';
 import type { RowView } from '../analysis/view.js';
 
@@ -14,7 +14,7 @@ export function timeUnit(ns: number): { name: string; ns: number } {
   return timeUnits.find((unit) => ns >= unit.ns * 0.9995) ?? { name: 'ns', ns: 1 };
 }
 
-/** The decimals that show three significant digits. */
+/** Returns the decimals that show three significant digits. */
 export function decimalsFor(value: number): number {
   return value > 0 ? Math.min(6, Math.max(0, 2 - Math.floor(Math.log10(value * 1.0005)))) : 0;
 }
@@ -31,12 +31,12 @@ export function significant(value: number): string {
         .replace(/\.$/, '');
 }
 
-/** Exact up to a million, and then in powers of ten, as all sizes are. */
+/** Writes bytes exactly up to a million, and then in powers of ten, as all sizes are. */
 export function bytesText(bytes: number): string {
   return bytes < 1e6 ? `${bytes} B` : `${(bytes / 1e6).toFixed(2)} MB`;
 }
 
-/** Three digits, in powers of ten. */
+/** Writes a size with three digits, in powers of ten. */
 export function sizeText(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes * 1.0005)) / 3));
   return `${power === 0 ? Math.round(bytes) : significant(Number((bytes / 1000 ** power).toPrecision(3)))} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
@@ -80,12 +80,12 @@ function factor(value: number): string {
   return grouped(value, decimalsFor(value));
 }
 
-/** Why a case failed or was skipped, and its caveats. */
+/** Returns why a case failed or was skipped, and its caveats. */
 export function caveatTexts({ summary }: Pick<RowView, 'summary'>): string[] {
   return [summary.message || [], summary.caveats.map(({ text }) => text)].flat();
 }
 
-/** Text from the user's code, with nothing in it that a terminal would obey. */
+/** Returns text from the user's code, with nothing in it that a terminal would obey. */
 export function printable(text: string): string {
   return text.replace(
     /[^\P{Cc}\n]|[\u202A-\u202E\u2066-\u2069]/gu,
@@ -97,7 +97,7 @@ export function oneLine(text: string): string {
   return printable(text.replace(/\s*\n\s*/g, ' '));
 }
 
-/** An argument as it must be typed in a POSIX shell. */
+/** Returns an argument as it must be typed in a POSIX shell. */
 export function shellWord(text: string): string {
   return /^[\w./:@+-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
 }

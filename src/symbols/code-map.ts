@@ -1,9 +1,12 @@
-// Which managed code is at an address. Memory is used again, so the time matters.
+// This file says which managed code is at an address. Memory is used again, so the time matters.
 import type { JittedCode } from '../formats/jitdump.js';
 import { firstWhere, groupBy } from '../model/collections.js';
 import type { LoadedBody } from './jit-log.js';
 
-/** One body or stub. The trace knows its method and its IL; the jitdump knows its bytes, and also precompiled code. */
+/**
+ * This is one body or stub. The trace knows its method and its IL; the jitdump knows its bytes, and also precompiled
+ * code.
+ */
 export interface CodeRange {
   start: number;
   size: number;

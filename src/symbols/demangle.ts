@@ -1,4 +1,5 @@
-// C++ and Rust symbols, by the Firefox Profiler's demangler. Node 20 cannot import its WebAssembly, so that is loaded here.
+// This file demangles C++ and Rust symbols, by the Firefox Profiler's demangler. Node 20 cannot import its WebAssembly,
+// so that is loaded here.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 // @ts-expect-error: the package has types for its entry point only.

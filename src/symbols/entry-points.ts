@@ -1,4 +1,4 @@
-// What an assembly offers to run, from its metadata alone.
+// This file says what an assembly offers to run, from its metadata alone.
 import type { Assembly } from '../formats/assembly.js';
 import { isIn, tokenOf } from '../formats/metadata-schema.js';
 import type { Method } from './match.js';
@@ -14,7 +14,7 @@ export function benchmarksIn(assembly: Assembly): Method[] {
   });
 }
 
-/** The Main that the user wrote. For an async one, the entry point is a wrapper that the compiler made. */
+/** Returns the Main that the user wrote. For an async one, the entry point is a wrapper that the compiler made. */
 export function mainOf(assembly: Assembly): Method[] {
   const entry = assembly.image.entryPoint;
   if (!isIn('MethodDef', entry)) return [];

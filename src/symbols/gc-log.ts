@@ -1,4 +1,4 @@
-// The collections of a process, from the events of its threads.
+// This file works out the collections of a process, from the events of its threads.
 import { type GcEvent, gcEventOf } from '../formats/gc-events.js';
 import type { TraceEvent } from '../formats/nettrace.js';
 import type { Collection } from '../model/heap.js';

@@ -1,4 +1,4 @@
-// Which method a body is. All tiers and instantiations of a method get one name.
+// This file says which method a body is. All tiers and instantiations of a method get one name.
 import { type FrameCategory, type RowCategory, rowNames } from '../model/frame-category.js';
 import { mayBeSame } from '../model/method-key.js';
 import type { ProfiledBody } from '../model/profile.js';

@@ -1,4 +1,4 @@
-// What a trace says about the code of a process: each body, where it is, and which IL it came from.
+// This file says what a trace says about the code of a process: each body, where it is, and which IL it came from.
 import { isAbsolute } from 'node:path';
 import { Cursor } from '../formats/cursor.js';
 import {
@@ -15,11 +15,11 @@ import { covering, type Tier } from '../model/code.js';
 
 type Inlining = Extract<JitEvent, { kind: 'inlining' }>;
 
-/** Where in IL a native offset comes from. */
+/** An origin says where in the IL a native offset comes from. */
 export interface Origin {
   offset: number;
   il: number | 'prolog' | 'epilog' | undefined;
-  /** The runtime's handle of the inlined method, and the offset in that one's IL. */
+  /** This is the runtime's handle of the inlined method, and the offset in that one's IL. */
   inlined?: { method: number; il: number; since: number };
 }
 
@@ -31,11 +31,11 @@ export interface LoadedBody {
   start: number;
   size: number;
   tier: Tier | 'precompiled';
-  /** Whether it was made at run time, and has no metadata. */
+  /** This says whether it was made at run time, and has no metadata. */
   dynamic: boolean;
   loadedNs: number;
   thread: number;
-  /** The time in the JIT, without that of compilations which it set off. */
+  /** This is the time in the JIT, without that of compilations which it set off. */
   jitNs: number;
   inlining: Inlining[];
   mappings: IlMapping[];
@@ -62,7 +62,7 @@ const flagBits = { dynamic: 1, jitted: 8 };
 
 export class JitLog {
   readonly bodies: LoadedBody[] = [];
-  /** When the runtime began to list all its code, as it may at the end of a trace. */
+  /** This says when the runtime began to list all its code, as it may at the end of a trace. */
   rundownNs = Number.POSITIVE_INFINITY;
   private readonly modules = new Map<number, ModuleFile>();
   private readonly typeModules = new Map<number, number>();
@@ -139,7 +139,13 @@ function bodyOf(
   const outer = state.compiling.at(-1);
   if (outer) outer.nestedNs += spentNs;
   return {
-    ...{ method, module, token, start, size, thread, name: { type, name, signature } },
+    method,
+    module,
+    token,
+    start,
+    size,
+    thread,
+    name: { type, name, signature },
     tier: flags & flagBits.jitted ? (tierOf[(flags >> 7) & 7 || 2] ?? 'optimized') : 'precompiled',
     dynamic: (flags & flagBits.dynamic) !== 0,
     loadedNs: timeNs,
@@ -153,7 +159,7 @@ function bodyOf(
 /** The runtime cuts the plain map off at this many entries. */
 const longestMap = 7000;
 
-/** Sorted by native offset. Of several entries for one offset, the last holds. */
+/** Returns the origins, sorted by native offset. Of several entries for one offset, the last holds. */
 export function originsOf({ mappings, richChunks }: LoadedBody): Origin[] {
   const sorted = <T extends IlMapping>(all: T[]) =>
     all.map((each) => ({ ...each, offset: each.native })).sort((a, b) => a.offset - b.offset);

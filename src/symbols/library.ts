@@ -1,4 +1,4 @@
-// The assemblies in some folders, opened when they are first needed, and the references between them.
+// This file holds the assemblies in some folders, opened when they are first needed, and the references between them.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Assembly, type MethodReference } from '../formats/assembly.js';
@@ -47,7 +47,7 @@ export class Library {
     return assembly;
   }
 
-  /** Undefined for a file that is missing, native or damaged. */
+  /** Returns undefined for a file that is missing, native or damaged. */
   tryOpen(path: string): Assembly | undefined {
     try {
       return this.open(path);
@@ -66,7 +66,7 @@ export class Library {
     return names.sort().flatMap((name) => this.tryOpen(join(folder, name)) ?? []);
   }
 
-  /** What an assembly references from one folder, at any remove. */
+  /** Returns what an assembly references from one folder, at any remove. */
   neighbours(assembly: Assembly, folder: string): Assembly[] {
     const found = new Set([assembly]);
     for (const each of found) {
@@ -81,18 +81,18 @@ export class Library {
     return sources;
   }
 
-  /** The text of any line that a PDB has named so far. */
+  /** Returns the text of any line that a PDB has named so far. */
   readonly sourceText: SourceText = (place) =>
     [...this.sourceSets.values()].map((sources) => sources.text(place)).find((text) => text !== undefined);
 
-  /** Why source is missing, for the assemblies in one folder or else in any. The framework's is never there. */
+  /** Says why source is missing, for the assemblies in one folder or else in any. The framework's is never there. */
   sourceNotes(folder?: string): string[] {
     return [...this.sourceSets].flatMap(([{ path }, { notes }]) =>
       (folder === undefined ? !isFramework(path) : dirname(path) === folder) ? [...notes] : [],
     );
   }
 
-  /** Where a type is defined, following forwarders. Undefined if that assembly is not at hand. */
+  /** Finds where a type is defined, following forwarders. Returns undefined if that assembly is not at hand. */
   resolveType(from: Assembly, type: NamedType): Definition | undefined {
     if (isIn('TypeDef', type.token)) return { assembly: from, token: type.token };
     let assembly = type.token === 0 ? this.coreLibrary()[0] : this.scopeOf(from, type.token);
@@ -104,7 +104,10 @@ export class Library {
     return undefined;
   }
 
-  /** By the names in a runtime's own output. Mono names no assembly, so the user's and its core ones are tried. */
+  /**
+   * Finds a type by the names in a runtime's own output. Mono names no assembly, so the user's and its core ones are
+   * tried.
+   */
   findType(assemblyName: string, namespace: string, names: string[]): Definition | undefined {
     const key = fullName({ namespace, names });
     const likely = assemblyName ? [this.named(assemblyName) ?? []].flat() : this.likelyAssemblies();

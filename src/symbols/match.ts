@@ -1,5 +1,5 @@
-// Which methods a query means. A query may leave out the start of any name; where that makes it ambiguous,
-// the methods that it spells more exactly win.
+// This file says which methods a query means. A query may leave out the start of any name; where that makes it
+// ambiguous, the methods that it spells more exactly win.
 import type { Assembly } from '../formats/assembly.js';
 import type { NamedType, Type } from '../formats/signatures.js';
 import { matchesGlob } from '../model/glob.js';
@@ -13,11 +13,11 @@ export interface Method {
 }
 
 export interface Match extends Method {
-  /** By the name of a type parameter, the argument that the query gave it. */
+  /** This maps the name of a type parameter to the argument that the query gave it. */
   given: Map<string, TypePattern>;
 }
 
-/** What makes a match more exact, the weightiest first. */
+/** Each of these makes a match more exact, and the weightiest comes first. */
 const virtues = ['sameCase', 'wholePath', 'typeArity', 'ownName', 'methodArity', 'wholeTypes'] as const;
 type Fit = Record<(typeof virtues)[number], boolean>;
 
@@ -139,7 +139,7 @@ interface TypeContext {
   ofType: string[];
   ofMethod: string[];
   given: Match['given'];
-  /** Whether names must be whole, and in their own case. */
+  /** This says whether names must be whole, and in their own case. */
   whole: boolean;
 }
 

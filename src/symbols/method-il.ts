@@ -1,4 +1,4 @@
-// A method's IL with every token resolved to a name.
+// This file gives a method's IL with every token resolved to a name.
 import type { MethodReference, Reference } from '../formats/assembly.js';
 import type { Clause, MethodBody, Operation } from '../formats/method-body.js';
 import type { Type } from '../formats/signatures.js';
@@ -73,7 +73,7 @@ function constantText({ kind, value, targets }: Operation): string {
   if (kind === 'switch') return `(${targets.map(ilLabel).join(', ')})`;
   if (typeof value !== 'number') return String(value ?? targets.map(ilLabel));
   if (Object.is(value, -0)) return '-0';
-  // The fewest digits that give the same single.
+  // This finds the fewest digits that give the same single.
   const digits = kind === 'f32' && [6, 7, 8, 9].find((each) => Math.fround(Number(value.toPrecision(each))) === value);
   return String(digits ? Number(value.toPrecision(digits)) : value);
 }
@@ -124,14 +124,14 @@ interface Context {
   library: Library;
 }
 
-/** Undefined where it depends on a type argument, or the type's assembly is not at hand. */
+/** Returns undefined where it depends on a type argument, or the type's assembly is not at hand. */
 function isValueType(type: Type, { method, library }: Context): boolean | undefined {
   if (type.kind !== 'named') return type.kind === 'variable' ? undefined : false;
   const definition = type.isValue === undefined ? library.resolveType(method.assembly, type) : undefined;
   return type.isValue ?? definition?.assembly.isValueType(definition.token);
 }
 
-/** What an instruction calls and what it allocates. */
+/** Returns what an instruction calls and what it allocates. */
 function meaningOf(
   name: string,
   reference: Reference,

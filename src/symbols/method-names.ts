@@ -1,4 +1,4 @@
-// The names that jitlens gives to methods.
+// This file makes the names that jitlens gives to methods.
 import type { Assembly } from '../formats/assembly.js';
 import { UserError } from '../model/errors.js';
 import { type Method, matchMethods } from './match.js';
@@ -14,7 +14,7 @@ function typeName(assembly: Assembly, type: number): string {
   return namedText(assembly.namedType(type), assembly.typeParameters(type), true);
 }
 
-/** With "ref", "in" or "out" as declared. */
+/** Returns each parameter's type, with "ref", "in" or "out" as declared. */
 export function parameterTexts({ assembly, token }: Method, scope: Scope): string[] {
   const declared = assembly.parameters(token);
   return assembly
@@ -22,7 +22,7 @@ export function parameterTexts({ assembly, token }: Method, scope: Scope): strin
     .parameters.map((type, i) => typeText(type, scope).replace(/^ref\b/, declared.get(i + 1)?.direction ?? 'ref'));
 }
 
-/** From the shortest to the most exact. */
+/** Yields a method's names, from the shortest to the most exact. */
 function* candidates(method: Method): Generator<string, undefined> {
   const { assembly, token } = method;
   const type = assembly.ownerOf(token);
@@ -38,12 +38,12 @@ function* candidates(method: Method): Generator<string, undefined> {
   yield `${own}${list(false)}#0x0${token.toString(16)}`;
 }
 
-/** Such as "Shop.Cart.Add(Item,int)". It is cheap, and all but always the same as `selectingName`. */
+/** Returns a name such as "Shop.Cart.Add(Item,int)". It is cheap, and all but always the same as `selectingName`. */
 export function usualName(method: Method): string {
   return candidates(method).next().value ?? '';
 }
 
-/** The shortest full name that selects this method and no other. */
+/** Returns the shortest full name that selects this method and no other. */
 export function selectingName(method: Method): string {
   const { assembly, token } = method;
   const family = familyOf(assembly, assembly.ownerOf(token));
@@ -63,7 +63,7 @@ export function selectingName(method: Method): string {
 
 const families = new WeakMap<Assembly, Map<string, number[]>>();
 
-/** The types whose methods can have the same full name: those within outermost types of one name. */
+/** Returns the types whose methods can have the same full name: those within outermost types of one name. */
 export function familyOf(assembly: Assembly, type: number): number[] {
   const keyOf = (each: number) => assembly.namedType(each).names[0]?.replace(/`\d+$/, '') ?? '';
   let index = families.get(assembly);

@@ -1,4 +1,4 @@
-// Which file, and which function in it, is at an address of a Linux process.
+// This file says which file, and which function in it, is at an address of a Linux process.
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type ElfSymbol, readElfSymbols } from '../formats/elf.js';
@@ -8,7 +8,7 @@ import { demangle } from './demangle.js';
 
 export interface NativePlace {
   library: string;
-  /** Absent where the file is stripped. */
+  /** This is absent where the file is stripped. */
   symbol?: string;
 }
 

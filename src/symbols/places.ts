@@ -1,4 +1,4 @@
-// From the runtime's handles and IL offsets to names and source lines.
+// This file leads from the runtime's handles and IL offsets to names and source lines.
 import type { ModuleFile } from '../formats/jit-events.js';
 import { covering, type NativeInstruction, placeOf, type SourceLine } from '../model/code.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
@@ -6,7 +6,7 @@ import type { Library } from './library.js';
 import type { Method } from './match.js';
 import { usualName } from './method-names.js';
 
-/** Undefined if its assembly cannot be opened, is another build by now, or has no such method. */
+/** Returns undefined if the assembly cannot be opened, is another build by now, or has no such method. */
 export function methodAt(library: Library, module: ModuleFile | undefined, token: number): Method | undefined {
   const assembly = module?.path ? library.tryOpen(module.path) : undefined;
   if (assembly && module?.pdbGuid && !library.sources(assembly).isOfBuild(module.pdbGuid)) return undefined;

@@ -1,4 +1,4 @@
-// From the addresses of one process to methods, lines and instructions.
+// This file leads from the addresses of one process to methods, lines and instructions.
 
 import { decodeCode, withLabels } from '../isa/decode.js';
 import type { DecodedInstruction } from '../isa/x64/decoder.js';

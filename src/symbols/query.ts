@@ -1,11 +1,11 @@
-// Parses a method's name as people write it: as in C#, in IL, in a stack trace or in the JIT's listing.
+// This file parses a method's name as people write it: as in C#, in IL, in a stack trace or in the JIT's listing.
 import { UserError } from '../model/errors.js';
 import { keywords } from './type-text.js';
 
-/** One part of a dotted name. */
+/** This is one part of a dotted name. */
 export interface NameSegment {
   name: string;
-  /** Undefined where the text does not say. */
+  /** This is undefined where the text does not say. */
   arity: number | undefined;
   arguments: string[];
 }
@@ -13,7 +13,7 @@ export interface NameSegment {
 export interface TypePattern {
   path: string[];
   arguments: TypePattern[];
-  /** From the inside out: "[]", "[,]", "*", "&" or "?". */
+  /** The suffixes run from the inside out, and each is "[]", "[,]", "*", "&" or "?". */
   suffixes: string[];
 }
 
@@ -26,7 +26,7 @@ export interface Query {
 
 const longest = 4000;
 
-/** By the symbol, the names of its methods without "op_". */
+/** This maps each symbol to the names of its methods, without "op_". */
 export const operators: Record<string, string[]> = {
   '+': ['Addition', 'UnaryPlus'],
   '-': ['Subtraction', 'UnaryNegation'],
@@ -89,7 +89,7 @@ function inMetadataTerms(text: string): string {
     .replace(/\bthis\[[^\]]*\]/, 'Item');
 }
 
-/** The bracket that the last character closes. */
+/** Returns the bracket that the last character closes. */
 export function openingOf(text: string): number {
   let depth = 0;
   for (let i = text.length - 1; i >= 0; i--) {
@@ -110,7 +110,7 @@ export function splitOutside(text: string, separator: RegExp): string[] {
   return parts.map((part) => part.trim());
 }
 
-/** Also splits the names in metadata, so that both sides of a comparison are cut alike. */
+/** This also splits the names in metadata, so that both sides of a comparison are cut alike. */
 export function segmentsOf(text: string): NameSegment[] {
   if (/^\w+$/.test(text)) return [{ name: text, arity: undefined, arguments: [] }];
   return splitOutside(text, /[.:+/]/)
@@ -130,7 +130,7 @@ const aliases = new Map([
   ...Object.entries({ 'native int': 'IntPtr', 'native uint': 'UIntPtr', dynamic: 'Object' }),
 ]);
 
-/** "int" as System.Int32, and any other path as it is. */
+/** Turns "int" into System.Int32, and leaves any other path as it is. */
 export function withoutKeyword(path: string[]): string[] {
   const name = aliases.get(path.join('.'));
   return name ? ['System', name] : path;

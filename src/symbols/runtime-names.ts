@@ -1,4 +1,4 @@
-// The runtimes' own spellings of methods, as people would write them and as keys that can be compared.
+// This file gives the runtimes' own spellings of methods, as people would write them and as keys that can be compared.
 import type { RuntimeName } from '../formats/jit-events.js';
 import type { MethodKey } from '../model/code.js';
 import { openingOf, splitOutside } from './query.js';
@@ -8,24 +8,28 @@ const spellings = new Map([
   ...Object.values(keywords).map((keyword) => [keyword, keyword] as const),
   ...Object.entries(keywords).map(([name, keyword]) => [`System.${name}`, keyword] as const),
   ...Object.entries({
-    ...{ int8: 'sbyte', int16: 'short', int32: 'int', int64: 'long', float32: 'float', float64: 'double' },
-    ...{ 'unsigned int8': 'byte', 'unsigned int16': 'ushort', 'unsigned int32': 'uint', 'unsigned int64': 'ulong' },
-    ...{
-      uint8: 'byte',
-      uint16: 'ushort',
-      uint32: 'uint',
-      uint64: 'ulong',
-      ubyte: 'byte',
-      single: 'float',
-      wchar: 'char',
-    },
-    ...{
-      'native int': 'nint',
-      'native uint': 'nuint',
-      'native unsigned int': 'nuint',
-      intptr: 'nint',
-      uintptr: 'nuint',
-    },
+    int8: 'sbyte',
+    int16: 'short',
+    int32: 'int',
+    int64: 'long',
+    float32: 'float',
+    float64: 'double',
+    'unsigned int8': 'byte',
+    'unsigned int16': 'ushort',
+    'unsigned int32': 'uint',
+    'unsigned int64': 'ulong',
+    uint8: 'byte',
+    uint16: 'ushort',
+    uint32: 'uint',
+    uint64: 'ulong',
+    ubyte: 'byte',
+    single: 'float',
+    wchar: 'char',
+    'native int': 'nint',
+    'native uint': 'nuint',
+    'native unsigned int': 'nuint',
+    intptr: 'nint',
+    uintptr: 'nuint',
   }),
 ]);
 
@@ -34,7 +38,7 @@ function parameterKey(spelt: string): string {
   return /^(!!?\d+|System\.__Canon|\w+_(REF|INST|GSHAREDVT))$/.test(text) ? 'T' : (spellings.get(text) ?? '');
 }
 
-/** "N.List`1[int]" as "List<int>". */
+/** Turns "N.List`1[int]" into "List<int>". */
 export function plainType(spelt: string): string {
   return spelt
     .replace(/\b(value class|valuetype|class) /g, '')
@@ -65,7 +69,7 @@ export function keyOfEvent({ type, name, signature }: RuntimeName): MethodKey {
   return keyOf(type, name, parametersIn(signature.trim()));
 }
 
-/** With its namespace, like the names that come from metadata. */
+/** Returns the name with its namespace, like the names that come from metadata. */
 export function nameOfEvent({ type, name, signature }: RuntimeName): string {
   const namespace = /^[\w.]*\./.exec(type)?.[0] ?? '';
   const parameters = parametersIn(signature.trim()).map((each) => plainType(each.replace(/\[[\w.]+\](?=\w)/g, '')));
@@ -74,13 +78,13 @@ export function nameOfEvent({ type, name, signature }: RuntimeName): string {
 
 export interface SpeltMethod {
   key: MethodKey;
-  /** Such as "List<int>.Add(int)". */
+  /** The user sees this name, such as "List<int>.Add(int)". */
   shown: string;
-  /** Those of its type, then its own. */
+  /** The arguments of its type come first, and then its own. */
   typeArguments: string[];
 }
 
-/** "N.List`1[int]:Add(int):this" as RyuJIT writes it, or "N.List`1<int>:Add (int)" as Mono does. */
+/** Parses "N.List`1[int]:Add(int):this" as RyuJIT writes it, or "N.List`1<int>:Add (int)" as Mono does. */
 export function parseSpelt(text: string): SpeltMethod | undefined {
   const [type, call] = splitOutside(text, /:/);
   if (!type || !call?.endsWith(')')) return undefined;

@@ -1,4 +1,4 @@
-// From what the user typed to the methods to show, or to a message that helps.
+// This file leads from what the user typed to the methods to show, or to a message that helps.
 import { distance } from 'fastest-levenshtein';
 import type { Assembly } from '../formats/assembly.js';
 import { unique } from '../model/collections.js';
@@ -10,7 +10,7 @@ import { sourceNameOf, stateMachineOf } from './spellings.js';
 
 export interface Selected extends Match {
   name: string;
-  /** For a state machine that the query led to, the name of its async method or iterator. */
+  /** If the query led to a state machine, this names its async method or iterator. */
   bodyOf?: string;
 }
 
@@ -18,13 +18,13 @@ const mostMethods = 500;
 const mostSuggestions = 8;
 
 export interface Haystack {
-  /** Sets of assemblies, each of which is opened only if those before it have no match. */
+  /** These are sets of assemblies, each of which is opened only if those before it have no match. */
   places: (() => Assembly[])[];
-  /** How many of them are searched for a name without a type. */
+  /** So many of the places are searched for a name without a type. */
   nearPlaces: number;
-  /** What to call them in a message. */
+  /** A message calls the places this. */
   where: string;
-  /** Namespaces of the first place to pass over. */
+  /** The search passes over these namespaces of the first place. */
   supplied: string[];
 }
 
@@ -64,7 +64,7 @@ export function withStateMachines(found: Match[]): Selected[] {
 
 export const isSame = (a: Method, b: Method) => a.assembly === b.assembly && a.token === b.token;
 
-/** Sentences that lead to the rest of a method's code. */
+/** Returns sentences that lead to the rest of a method's code. */
 export function remarksOn(method: Selected): string[] {
   const inner = innerMethods(method).slice(0, mostSuggestions).map(selectingName);
   return [
@@ -73,7 +73,7 @@ export function remarksOn(method: Selected): string[] {
   ];
 }
 
-/** The lambdas and local functions that are written inside methods of this name. */
+/** Returns the lambdas and local functions that are written inside methods of this name. */
 function innerMethods({ assembly, token }: Method): Method[] {
   const type = assembly.ownerOf(token);
   const name = assembly.methodName(token);

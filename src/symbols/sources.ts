@@ -1,4 +1,5 @@
-// An assembly's PDB and the source files that it names. What is missing or stale costs only the source, and leaves a note.
+// This file reads an assembly's PDB and the source files that it names. What is missing or stale costs only the source,
+// and leaves a note.
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, win32 } from 'node:path';
@@ -29,7 +30,7 @@ export class Sources {
     });
   }
 
-  /** Whether the assembly is the one that a trace saw. */
+  /** Says whether the assembly is the one that a trace saw. */
   isOfBuild(pdbGuid: string): boolean {
     if (this.pdbId?.startsWith(pdbGuid) ?? true) return true;
     this.notes.add(`Source is not shown. ${this.assembly.path} has been built again since the recording.`);
@@ -55,7 +56,7 @@ export class Sources {
     return this.attempt(() => this.pdb?.localNames(method)) ?? [];
   }
 
-  /** A line of a file that `statements` has named. */
+  /** Returns a line of a file that `statements` has named. */
   text({ file, line }: SourceLine): string | undefined {
     const document = this.documents.get(file);
     if (document && !this.texts.has(file))

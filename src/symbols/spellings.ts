@@ -1,4 +1,5 @@
-// The dotted names that a method goes by: the one in metadata, and those that a C# programmer would use.
+// This file gives the dotted names that a method goes by: the one in metadata, and those that a C# programmer would
+// use.
 import type { Assembly } from '../formats/assembly.js';
 import { groupBy } from '../model/collections.js';
 import { operators } from './query.js';
@@ -8,7 +9,7 @@ const stateMachine = /^<(.+)>d(?:__\d+)?(?:`\d+)?$/;
 const closure = /^<>c(__.*)?$/;
 const operatorOf = new Map(Object.values(operators).flatMap((names) => names.map((name) => [`op_${name}`, names[0]])));
 
-/** Other ways to end the name of an accessor, an operator, a constructor or an explicit implementation. */
+/** Returns other ways to end the name of an accessor, an operator, a constructor or an explicit implementation. */
 export function otherEndings(name: string, typeName: string): string[][] {
   if (name === '.ctor') return [[typeName], ['new']];
   const parts = name.split('.');
@@ -22,14 +23,14 @@ export function otherEndings(name: string, typeName: string): string[][] {
 }
 
 export interface SourceName {
-  /** The type in whose source it was written. */
+  /** This is the type in whose source it was written. */
   home: number;
-  /** Such as ["Main", "lambda#2"], ["Sum", "Add"] for a local function, or ["Load", "MoveNext"]. */
+  /** A path is like ["Main", "lambda#2"], ["Sum", "Add"] for a local function, or ["Load", "MoveNext"]. */
   path: string[];
   role: 'lambda' | 'local function' | 'state machine' | 'main';
 }
 
-/** For a method that the C# compiler named, where its source is. */
+/** Says where the source is of a method that the C# compiler named. */
 export function sourceNameOf(assembly: Assembly, method: number, type: number): SourceName | undefined {
   const name = assembly.methodName(method);
   const kickoff = name === 'MoveNext' ? stateMachine.exec(innermost(assembly, type))?.[1] : undefined;
@@ -58,7 +59,7 @@ function homeOf(assembly: Assembly, type: number): number {
 
 const lambdaIndexes = new WeakMap<Assembly, Map<string, string[]>>();
 
-/** For each type and method name, the lambdas in it. The compiler numbers them in the order of the source. */
+/** Returns the lambdas of each type and method name. The compiler numbers them in the order of the source. */
 function lambdasOf(assembly: Assembly): Map<string, string[]> {
   let index = lambdaIndexes.get(assembly);
   if (index) return index;
@@ -78,7 +79,7 @@ function lambdasOf(assembly: Assembly): Map<string, string[]> {
   return index;
 }
 
-/** The MoveNext that holds the body of an async method or an iterator. */
+/** Returns the MoveNext that holds the body of an async method or an iterator. */
 export function stateMachineOf(assembly: Assembly, method: number): number | undefined {
   const typeName = assembly.attributeText(method, /^(Async|Iterator|AsyncIterator)StateMachineAttribute$/);
   if (typeName === undefined) return undefined;

@@ -8,16 +8,16 @@ import { keywordOf, withoutArity } from './type-text.js';
 
 export interface TypeArgument extends Definition {
   arguments: TypeArgument[];
-  /** How many times it is an array. */
+  /** The type is an array so many times over. */
   arrayDepth: number;
-  /** Its keyword or own name. All reference types share their code, and have none. */
+  /** This is a value type's keyword or own name. All reference types share their code, and have none. */
   valueName: string | undefined;
 }
 
 export interface Instantiated extends Method {
   ofType: TypeArgument[];
   ofMethod: TypeArgument[];
-  /** The type parameters that the query left open, as in "T = int". */
+  /** These are the type parameters that the query left open, as in "T = int". */
   assumed: string[];
 }
 
@@ -74,7 +74,9 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
     const { assembly, token, type } = found;
     const isValue = pattern.suffixes.length === 0 && assembly.isValueType(token);
     return {
-      ...{ assembly, token, arrayDepth: pattern.suffixes.length },
+      assembly,
+      token,
+      arrayDepth: pattern.suffixes.length,
       arguments: pattern.arguments.map((each) => findType(each, places)),
       valueName: isValue ? (keywordOf(type) ?? withoutArity(type.names.at(-1) ?? '')) : undefined,
     };

@@ -1,14 +1,14 @@
-// Types as C# writes them.
+// This file writes types as C# writes them.
 import type { NamedType, Type } from '../formats/signatures.js';
 import { bdnKeywords } from '../model/keywords.js';
 
 export const keywords: Record<string, string> = { ...bdnKeywords, Void: 'void', IntPtr: 'nint', UIntPtr: 'nuint' };
 
-/** The texts that type parameters stand for: their names, or their arguments. */
+/** A scope holds the texts that type parameters stand for: their names, or their arguments. */
 export interface Scope {
   ofType: string[];
   ofMethod: string[];
-  /** Whether to write namespaces. */
+  /** This says whether to write namespaces. */
   full?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Scales and axes.
+// This file makes scales and axes.
 import { significant, timeUnit } from '../render/words.js';
 import { type Child, svg } from './dom.js';
 
@@ -19,10 +19,11 @@ export function extent(values: (number | null | undefined)[]): [number, number] 
   return [known.reduce((a, b) => Math.min(a, b), known[0] ?? 0), known.reduce((a, b) => Math.max(a, b), known[0] ?? 1)];
 }
 
-/** From pixel `from` to pixel `to`. With `padding`, the ends get that share of room. */
+/** The scale runs from pixel `from` to pixel `to`. With `padding`, the ends get that share of room. */
 export function linear([least, most]: [number, number], from: number, to: number, padding = 0): Scale {
   const room = (most - least) * padding || (most === least ? Math.abs(most) * 0.05 || 1 : 0);
-  const [low, high] = [least < 0 ? least - room : Math.max(0, least - room), most + room];
+  const low = least < 0 ? least - room : Math.max(0, least - room);
+  const high = most + room;
   const rough = (high - low) / Math.max(4, Math.abs(to - from) / (from > to ? 44 : 90));
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
@@ -33,11 +34,12 @@ export function linear([least, most]: [number, number], from: number, to: number
   return Object.assign((value: number) => from + ((value - low) / (high - low)) * (to - from), { ticks, from, to });
 }
 
-/** Logarithmic where the values span more than the `widest` factor. */
+/** The scale is logarithmic where the values span more than the `widest` factor. */
 export function fitting(values: (number | null | undefined)[], from: number, to: number, widest = 12): Scale {
   const [least, most] = extent(values);
   if (!(least > 0 && most / least > widest)) return linear([least, most], from, to, 0.06);
-  const [low, high] = [Math.log10(least), Math.log10(most)];
+  const low = Math.log10(least);
+  const high = Math.log10(most);
   const room = (high - low) * 0.05;
   const decades = Array.from({ length: Math.ceil(high) - Math.floor(low) + 1 }, (_, i) => Math.floor(low) + i);
   const scale = (value: number) =>
@@ -59,7 +61,7 @@ export function timeTick(ns: number): string {
 
 export const ratioTick = (ratio: number) => `${ratio > 3 ? significant(ratio) : numberTick(ratio)}×`;
 
-/** Grid lines from `top` to `bottom`, with their labels beneath. */
+/** Draws grid lines from `top` to `bottom`, with their labels beneath. */
 export function xAxis(x: Scale, top: number, bottom: number, text: (value: number) => string): Child {
   return x.ticks.map((tick) => [
     svg('line', { class: 'grid', x1: x(tick), x2: x(tick), y1: top, y2: bottom }),

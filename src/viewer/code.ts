@@ -73,9 +73,13 @@ export function codeView({ code }: Page): Child {
   ];
 }
 
-/** A line of source has all its code, and an instruction its own stretch. Inlined code also has the line and the IL that call it. */
+/**
+ * A line of source has all its code, and an instruction its own stretch. Inlined code also has the line and the IL that
+ * call it.
+ */
 function belongs(each: Drawn, pointed: Drawn): boolean {
-  const [{ line, stretch, caller }, own] = [pointed.row, each.row];
+  const { line, stretch, caller } = pointed.row;
+  const own = each.row;
   if (each === pointed) return true;
   if (stretch !== undefined && own.stretch !== undefined)
     return own.stretch === stretch && (caller === undefined || !each.isMachineCode || own.line === line);

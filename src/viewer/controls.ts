@@ -2,7 +2,7 @@ import type { Link } from '../model/page.js';
 import { button, type Child, h } from './dom.js';
 import { address, addressOf, currentView, go, note, place, setting } from './route.js';
 
-/** One of a view's items, with the control that chooses another. */
+/** Returns one of a view's items, with the control that chooses another. */
 export function chosen<T extends { title: string }>(items: T[], label: string): [item: T, control: HTMLElement] {
   const index = place('of', items.length) ?? 0;
   const item = items[index] as T;
@@ -18,7 +18,7 @@ export function chosen<T extends { title: string }>(items: T[], label: string): 
   return [item, select];
 }
 
-/** Buttons of which one is pressed. `reset` names the settings that then no longer hold. */
+/** Makes buttons of which one is pressed. `reset` names the settings that then no longer hold. */
 export function choice(name: string, titles: string[], reset: string[] = []): Child {
   const current = place(name, titles.length) ?? 0;
   const cleared = Object.fromEntries(reset.map((each) => [each, undefined]));
@@ -43,7 +43,7 @@ export function search(label: string, onInput: () => void): HTMLElement {
   return input;
 }
 
-/** Whether a text has every word that is searched for. */
+/** Returns a function that says whether a text has every word that is searched for. */
 export function searched(): (text: string) => boolean {
   const words = setting('find').toLowerCase().split(/\s+/);
   return (text) => words.every((word) => text.toLowerCase().includes(word));

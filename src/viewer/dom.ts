@@ -1,4 +1,4 @@
-// Builds elements. A string always becomes a text node, so nothing in a run can be read as markup.
+// This file builds elements. A string always becomes a text node, so nothing in a run can be read as markup.
 export type Child = Node | string | false | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined>;
 

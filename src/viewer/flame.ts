@@ -6,7 +6,7 @@ import { go, place, setting } from './route.js';
 import { liveTable } from './table.js';
 
 const rowHeight = 22;
-/** Of the width on screen. Zooming in brings narrower frames back. */
+/** A frame needs this share of the width on screen. Zooming in brings narrower frames back. */
 const narrowest = 0.002;
 
 interface Frame {
@@ -20,12 +20,16 @@ interface Frame {
 }
 
 function layOut({ methods }: Flame, frames: Frames): Frame[] {
-  const [path, next] = [[] as Frame[], [0]];
+  const path: Frame[] = [];
+  const next = [0];
   return frames.depth.map((depth, index) => {
-    const [start, width] = [next[depth] ?? 0, frames.width[index] ?? 0];
+    const start = next[depth] ?? 0;
+    const width = frames.width[index] ?? 0;
     const method = methods[frames.method[index] ?? 0] as Frame['method'];
     const frame = { index, depth, start, width, first: frames.first?.[index] ?? 0, method, parent: path[depth - 1] };
-    [path[depth], next[depth], next[depth + 1]] = [frame, start + width, start];
+    path[depth] = frame;
+    next[depth] = start + width;
+    next[depth + 1] = start;
     return frame;
   });
 }

@@ -1,4 +1,4 @@
-// The report's page: its frame, and the choice of view.
+// This file draws the report's page: its frame, and the choice of view.
 import type { Page, ViewName } from '../model/page.js';
 import { codeView } from './code.js';
 import { chosen, toolbar } from './controls.js';
@@ -32,7 +32,8 @@ const page: Page = JSON.parse(document.getElementById('page')?.textContent ?? ''
 const names = (Object.keys(views) as ViewName[]).filter(
   (name) => name === 'summary' || page[name === 'timings' ? 'processes' : name].length > 0,
 );
-const [nav, main] = [h('nav', { 'aria-label': 'Views' }), h('main')];
+const nav = h('nav', { 'aria-label': 'Views' });
+const main = h('main');
 
 function draw(): void {
   const current = names.find((name) => name === currentView()) ?? 'summary';
@@ -85,7 +86,8 @@ addEventListener('resize', () => {
 });
 addEventListener('keydown', (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.activeElement?.matches('input, select')) return;
-  const [name, find] = [names[Number(event.key) - 1], document.getElementById('find')];
+  const name = names[Number(event.key) - 1];
+  const find = document.getElementById('find');
   if (name) location.hash = address(name);
   if (event.key !== '/' || !find) return;
   event.preventDefault();

@@ -1,11 +1,12 @@
-// One case beside its group: every process, every wave's ratio, and the warm-up.
+// This file draws one case beside its group: every process, every wave's ratio, and the warm-up.
 import type { Interval, Page, TimedCase } from '../model/page.js';
 import { timeText } from '../render/words.js';
 import { chart, chartWidth, fitting, linear, margin, pathOf, ratioTick, timeTick, xAxis, yAxis } from './chart.js';
 import { caption, chosen, doubts, legend, toolbar } from './controls.js';
 import { type Child, h, svg } from './dom.js';
 
-const [mostBeside, stripHeight] = [8, 64];
+const mostBeside = 8;
+const stripHeight = 64;
 
 export function processesView({ processes }: Page): Child {
   const [own, control] = chosen(processes, 'Case');

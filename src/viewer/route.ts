@@ -8,7 +8,7 @@ const settings = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ''));
 
 export const setting = (name: string) => settings().get(name) ?? '';
 
-/** A place in a list of this length, or undefined if the address names none. */
+/** Returns a place in a list of this length, or undefined if the address names none. */
 export function place(name: string, length: number): number | undefined {
   return /^\d+$/.test(setting(name)) && Number(setting(name)) < length ? Number(setting(name)) : undefined;
 }
@@ -29,7 +29,7 @@ export function go(own: Settings): void {
   location.hash = changed(own);
 }
 
-/** For what the view has drawn already. */
+/** Records in the address what the view has drawn already. */
 export function note(own: Settings): void {
   history.replaceState(null, '', changed(own));
 }

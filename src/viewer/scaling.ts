@@ -6,7 +6,7 @@ import { address } from './route.js';
 
 const height = 380;
 
-/** A shape for each colour. */
+/** Each colour has a shape of its own. */
 const shapes = [
   'M-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0',
   'M-4,-4h8v8h-8z',

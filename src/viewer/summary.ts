@@ -10,7 +10,8 @@ const signs: Record<Tone, string> = { faster: '▼', slower: '▲', same: '=', u
 export function summaryView({ summary, headline, notes }: Page): Child {
   const list = h('div');
   const redraw = () => {
-    const [cards, matches] = [h('div'), searched()];
+    const cards = h('div');
+    const matches = searched();
     const wanted = summary.filter(({ subject, text }) => matches(`${subject} ${text}`));
     replace(list, cards, inBatches(cards, wanted, answersAtOnce, card));
   };

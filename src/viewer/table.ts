@@ -19,14 +19,15 @@ const rowOf = (columns: DrawnColumn[], row: number) =>
   );
 const scrolling = (table: HTMLElement) => h('div', { class: 'scroll', tabindex: 0 }, table);
 
-/** A table that follows the view's search, and sorts by its headers. Call `redraw` when the search changes. */
+/** Makes a table that follows the view's search, and sorts by its headers. Call `redraw` when the search changes. */
 export function liveTable(columns: DrawnColumn[]): { element: HTMLElement; redraw(): void } {
   const element = h('div');
   const all = [...(columns[0]?.cells ?? []).keys()];
   const texts = all.map((row) => columns.map(({ cells }) => cells[row]).join(' '));
   const redraw = () => {
     const [, minus, number] = /^(-?)(\d+)$/.exec(setting('sort')) ?? [];
-    const [sorted, matches] = [columns[Number(number)], searched()];
+    const sorted = columns[Number(number)];
+    const matches = searched();
     const rows = all.filter((row) => matches(texts[row] ?? ''));
     if (sorted) rows.sort(orderBy(sorted, minus ? -1 : 1));
     const headers = columns.map((column, i) => {
@@ -58,7 +59,7 @@ function orderBy({ keys, cells }: Column, direction: number): (a: number, b: num
   return (a, b) => Number(keys[a] === null) - Number(keys[b] === null) || direction * ((keys[a] ?? 0) - (keys[b] ?? 0));
 }
 
-/** As the terminal prints them. */
+/** Draws the blocks as the terminal prints them. */
 export function blocks(all: Block[]): Child {
   return all.map((block) => {
     if (Array.isArray(block)) return block.map((line) => h('p', {}, line));

@@ -6,7 +6,7 @@ import { type Child, h, replace, svg } from './dom.js';
 import { blocks } from './table.js';
 
 const heaps = ['gen 0', 'gen 1', 'gen 2', 'large objects', 'pinned'];
-/** From the bottom: what changes least comes first. */
+/** The areas are stacked from the bottom, and what changes least comes first. */
 const stacking = [4, 3, 2, 1, 0];
 const rows = { heapTop: 44, heapBottom: 250, pauseTop: 292, pauseBottom: 390 };
 

@@ -1,4 +1,5 @@
-// What became of each call in the IL. The JIT's inlining events name no call site, so they are shared out by callee.
+// This file says what became of each call in the IL. The JIT's inlining events name no call site, so they are shared
+// out by callee.
 
 import { foldsToConstant, intrinsicForm } from '../../isa/intrinsics.js';
 import { isHousekeeping, withoutFarCallRegister } from '../../isa/x64/syntax.js';

@@ -1,4 +1,4 @@
-// Marks the instructions that a reader should notice.
+// This file marks the instructions that a reader should notice.
 
 import { classifyCode, isDevirtualizationGuard } from '../../isa/classify.js';
 import { innermostLoops, successorsOf } from '../../isa/control-flow.js';

@@ -1,4 +1,4 @@
-// Which machine code an IL instruction became. Optimized code is mapped by statement, and only roughly.
+// This file says which machine code an IL instruction became. Optimized code is mapped by statement, and only roughly.
 
 import { ilFlow } from '../../isa/control-flow.js';
 import { covering, type MethodIl, type NativeBody, type NativeInstruction } from '../../model/code.js';
@@ -6,13 +6,13 @@ import { groupBy, unique } from '../../model/collections.js';
 import { canContinue } from '../../model/instruction.js';
 
 export interface Sites {
-  /** The code of the statement that holds an IL offset. */
+  /** Returns the code of the statement that holds an IL offset. */
   codeAt(offset: number): NativeInstruction[];
-  /** Whether any code is left of the straight run of IL that holds an offset. */
+  /** Says whether any code is left of the straight run of IL that holds an offset. */
   isAlive(offset: number): boolean;
-  /** Whether two IL offsets lie in one straight run. */
+  /** Says whether two IL offsets lie in one straight run. */
   areTogether(a: number, b: number): boolean;
-  /** False for the part of a method that its OSR body leaves out. */
+  /** Returns false for the part of a method that its OSR body leaves out. */
   isCovered(offset: number): boolean;
 }
 

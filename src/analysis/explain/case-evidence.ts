@@ -1,4 +1,5 @@
-// What is known of one case, in the terms in which causes are weighed. Times are nanoseconds per operation.
+// This file gathers what is known of one case, in the terms in which causes are weighed. Times are nanoseconds per
+// operation.
 import { type ClassifiedInstruction, classifiedInstructions } from '../../isa/classify.js';
 import type { SourceLine } from '../../model/code.js';
 import { at, groupBy } from '../../model/collections.js';

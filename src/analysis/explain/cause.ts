@@ -1,4 +1,4 @@
-// What each cause is given and gives, and the reasoning that several share.
+// This file defines what each cause is given and gives, and the reasoning that several share.
 
 import type { ClassifiedInstruction } from '../../isa/classify.js';
 import { innermostLoops, successorsOf } from '../../isa/control-flow.js';
@@ -74,7 +74,9 @@ export interface HotLoop {
   code: ClassifiedInstruction[];
 }
 
-/** Returns the innermost loop around the instruction that runs most often, unless code outside it runs nearly as often. */
+/**
+ * Returns the innermost loop around the instruction that runs most often, unless code outside it runs nearly as often.
+ */
 export function hotLoop(side: CaseEvidence): HotLoop | undefined {
   const least = Math.max(counting.fewestLoopRounds, counting.usualPathShare * hottest(side));
   const hot = side.executed.filter(({ weight }) => weight >= least).sort((a, b) => b.weight - a.weight);

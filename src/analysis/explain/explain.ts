@@ -1,4 +1,4 @@
-// Weighs every cause, and ranks those that account for a good part of a difference.
+// This file weighs every cause, and ranks those that account for a good part of a difference.
 
 import type { CaseResult } from '../../model/run.js';
 import type { CaseSummary, Cause, Explanation, Finding } from '../../model/summary.js';
@@ -25,7 +25,10 @@ import { ranking } from './thresholds.js';
 import { vectorization } from './vectorization.js';
 import { waiting } from './waiting.js';
 
-/** The order runs from the specific to the general. No time is given out twice, so each gets at most what those before it have left. */
+/**
+ * The order runs from the specific to the general. No time is given out twice, so each gets at most what those before
+ * it have left.
+ */
 const causes: Record<Cause, (question: Question) => Answer> = {
   'dead-code': deadCode,
   exceptions,

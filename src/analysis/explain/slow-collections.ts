@@ -1,5 +1,5 @@
-// The one definition of why garbage collections are slow.
-// `gc` applies it to a program or one of its loops, and `explain` to what one case has beyond another.
+// This file holds the one definition of why garbage collections are slow. `gc` applies it to a program or one of its
+// loops, and `explain` to what one case has beyond another.
 import { triggerOf } from '../../model/gc-reasons.js';
 import type { Allocated, Collection } from '../../model/heap.js';
 import { sum } from '../../stats/moments.js';
@@ -52,7 +52,9 @@ export function collectorLoad(
   };
 }
 
-/** Returns what `own` has beyond `other`. The allocated bytes stay whole, since the other bytes are judged against them. */
+/**
+ * Returns what `own` has beyond `other`. The allocated bytes stay whole, since the other bytes are judged against them.
+ */
 export function loadBeyond(own: CollectorLoad, other: CollectorLoad): CollectorLoad {
   const beyond = (figure: Exclude<keyof CollectorLoad, 'allocatedBytes'>) => Math.max(0, own[figure] - other[figure]);
   return {

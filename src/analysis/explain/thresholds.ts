@@ -1,5 +1,5 @@
-// Every number by which `explain` and `gc` judge evidence, each with its reason.
-// They were tuned on examples/causes/. After a change, run test/replay/causes.test.ts and "npm run benchmarks -- causes".
+// This file holds every number by which `explain` and `gc` judge evidence, each with its reason. They were tuned on
+// examples/causes/. After a change, run test/replay/causes.test.ts and "npm run benchmarks -- causes".
 
 /** These decide which causes are reported, and in which order. */
 export const ranking = {
@@ -51,7 +51,9 @@ export const counting = {
   fewestAddedInstructions: 0.5,
   /** With this many times the rounds of the faster case, the slower one is another algorithm and not the same loop. */
   otherAlgorithmRounds: 8,
-  /** Instructions that take this many times as long as the faster case's are slow for a reason other than their number. */
+  /**
+   * Instructions that take this many times as long as the faster case's are slow for a reason other than their number.
+   */
   slowestOrdinaryPace: 3,
 };
 
@@ -68,7 +70,9 @@ export const vectorizing = {
   leastShare: 0.04,
   /** The slower case counts as scalar if the faster one's share is this many times its own. */
   scalarShareRatio: 3,
-  /** The faster case must also run this many times the vector instructions. Otherwise the slower just does more besides. */
+  /**
+   * The faster case must also run this many times the vector instructions. Otherwise the slower just does more besides.
+   */
   scalarCountRatio: 2,
   /** Widths double, and a mean over mixed code falls a little short of that. */
   widerRatio: 1.7,
@@ -95,11 +99,16 @@ export const collecting = {
   survivingShare: 0.25,
   /** Below this share of promoted bytes, it is fair to say that little survives. */
   dyingShare: 0.1,
-  /** Older objects are named once they hold this share of the survivors, or scanning them takes this share of the pauses. */
+  /**
+   * Older objects are named once they hold this share of the survivors, or scanning them takes this share of the
+   * pauses.
+   */
   olderObjectsShare: 1 / 3,
   /** Fewer collections than this are not frequent. */
   fewestFrequentCollections: 5,
-  /** Survivors cost time only in pauses, so they are blamed only if pauses are this share of the extra time in memory. */
+  /**
+   * Survivors cost time only in pauses, so they are blamed only if pauses are this share of the extra time in memory.
+   */
   pausedShareOfMemoryTime: 0.3,
   /** Sampling blurs the bytes of a type, so extra boxes count only if they are this share of all the boxes. */
   leastExtraBoxedShare: 0.25,

@@ -1,4 +1,5 @@
-// From how often each address ran to counts, hits and calls. Stepping and callgrind both end here, so that they mean the same.
+// This file leads from how often each address ran to counts, hits and calls. Stepping and callgrind both end here, so
+// that they mean the same.
 import { effectsOf, type InstructionEffects } from '../../isa/x64/decoder.js';
 import type { Counts, Misses } from '../../model/counts.js';
 import { readMemory } from '../../runtimes/probe-client/commands.js';
@@ -7,19 +8,19 @@ import type { Body } from '../../symbols/process-symbols.js';
 import { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows, type Stacks } from '../recording/stacks.js';
 
-/** By address. */
+/** The keys are addresses. */
 export type Tally = Map<number, { runs: number } & Partial<Misses>>;
 
 export const missNames = ['l1Misses', 'cacheMisses', 'branchMisses'] as const;
 
-/** What a benchmark's process gave. */
+/** This is what a benchmark's process gave. */
 export interface Trace {
   /** Each is of so many operations, and includes the harness. */
   repeats: Tally[];
   operations: number;
-  /** The harness alone, making no call. */
+  /** This is the harness alone, making no call. */
   idle: Tally;
-  /** Where the calling loop enters the benchmark, which may be a stub that its real callers go around. */
+  /** The calling loop enters the benchmark here, which may be a stub that its real callers go around. */
   entry: number;
   effects: Map<number, InstructionEffects>;
 }
@@ -34,7 +35,7 @@ export async function readEffects(probe: Probe, tallies: Tally[]): Promise<Trace
 
 const latest = Number.POSITIVE_INFINITY;
 
-/** Without the harness, and with a rep instruction counted once each time that it is reached, as a CPU counts it. */
+/** Leaves out the harness, and counts a rep instruction once each time that it is reached, as a CPU counts it. */
 export function ownPart(tally: Tally, { idle, entry, effects }: Trace, { symbols }: Stacks): Tally {
   const own: Tally = new Map();
   for (const [address, costs] of tally) {
@@ -88,15 +89,19 @@ export function hitsOf(
   };
 }
 
-/** An OSR body is entered from its own method, and a first instruction that heads a loop runs more often than its method. */
+/**
+ * An OSR body is entered from its own method, and a first instruction that heads a loop runs more often than its
+ * method.
+ */
 function isEntry({ code, kind, tier, instructions }: Body, address: number): boolean {
   const isMethod = (kind === 'user' || kind === 'framework') && tier !== 'osr';
   return isMethod && address === code.start && !instructions.some(({ targets }) => targets.includes(0));
 }
 
-/** The share of the instructions that ran in code which the JIT had not optimized yet. */
+/** Returns the share of the instructions that ran in code which the JIT had not optimized yet. */
 export function unoptimizedShare(tally: Tally, { symbols }: Stacks): number {
-  let [all, unoptimized] = [0, 0];
+  let all = 0;
+  let unoptimized = 0;
   for (const [address, { runs }] of tally) {
     const { tier, kind } = symbols.bodyAt(address, latest) ?? {};
     all += runs;

@@ -104,7 +104,9 @@ function visitThreadSamples(evidence: IndexedRecording, visit: SampleVisitor): v
   const isCompiling = compilingThreads(evidence);
   let nextPause = 0;
 
-  /** EventPipe cannot sample during a collection, so each pause is one sample of its exact length. Returns their sum. */
+  /**
+   * EventPipe cannot sample during a collection, so each pause is one sample of its exact length. Returns their sum.
+   */
   const visitPausesUntil = (endNs: number) => {
     let pausedNs = 0;
     for (let pause = gc.pauses[nextPause]; pause && pause.offset < endNs; pause = gc.pauses[++nextPause]) {

@@ -1,4 +1,4 @@
-// Which part of a stack is the user's concern.
+// This file says which part of a stack is the user's concern.
 import type { Subject } from '../../model/case.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
 import { rows } from './stacks.js';
@@ -15,7 +15,9 @@ const callingMethods = ['JitlensLoop', 'Run', 'Time'];
 /** This keeps all stacks but those of jitlens's own hook. */
 export const wholeProgram: Focus = (frames) => (frames.some(isHarness) ? undefined : frames);
 
-/** Keeps what the benchmark itself calls, and all that other threads do. `root` is its frame, for stacks that lack it. */
+/**
+ * Keeps what the benchmark itself calls, and all that other threads do. `root` is its frame, for stacks that lack it.
+ */
 export function benchmarkCalls({ hooks }: Subject, root: Frame): Focus {
   const hookTokens = [hooks.IterationSetup?.token, hooks.IterationCleanup?.token];
   return (frames) => {

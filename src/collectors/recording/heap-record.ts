@@ -1,4 +1,4 @@
-// The collections and the allocation samples of a recording, for the whole and for each loop of Main.
+// This file gathers the collections and the allocation samples of a recording, for the whole and for each loop of Main.
 import { type AllocationEvent, readAllocationEvent } from '../../formats/gc-events.js';
 import { readNettrace } from '../../formats/nettrace.js';
 import { chunksOf } from '../../host/files.js';
@@ -19,11 +19,11 @@ import { isManaged } from './stacks.js';
 
 export interface HeapFacts {
   operations: number;
-  /** Where the time that counts is less than the windows. */
+  /** This is given where the time that counts is less than the windows. */
   ns?: number;
-  /** The bytes that the process itself counted. */
+  /** These are the bytes that the process itself counted. */
   countedBytes?: number | undefined;
-  /** The bytes that one thread counted. They stand for all unless the samples show more. */
+  /** These are the bytes that one thread counted. They stand for all unless the samples show more. */
   threadBytes?: number | undefined;
   main?: MainLoops;
   ticks?: Tick[];
@@ -85,7 +85,8 @@ export function heapRecord(
   const main = facts.main?.loops.length ? facts.main : undefined;
   const framesOf = eventStacks(evidence);
   const valueTypes = new Set<string>();
-  const [builder, whole] = [new ProfileBuilder(), new Tally(valueTypes)];
+  const builder = new ProfileBuilder();
+  const whole = new Tally(valueTypes);
   const perLoop = main?.loops.map(() => new Tally(valueTypes)) ?? [];
   const typeFrames = new Map<number, Frame>();
   const known = new WeakMap<readonly Frame[], { stack: number; loop: number | undefined } | undefined>();
@@ -147,13 +148,11 @@ export function heapRecord(
       growthIn(own, facts.ticks ?? [], figure),
     );
     return {
-      ...{
-        file,
-        firstLine,
-        lastLine,
-        fromNs: (own[0]?.offset ?? originNs) - originNs,
-        toNs: (own.at(-1)?.endNs ?? originNs) - originNs,
-      },
+      file,
+      firstLine,
+      lastLine,
+      fromNs: (own[0]?.offset ?? originNs) - originNs,
+      toNs: (own.at(-1)?.endNs ?? originNs) - originNs,
       ...(young !== undefined && { youngBytes: young + gen0 + gen1 }),
       ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
       ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
@@ -182,13 +181,14 @@ export function heapRecord(
   };
 }
 
-/** How much a counter grew during the segments, by straight lines between the ticks. */
+/** Returns how much a counter grew during the segments, by straight lines between the ticks. */
 function growthIn(segments: LoopSegment[], ticks: Tick[], figure: 'allocatedBytes' | 'pageFaults'): number | undefined {
   if (ticks[0]?.[figure] === undefined) return undefined;
   const valueAt = (timeNs: number) => {
     const before = covering(ticks, timeNs) ?? ticks[0];
     const after = ticks[ticks.indexOf(before as Tick) + 1];
-    const [from = 0, to = from] = [before?.[figure], after?.[figure]];
+    const from = before?.[figure] ?? 0;
+    const to = after?.[figure] ?? from;
     return before && after
       ? from + ((to - from) * Math.max(0, timeNs - before.offset)) / (after.offset - before.offset)
       : from;

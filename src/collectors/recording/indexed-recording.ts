@@ -1,4 +1,4 @@
-// The first pass over a recording: all that must be known before a sample can be named.
+// This file makes the first pass over a recording: all that must be known before a sample can be named.
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { readJitdump, readPerfMap } from '../../formats/jitdump.js';
@@ -38,7 +38,9 @@ export function readPerfRecords(
 /** `folders` hold assemblies that the recording may not name. */
 export function indexRecording(recording: Recording, folders: string[] = []): IndexedRecording {
   const { trace, jitdump, perfMap, samples, pid } = recording;
-  const [log, gc, caveats] = [new JitLog(), new GcLog(), [...recording.caveats]];
+  const log = new JitLog();
+  const gc = new GcLog();
+  const caveats = [...recording.caveats];
   const span: [number, number] = [Number.POSITIVE_INFINITY, 0];
   const seen = (timeNs: number) => {
     span[0] = Math.min(span[0], timeNs);
@@ -58,9 +60,11 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
         );
   gc.settle();
 
-  const [mappings, threadNames] = [[...(samples?.mappings ?? recording.mappings ?? [])], new Map(samples?.threads)];
+  const mappings = [...(samples?.mappings ?? recording.mappings ?? [])];
+  const threadNames = new Map(samples?.threads);
   const switches: IndexedRecording['switches'] = [];
-  let [lostSamples, throttles] = [0, 0];
+  let lostSamples = 0;
+  let throttles = 0;
   const perfInfo = readPerfRecords(recording, (record) => {
     if (record.kind === 'map' && record.pid === pid) mappings.push(record);
     else if (record.kind === 'name') threadNames.set(record.thread, record.name);
@@ -111,10 +115,13 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
   };
 }
 
-/** From when the JIT turned to a program's own assembly until its exit. Tracing makes the runtime's start and end far longer than they are. */
+/**
+ * Narrows a recording to the time from when the JIT turned to a program's own assembly until its exit. Tracing makes
+ * the runtime's start and end far longer than they are.
+ */
 export function duringMain(evidence: IndexedRecording, assembly: string, exitNs: number | undefined): IndexedRecording {
   const { log } = evidence.stacks.symbols;
-  const [[startNs, endNs] = [0, 0]] = evidence.windows;
+  const [startNs, endNs] = evidence.windows[0] ?? [0, 0];
   const own = log.bodies.filter(({ module }) => basename(log.moduleOf(module)?.path ?? '') === basename(assembly));
   const firstNs = own.reduce((first, { loadedNs, jitNs }) => Math.min(first, loadedNs - jitNs), endNs);
   return {
@@ -125,7 +132,10 @@ export function duringMain(evidence: IndexedRecording, assembly: string, exitNs:
 
 const traceFlushNs = 110e6;
 
-/** Just before the rundown, the main thread waits for the thread that writes the trace, which looks up ten times a second. */
+/**
+ * Just before the rundown, the main thread waits for the thread that writes the trace, which looks up ten times a
+ * second.
+ */
 function shutdownOf({ switches, recording }: IndexedRecording, rundownNs: number): number {
   const waits = switches.filter(
     ({ thread, to, timeNs }) => thread === recording.pid && to === 'waiting' && timeNs < rundownNs,
@@ -134,7 +144,7 @@ function shutdownOf({ switches, recording }: IndexedRecording, rundownNs: number
   return rundownNs - lastNs < traceFlushNs ? lastNs : rundownNs;
 }
 
-/** The first of the windows, which are in order and apart, that does not end before a moment. */
+/** Returns the first of the windows, which are in order and apart, that does not end before a moment. */
 function windowFrom(windows: [number, number][], timeNs: number): number {
   return firstWhere(0, windows.length, (i) => (windows[i]?.[1] ?? 0) >= timeNs);
 }

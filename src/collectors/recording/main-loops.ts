@@ -1,4 +1,4 @@
-// When each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
+// This file says when each loop of Main ran. Every stack that passes through Main says where Main was at that moment.
 
 import { ilFlow, outermostLoops, successorsOf } from '../../isa/control-flow.js';
 import { covering } from '../../model/code.js';
@@ -11,7 +11,7 @@ import { isSame } from '../../symbols/select.js';
 import { stateMachineOf } from '../../symbols/spellings.js';
 
 export interface MainLoop {
-  /** IL offsets, both inside. */
+  /** These are IL offsets, both inside. */
   first: number;
   last: number;
   file: string;
@@ -19,14 +19,17 @@ export interface MainLoop {
   lastLine: number;
 }
 
-/** A stretch of time in one loop, or in none (-1). `offset` is its start. */
+/** This is a stretch of time in one loop, or in none (-1). `offset` is its start. */
 export interface LoopSegment {
   offset: number;
   endNs: number;
   loop: number;
 }
 
-/** Between sightings in different places, each gets half of the gap but no more than this. The rest was spent waiting, who knows where. */
+/**
+ * Between sightings in different places, each gets half of the gap but no more than this. The rest was spent waiting,
+ * who knows where.
+ */
 const reachNs = 3e6;
 
 export class MainLoops {
@@ -41,7 +44,7 @@ export class MainLoops {
     this.loops = this.main ? loopsOf(this.main, library) : [];
   }
 
-  /** The loop that a stack is in: -1 elsewhere in Main, and undefined if the stack does not tell. */
+  /** Returns the loop that a stack is in: -1 elsewhere in Main, and undefined if the stack does not tell. */
   loopOf(frames: readonly Frame[]): number | undefined {
     const { il } = frames.find(({ body }) => this.main && body?.method && isSame(body.method, this.main)) ?? {};
     return il === undefined ? undefined : this.loops.findIndex(({ first, last }) => il >= first && il <= last);
@@ -57,7 +60,9 @@ export class MainLoops {
     const { times, places } = this;
     const segments: LoopSegment[] = [];
     for (const i of Uint32Array.from(times.keys()).sort((a, b) => at(times, a) - at(times, b))) {
-      const [timeNs, loop, last] = [at(times, i), at(places, i), segments.at(-1)];
+      const timeNs = at(times, i);
+      const loop = at(places, i);
+      const last = segments.at(-1);
       if (last?.loop === loop) {
         last.endNs = timeNs;
         continue;
@@ -75,14 +80,15 @@ export function loopAt(segments: LoopSegment[], timeNs: number): number {
   return segment && timeNs <= segment.endNs ? segment.loop : -1;
 }
 
-/** The outermost ones, in the order of the source. Without a PDB they have no lines, and are of no use. */
+/** Returns the outermost ones, in the order of the source. Without a PDB they have no lines, and are of no use. */
 function loopsOf({ assembly, token }: Method, library: Library): MainLoop[] {
   const operations = assembly.body(token)?.operations ?? [];
   const steps = operations.map((operation) => ({ ...operation, flow: ilFlow(operation) }));
   const statements = library.sources(assembly).statements(token);
   const loops = outermostLoops(successorsOf(steps)).flatMap((members) => {
     const offsets = members.map((i) => at(operations, i).offset).sort((a, b) => a - b);
-    const [first = 0, last = 0] = [offsets[0], offsets.at(-1)];
+    const first = at(offsets, 0);
+    const last = at(offsets, offsets.length - 1);
     const places = statements.flatMap(({ offset, place }) => (place && offset >= first && offset <= last ? place : []));
     const [top] = places.sort((a, b) => a.line - b.line);
     const lastLine = places.reduce((line, place) => Math.max(line, place.endLine), 0);

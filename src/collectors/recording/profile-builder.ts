@@ -24,7 +24,9 @@ export class ProfileBuilder {
   private readonly focusedStacks = new WeakMap<readonly Frame[], number>();
   private readonly stacks: Profile['stacks'] = { parent: [], site: [], weight: [] };
 
-  /** Adds the part of a sample's stack that the focus keeps, and says whether there was any. A builder has one focus. */
+  /**
+   * Adds the part of a sample's stack that the focus keeps, and says whether there was any. A builder has one focus.
+   */
   addSample({ frames, weight }: Sample, focus: Focus): boolean {
     let stack = this.focusedStacks.get(frames);
     if (stack === undefined) {

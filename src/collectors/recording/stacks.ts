@@ -1,4 +1,4 @@
-// From a stack of addresses to the frames that a user should see.
+// This file leads from a stack of addresses to the frames that a user should see.
 
 import { pointerArgument } from '../../isa/x64/idioms.js';
 import { covering } from '../../model/code.js';
@@ -30,7 +30,9 @@ export type Leaf = 'timer' | 'exact' | 'return';
 
 export class Stacks {
   private readonly natives = new Map<string, Frame>();
-  /** Unoptimized code handed over to an OSR body at these addresses. It stays on the stack there, whatever runs later. */
+  /**
+   * Unoptimized code handed over to an OSR body at these addresses. It stays on the stack there, whatever runs later.
+   */
   private readonly patchpoints = new Set<number>();
   private readonly allocators = new Set<number>();
 
@@ -75,7 +77,10 @@ export class Stacks {
     return frame;
   }
 
-  /** The runtime has no symbols. What a method that allocates calls in it, with a constant type as the first argument, is its allocator. */
+  /**
+   * The runtime has no symbols. What a method that allocates calls in it, with a constant type as the first argument,
+   * is its allocator.
+   */
   private callsAllocator({ decoded, instructions, method }: Body, offset: number): boolean {
     const call = covering(decoded, offset);
     if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;

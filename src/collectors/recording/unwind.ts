@@ -25,7 +25,10 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
     const call = body && address !== undefined ? covering(body.decoded, address - 1 - body.code.start) : undefined;
     return body && call?.flow === 'call' && body.code.start + call.offset + call.bytes === address ? body : undefined;
   };
-  /** Says whether a return address at this slot fits the frame pointer that the sample has. Dead ones lie about on a stack. */
+  /**
+   * Says whether a return address at this slot fits the frame pointer that the sample has. Dead ones lie about on a
+   * stack.
+   */
   const isLive = (slot: number): boolean => {
     const shape = returnsInto(wordAt(slot))?.shape;
     return shape?.framePointer

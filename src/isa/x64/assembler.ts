@@ -1,5 +1,5 @@
-// Assembles the few forms of Intel syntax that jitlens's stubs use, with iced-x86. Operands are 64 bits wide unless
-// marked `byte`, and `[rip+N]` is the place N bytes from the start of the code.
+// This file assembles the few forms of Intel syntax that jitlens's stubs use, with iced-x86. Operands are 64 bits wide
+// unless marked `byte`, and `[rip+N]` is the place N bytes from the start of the code.
 import { iced } from './decoder.js';
 
 const { Code, Encoder, Instruction, MemoryOperand, Register } = iced;

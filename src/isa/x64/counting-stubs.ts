@@ -1,4 +1,4 @@
-// The machine code that counting needs in the measured process. probe/Stubs.cs runs it.
+// This file holds the machine code that counting needs in the measured process. probe/Stubs.cs runs it.
 import { type Assembled, assemble } from './assembler.js';
 
 export const mostSteps = 200_000;

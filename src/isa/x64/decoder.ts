@@ -1,4 +1,4 @@
-// x64 machine code, decoded by iced-x86 and written as RyuJIT writes it. Loading this file takes some time.
+// This file decodes x64 machine code with iced-x86, and writes it as RyuJIT does. Loading it takes some time.
 import { createRequire } from 'node:module';
 import type { Flow } from '../../model/instruction.js';
 

@@ -1,4 +1,5 @@
-// The sequences of x64 instructions that the runtimes emit for one purpose. They follow the System V convention.
+// This file recognises the sequences of x64 instructions that the runtimes emit for one purpose. They follow the System
+// V convention.
 import type { DecodedInstruction } from './decoder.js';
 import { farCallRegister } from './syntax.js';
 

@@ -1,4 +1,4 @@
-// How a body of x64 code keeps its stack frame, from its prolog and epilogs.
+// This file says how a body of x64 code keeps its stack frame, from its prolog and epilogs.
 import type { DecodedInstruction } from './decoder.js';
 
 export interface FrameShape {

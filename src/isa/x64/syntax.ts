@@ -1,5 +1,5 @@
-// What the text of one x64 instruction says. The JIT's listing and decoder.ts write the same Intel syntax.
-// This file does not load the decoder, so a saved run can be read without it.
+// This file says what the text of one x64 instruction says. The JIT's listing and decoder.ts write the same Intel
+// syntax. This file does not load the decoder, so a saved run can be read without it.
 import type { Flow, InstructionText, OperationKind } from '../../model/instruction.js';
 
 const flowPatterns: [RegExp, Flow][] = [

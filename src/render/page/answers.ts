@@ -1,4 +1,4 @@
-// The verdicts and causes in words, each with the links to its evidence.
+// This file puts the verdicts and causes into words, each with the links to its evidence.
 import { valueIn } from '../../model/counter-names.js';
 import type { AnswerCard, Link, Tone } from '../../model/page.js';
 import type { Cause, Finding } from '../../model/summary.js';
@@ -13,7 +13,7 @@ import { timeOf } from './timings.js';
 
 const order: Tone[] = ['failed', 'slower', 'faster', 'unclear', 'plain', 'same'];
 
-/** For the causes that samples of time do not show best: the measure that does, and the views. */
+/** Samples of time do not show these causes best, so each names the measure that does, and the views. */
 const evidenceOf: Partial<Record<Cause, [measure: string, ...Kind[]]>> = {
   allocation: ['Bytes', 'bytes', 'gc'],
   boxing: ['Bytes', 'bytes'],

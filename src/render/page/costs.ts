@@ -1,4 +1,4 @@
-// What each line and instruction costs, in one shape for samples and for counts.
+// This file says what each line and instruction costs, in one shape for samples and for counts.
 import { costsOf, lineHits, stepsOf } from '../../analysis/hits.js';
 import { annotate, type RankedMethod, rankLines, rankMethods, type Shares } from '../../analysis/profile.js';
 import type { SourceLine } from '../../model/code.js';
@@ -15,7 +15,7 @@ export type CostedLine = SourceLine & { values: number[] };
 export interface CostedBody {
   body: ProfiledBody;
   lines: CostedLine[];
-  /** By offset. */
+  /** The keys are offsets. */
   instructions: Map<number, number[]>;
 }
 
@@ -26,7 +26,7 @@ export interface Costed {
   captions: { body: string; lines: string };
   text(value: number): string;
   lines: CostedLine[];
-  /** The weightiest first. Each is worked out when it is wanted. */
+  /** The weightiest body comes first. Each is worked out when it is wanted. */
   bodies: { body: ProfiledBody; costs(): CostedBody }[];
 }
 

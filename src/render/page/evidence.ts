@@ -1,4 +1,4 @@
-// Adds to a page what was recorded of one case, and notes the links to it.
+// This file adds to a page what was recorded of one case, and notes the links to it.
 import type { Weighed } from '../../analysis/call-tree.js';
 import { observedOf } from '../../analysis/observed.js';
 import { totalWeight } from '../../analysis/profile.js';
@@ -65,7 +65,7 @@ function timelineOf(heap: Heap): Omit<Timeline, 'title' | 'blocks'> {
   };
 }
 
-/** Per operation, where that is known. */
+/** The whole weight is that of one operation, where that is known. */
 function weighed({ seen, summary }: PageSubject, kind: 'cpu' | 'bytes'): (Weighed & { isScaled: boolean }) | undefined {
   const profile = kind === 'cpu' ? seen.profile : seen.heap?.allocations;
   if (!profile || totalWeight(profile) === 0) return undefined;
@@ -120,7 +120,7 @@ function addListings(page: Page, { title, listings }: PageSubject, costed: Coste
   if (costed.lines.length > 0) add(linesListing(title, costed));
 }
 
-/** The weightiest code of each side, and the user's other methods that both sides have. */
+/** Compares the weightiest code of each side, and the user's other methods that both sides have. */
 function addDifferences(page: Page, subject: PageSubject): void {
   const [old, current] = [subject.other, subject].map((side) => {
     const profile = [side?.seen.profile, side?.seen.counts?.hits].find((each) => each?.bodies.length);

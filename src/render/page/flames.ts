@@ -27,7 +27,8 @@ export function flameOf(head: Pick<Flame, 'title' | 'caption' | 'unit' | 'sides'
     const { first, ...plain } = frames;
     return profiles.length > 1 ? frames : plain;
   };
-  const [topDown, bottomUp] = [framesOf(false), framesOf(true)];
+  const topDown = framesOf(false);
+  const bottomUp = framesOf(true);
   const [only] = profiles;
   return {
     ...head,

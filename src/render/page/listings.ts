@@ -1,4 +1,4 @@
-// Source, IL and machine code as rows that know their counterparts.
+// This file lays out source, IL and machine code as rows that know their counterparts.
 import { type DiffLine, diffBodies, diffLines } from '../../analysis/code/diff.js';
 import { covering, ilLabel, nativeLabel, placeOf, type SourceLine } from '../../model/code.js';
 import { at, groupBy, ordinal, unique } from '../../model/collections.js';
@@ -13,7 +13,7 @@ const mostLines = 300;
 
 export interface Placed {
   listing: CodeListing;
-  /** Those of its source pane. */
+  /** The listing's source pane shows these lines. */
   lines: SourceLine[];
 }
 
@@ -34,7 +34,7 @@ function withHeat(rows: Row[], { text, measures }: Costed): CodeRow[] {
   });
 }
 
-/** From a method's first statement to its last. */
+/** Returns the lines from a method's first statement to its last. */
 function linesOf({ statements }: ProfiledBody, profile: Profile): (SourceLine & { text: string })[] {
   const places = statements.flatMap(({ place }) => place ?? []).sort((a, b) => a.line - b.line);
   const [first] = places;
@@ -44,7 +44,7 @@ function linesOf({ statements }: ProfiledBody, profile: Profile): (SourceLine & 
   return own.map((each) => ({ ...each, text: each.text.slice(indent) })).sort((a, b) => a.line - b.line);
 }
 
-/** Those that have source, each with its instructions. */
+/** Returns the inlined lines that have source, each with its instructions. */
 function inlinedLines({ instructions }: ProfiledBody, profile: Profile) {
   const source = sourceTextOf(profile);
   const lines = [...groupBy(instructions, ({ inlined }) => inlined?.place && keyOf(inlined.place)).values()].flatMap(
@@ -133,7 +133,7 @@ export function bodyListing(owner: string, costed: Costed, { body, lines: costs,
   };
 }
 
-/** The lines that cost most, whatever their methods. */
+/** Returns the lines that cost most, whatever their methods. */
 export function linesListing(owner: string, costed: Costed): Placed {
   const source = sourceTextOf(costed.profile);
   const lines = costed.lines

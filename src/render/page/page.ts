@@ -1,4 +1,4 @@
-// From a Run to all that its page shows.
+// This file leads from a Run to all that its page shows.
 import { type GateLimits, gateOver, isGated, pairsOf } from '../../analysis/gate.js';
 import type { TableView } from '../../analysis/view.js';
 import { unique } from '../../model/collections.js';
@@ -13,7 +13,7 @@ import { subjectsOf } from './subjects.js';
 import { timingsOf } from './timings.js';
 
 export interface PageOptions extends GateLimits {
-  /** Leave out the source, the IL and the machine code. */
+  /** This leaves out the source, the IL and the machine code. */
   withoutSource?: boolean | undefined;
 }
 
@@ -37,7 +37,11 @@ export function pageOf(run: Run, views: TableView[], options: PageOptions): Page
       ...(options.withoutSource ? ['Source, IL and machine code were left out of this report.'] : []),
     ],
     ...timingsOf(subjects, views),
-    ...{ summary: [], flame: [], code: [], gc: [], counts: [] },
+    summary: [],
+    flame: [],
+    code: [],
+    gc: [],
+    counts: [],
   };
   for (const subject of subjects) addEvidence(page, subject, !options.withoutSource);
   return { ...page, summary: answersOf(subjects) };

@@ -8,16 +8,16 @@ import { caseTitle } from '../explanation.js';
 export type Kind =
   'processes' | 'cpu' | 'bytes' | 'cpuDifference' | 'bytesDifference' | 'codeDifference' | 'gc' | 'counts';
 
-/** A case while its page is being put together. */
+/** This is a case while its page is being put together. */
 export interface PageSubject extends RowView {
   title: string;
   view: TableView;
-  /** What it is compared with. Cases that were not timed go against the first of their group. */
+  /** This is what it is compared with. Cases that were not timed go against the first of their group. */
   other: PageSubject | undefined;
-  /** What was recorded of it, by any command. */
+  /** This is what was recorded of it, by any command. */
   seen: NonNullable<RowView['result']['study']>;
   links: Partial<Record<Kind, Link>>;
-  /** Its listings, the weightiest first, each with the lines that it shows. */
+  /** These are its listings, the weightiest first, each with the lines that it shows. */
   listings: { of: number; measures: string[]; lines: SourceLine[] }[];
 }
 

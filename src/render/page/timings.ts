@@ -1,4 +1,4 @@
-// The timed cases: their table, their processes, and their time against a parameter.
+// This file lays out the timed cases: their table, their processes, and their time against a parameter.
 import { sliceTimes } from '../../analysis/timing.js';
 import type { TableView } from '../../analysis/view.js';
 import { at, groupBy, unique } from '../../model/collections.js';
@@ -64,7 +64,10 @@ function timedCase(subject: PageSubject): TimedCase {
     ...(versus &&
       reference !== undefined && {
         versus: {
-          ...{ center: versus.ratio, low: versus.low, high: versus.high, text: verdictText(versus) },
+          center: versus.ratio,
+          low: versus.low,
+          high: versus.high,
+          text: verdictText(versus),
           values: versus.ratios.map(short),
           reference,
         },
@@ -80,14 +83,18 @@ function timedCase(subject: PageSubject): TimedCase {
   };
 }
 
-/** One chart for each numeric parameter, with a line for each method and each combination of the other parameters. */
+/**
+ * Returns one chart for each numeric parameter, with a line for each method and each combination of the other
+ * parameters.
+ */
 function scalingsOf(type: string, subjects: PageSubject[]): Scaling[] {
   const hasVariants = unique(subjects.map(({ result }) => result.variant)).length > 1;
   return unique(subjects.flatMap(({ result }) => result.parameters.map(({ name }) => name))).flatMap((parameter) => {
     const points = subjects.flatMap((subject) => {
       const { result, links } = subject;
       const text = result.parameters.find(({ name }) => name === parameter)?.text ?? '';
-      const [time, x] = [timeOf(subject), /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN];
+      const time = timeOf(subject);
+      const x = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN;
       const rest = { ...result, parameters: result.parameters.filter(({ name }) => name !== parameter) };
       const title = `${caseTitle(rest)}${hasVariants ? ` (${result.variant})` : ''}`;
       return time && links.processes && Number.isFinite(x)

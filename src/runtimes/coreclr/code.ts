@@ -1,4 +1,5 @@
-// Machine code on CoreCLR: the JIT's own listing, joined with the events that say which method and which IL it is.
+// This file gets machine code on CoreCLR: the JIT's own listing, joined with the events that say which method and which
+// IL it is.
 import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type JitListing, readJitListings } from '../../formats/jit-listing.js';

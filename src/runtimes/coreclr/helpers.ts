@@ -1,4 +1,5 @@
-// CoreCLR's JIT helpers in plain words, by their names after CORINFO_HELP_. The first pattern that fits is taken.
+// This file describes CoreCLR's JIT helpers in plain words, by their names after CORINFO_HELP_. The first pattern that
+// fits is taken.
 import type { HelperKind } from '../../model/code.js';
 
 const helpers: [RegExp, string, HelperKind?][] = [

@@ -1,4 +1,4 @@
-// Turns the JIT's listing into instructions that say where they go and what they call.
+// This file turns the JIT's listing into instructions that say where they go and what they call.
 
 import type { JitListing } from '../../formats/jit-listing.js';
 import { isTailCall, listedCallee, listedFlow, preparedCallee } from '../../isa/jit-syntax.js';

@@ -1,5 +1,5 @@
-// Machine code on Mono. Its own listing needs binutils and names no calls, so the probe fetches the bytes, the IL offsets
-// and the names. Only what was inlined is taken from its verbose output.
+// This file gets machine code on Mono. Its own listing needs binutils and names no calls, so the probe fetches the
+// bytes, the IL offsets and the names. Only what was inlined is taken from its verbose output.
 import { tokenOf } from '../../formats/metadata-schema.js';
 import { canDecode, decodeCode, withLabels } from '../../isa/decode.js';
 import type { DecodedInstruction } from '../../isa/x64/decoder.js';
