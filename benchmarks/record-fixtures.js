@@ -1,0 +1,146 @@
+// Records the inputs of test/replay/causes.test.ts and test/replay/recordings.test.ts again.
+//
+//   npm run build && node benchmarks/record-fixtures.js [split | survivors | CLASS]...
+//
+// CLASS is a class in examples/causes/. Without arguments, every fixture that exists is recorded again, which takes
+// about five minutes. It needs Linux on x64, the .NET 10 SDK, perf and valgrind, and a quiet machine.
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { recordingVariables } from '../dist/runtimes/coreclr/event-pipe.js';
+import { cli, here, scratchFolder } from './harness.js';
+
+const root = dirname(here);
+const fixtures = join(root, 'test', 'fixtures');
+
+function run(file, args, cwd, variables = {}) {
+  const env = { ...process.env, ...variables };
+  return execFileSync(file, args, { cwd, env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
+}
+
+/** Refuses a fixture that still names a folder of this machine, in UTF-8 or in UTF-16. */
+function save(path, bytes) {
+  for (const folder of [root, `${homedir()}/`, `${tmpdir()}/`, '/usr/']) {
+    if (bytes.includes(folder) || bytes.includes(folder, 0, 'utf16le'))
+      throw new Error(`${path} would name ${folder}.`);
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.gz`, gzipSync(bytes, { level: 9 }));
+}
+
+function recordCause(name) {
+  const examples = join('examples', 'causes');
+  const file = readdirSync(join(root, examples))
+    .map((each) => join(examples, each))
+    .find((each) => readFileSync(join(root, each), 'utf8').includes(`class ${name}\n`));
+  if (!file) throw new Error(`${examples} has no class ${name}.`);
+  const out = join(scratchFolder(), 'run.json');
+  // The speed of these loops differs from process to process, so it takes many to show a difference.
+  const effort = name.startsWith('CodeAlignment') ? ['--launchCount', '100'] : [];
+  const flags = ['--filter', `${name}.*`, ...effort, '--json', '--out', out];
+  const summary = run(process.execPath, [cli, 'explain', file, ...flags], root);
+  const saved = readFileSync(out, 'utf8').replaceAll(`${root}/`, '');
+  save(join(fixtures, 'causes', `${name}.json`), Buffer.from(saved));
+  const findings = JSON.parse(summary).cases.flatMap((each) => each.findings ?? []);
+  console.log(`${name}: ${findings.map(({ kind }) => kind).join(', ') || 'no finding'}`);
+}
+
+/** Builds test/fixtures/NAME.cs into a new folder, with no path of this machine in the assembly or the PDB. */
+function buildProgram(name) {
+  const project = scratchFolder();
+  const output = scratchFolder();
+  copyFileSync(join(fixtures, `${name}.cs`), join(project, `${name}.cs`));
+  writeFileSync(
+    join(project, `${name}.csproj`),
+    `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
+      <OutputType>Exe</OutputType><TargetFramework>net10.0</TargetFramework><UseAppHost>false</UseAppHost>
+      <ImplicitUsings>enable</ImplicitUsings><Nullable>enable</Nullable><PathMap>${project}=/_</PathMap>
+    </PropertyGroup></Project>`,
+  );
+  run('dotnet', ['build', '-c', 'Release', '-o', output, '--disable-build-servers'], project);
+  return output;
+}
+
+/**
+ * Overwrites the folders in a recording with text of the same length, so that every offset stays valid.
+ * The program's folder becomes the current one, and any other a folder that exists on no machine.
+ * The runtime's own "/shared/..." stays, since that tells the framework from the user's code.
+ */
+function withoutPaths(bytes, programFolder) {
+  const tops = ['/usr', '/lib', '/opt', '/etc', homedir(), tmpdir(), process.env.DOTNET_ROOT].filter(Boolean);
+  const folders = new RegExp(`(${tops.join('|')})(/(?!shared/)[\\w.+-]+)*(?=/)`, 'g');
+  const scrub = (text) =>
+    text
+      .replaceAll(programFolder, '.'.padEnd(programFolder.length, '/'))
+      .replace(folders, (folder) => '/'.padEnd(folder.length, '_'));
+  const copy = Buffer.from(scrub(bytes.toString('latin1')), 'latin1');
+  // UTF-16 text may start at an even or at an odd offset.
+  for (const start of [0, 1]) copy.write(scrub(copy.toString('utf16le', start)), start, 'utf16le');
+  return copy;
+}
+
+/** The sections after the samples describe the machine. This cuts them off, and clears the bits that announce them. */
+function withoutMachineDetails(perfData) {
+  const dataEnd = Number(perfData.readBigUInt64LE(40) + perfData.readBigUInt64LE(48));
+  return perfData.subarray(0, dataEnd).fill(0, 72, 104);
+}
+
+/** Replaces test/fixtures/recordings/NAME with these files of the program's folder, and with the figures in `truth`. */
+function saveRecording(name, folder, files, truth) {
+  const target = join(fixtures, 'recordings', name);
+  rmSync(target, { recursive: true, force: true });
+  for (const [saved, file] of Object.entries(files)) {
+    const bytes = readFileSync(join(folder, file));
+    save(join(target, saved), withoutPaths(saved === 'perf.data' ? withoutMachineDetails(bytes) : bytes, folder));
+  }
+  writeFileSync(join(target, 'truth.json'), `${JSON.stringify(truth)}\n`);
+}
+
+/** Runs a program with the runtime's events on. Returns its output, and the names of the files that it left. */
+function trace(folder, [file, ...args], instruments, variables = {}) {
+  const before = readdirSync(folder);
+  const output = run(file, args, folder, { ...recordingVariables(folder, instruments), ...variables });
+  const nettrace = readdirSync(folder).find((name) => name.endsWith('.nettrace') && !before.includes(name));
+  const pid = Number(basename(nettrace, '.nettrace'));
+  return { output, pid, nettrace, jitdump: `jit-${pid}.dump` };
+}
+
+function recordSplit() {
+  const folder = buildProgram('Split');
+  const program = ['dotnet', 'Split.dll', '4000'];
+  const perf = ['perf', 'record', '-k', '1', '-g', '-e', 'cpu-clock', '-F', '999', '--no-buildid-cache'];
+  const byEventPipe = trace(folder, program, { allocations: false, ownSampler: true });
+  const byPerf = trace(folder, [...perf, ...program], { allocations: false, ownSampler: false });
+  const threadOfEachSample = run('perf', ['script', '-G', '-F', 'tid'], folder).trim().split(/\s+/);
+  const files = {
+    'Split.dll': 'Split.dll',
+    'Split.pdb': 'Split.pdb',
+    'eventpipe.nettrace': byEventPipe.nettrace,
+    'perf.data': 'perf.data',
+    'perf.nettrace': byPerf.nettrace,
+    [byPerf.jitdump]: byPerf.jitdump,
+  };
+  saveRecording('split', folder, files, {
+    eventPipePid: byEventPipe.pid,
+    perfPid: byPerf.pid,
+    perfSamples: threadOfEachSample.length,
+    perfSamplesOfMainThread: threadOfEachSample.filter((thread) => Number(thread) === byPerf.pid).length,
+  });
+}
+
+function recordSurvivors() {
+  const folder = buildProgram('Survivors');
+  // A generation 0 of 4 MB gives many collections in a short run.
+  const collector = { DOTNET_GCgen0size: '400000' };
+  const instruments = { allocations: true, ownSampler: true };
+  const { output, nettrace } = trace(folder, ['dotnet', 'Survivors.dll'], instruments, collector);
+  const files = { 'Survivors.dll': 'Survivors.dll', 'Survivors.pdb': 'Survivors.pdb', 'gc.nettrace': nettrace };
+  saveRecording('survivors', folder, files, JSON.parse(output));
+}
+
+const recorders = { split: recordSplit, survivors: recordSurvivors };
+const savedCauses = () => readdirSync(join(fixtures, 'causes')).map((file) => basename(file, '.json.gz'));
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...Object.keys(recorders), ...savedCauses()];
+for (const name of names) (recorders[name] ?? recordCause)(name);

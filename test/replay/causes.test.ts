@@ -1,0 +1,115 @@
+// Each fixture is a real run of `explain` on a pair of examples/causes/, which benchmarks/record-fixtures.js saved.
+// The machine had no hardware counters, so the cache and branch misses in them come from valgrind's simulator.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { summarize } from '../../src/index.js';
+import { runSchema } from '../../src/model/run.js';
+
+const root = join(import.meta.dirname, '..', '..');
+const fixtures = join(root, 'test', 'fixtures', 'causes');
+
+/** `edit` is given each key and value, as by JSON.parse. */
+function savedRun(name: string, edit?: (key: string, value) => unknown) {
+  const text = gunzipSync(readFileSync(join(fixtures, `${name}.json.gz`))).toString();
+  return runSchema.parse(JSON.parse(text, edit));
+}
+
+function explained(run) {
+  const [fast, slow] = summarize(run).cases;
+  expect([fast.name, fast.findings]).toEqual([expect.stringMatching(/\.Fast$/), undefined]);
+  return slow;
+}
+
+const sourceAt = ({ file, line }) => readFileSync(join(root, file), 'utf8').split('\n')[line - 1];
+
+/** Each row has the pair, its planted cause, the least share that this must get, its source line, and its evidence. */
+const pairs: [string, string, number, string | undefined, RegExp][] = [
+  ['AllocationPoints', 'allocation', 0.8, 'reference = new(i', /2,400 bytes against 0.*Reference/],
+  ['BoundsChecksFields', 'bounds-checks', 0.7, 'c[i] = a[i] + b[i]', /3,000 bounds checks against \d\./],
+  ['BoundsChecksTable', 'bounds-checks', 0.7, 'own[own[own[each]]]', /3,072 bounds checks against \d\./],
+  ['BoxingList', 'boxing', 0.6, 'untyped.Add(i)', /4,800 bytes against 0.*boxed values such as int/],
+  ['BranchMissesCoin', 'branch-misses', 0.8, 'heads += i', /mispredicted branches.*simulated/],
+  ['CacheMissesColumns', 'cache-misses', 0.8, 'column++) for (int row', /L1 cache 262,\d+ times against 16,\d+/],
+  ['CodeAlignmentStores', 'code-alignment', 0.8, 'all[i] = (i + 100_003)', /blocks of 32 bytes|at some addresses/],
+  ['DeadCodeLoop', 'dead-code', 0.99, 'void Fast() { int hash', /500 times round a loop/],
+  ['DeadCodeUnused', 'dead-code', 0.99, 'void Fast() => Math.Sqrt', /empty method/],
+  ['ExceptionsParse', 'exceptions', 0.8, 'int.Parse(text)', /throwing and catching/],
+  ['GcSurvivalChain', 'gc-survival', 0.8, 'head = new Node', /objects survive/],
+  ['JitTimeEmit', 'jit-time', 0.3, 'Emit()(3)', /JIT/],
+  ['LargeObjectsPool', 'large-objects', 0.7, 'new double[50_000]', /400,0\d\d bytes against 0/],
+  ['LargeObjectsSize', 'large-objects', 0.8, 'new byte[86_000]', /86,0\d\d bytes against 84,0\d\d/],
+  ['LockContentionCounter', 'lock-contention', 0.8, 'lock (gate)', /waits for a lock/],
+  ['MoreWorkSearch', 'more-work', 0.8, 'value >= wanted', /counted exactly/],
+  ['NotInlinedAttribute', 'not-inlined', 0.8, 'sum = MixApart', /500 calls against 0.*MixApart/],
+  ['PageFaultsNative', 'page-faults', 0.7, 'memory[i] = 1', /page faults against 0/],
+  ['SlowInstructionModulo', 'slow-instruction', 0.7, '% size', /500 slow instructions against 0.*"div"/],
+  ['VectorizationSearch', 'vectorization', 0.8, "text[i] != 'b'", /of about (128|256|512) bits/],
+  ['VectorizationSum', 'vectorization', 0.8, 'sum += value', /of about (128|256|512) bits/],
+  // A wait has no stack, and so no line.
+  ['WaitingSleep', 'waiting', 0.8, undefined, /waiting/],
+];
+
+describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
+  test(`is put down to ${kind}, on its line`, () => {
+    const { findings, explanation } = explained(savedRun(name));
+    const [first] = findings;
+    expect(first).toMatchObject({ kind, text: expect.stringMatching(evidence) });
+    expect(first.share).toBeGreaterThan(leastShare);
+    if (source) expect(sourceAt(first)).toContain(source);
+    else expect(first.line).toBeUndefined();
+    expect(findings.reduce((all, { share }) => all + share, explanation.unexplained)).toBeCloseTo(1);
+    expect(explanation.ruledOut).toContain(kind === 'exceptions' ? 'jit-time' : 'exceptions');
+  });
+
+  test('gets the same answer as release 0.1.0 would have saved it, without classes and categories', () => {
+    const laterFields = ['category', 'flow', 'operation', 'vectorBits', 'boundsCheck', 'usesPointer'];
+    const released = savedRun(name, (key, value) => (laterFields.includes(key) ? undefined : value));
+    expect(released).not.toEqual(savedRun(name));
+    expect(explained(released)).toEqual(explained(savedRun(name)));
+  });
+
+  test('gets the same answer whatever the rows are called and the operands say', () => {
+    const renamed = savedRun(name, (key, value) => {
+      if (key === 'operands') return '';
+      return value?.category ? { ...value, name: 'renamed' } : value;
+    });
+    const shares = ({ findings }) => findings.map(({ kind, share, line }) => ({ kind, share, line }));
+    expect(shares(explained(renamed))).toEqual(shares(explained(savedRun(name))));
+  });
+});
+
+test('every cause has a pair, and every fixture is used', () => {
+  const source = readFileSync(join(root, 'src', 'model', 'summary.ts'), 'utf8');
+  const causes = /type Cause =([^;]+);/.exec(source)[1].match(/[a-z-]+/g);
+  expect(new Set(pairs.map(([, kind]) => kind))).toEqual(new Set(causes));
+  expect(readdirSync(fixtures).sort()).toEqual(pairs.map(([name]) => `${name}.json.gz`).sort());
+});
+
+test('no cause is given where the times do not differ, whatever the evidence says', () => {
+  const run = savedRun('BoxingList');
+  const [fast, slow] = run.groups[0].cases;
+  slow.launches = fast.launches;
+  expect(explained(run)).not.toHaveProperty('findings');
+});
+
+test('a cause that needs counts is unchecked without them, and is not ruled out', () => {
+  const run = savedRun('BoundsChecksFields', (key, value) => (key === 'counts' ? undefined : value));
+  const { explanation } = explained(run);
+  expect(explanation.unchecked.map(({ kind }) => kind)).toContain('bounds-checks');
+  expect(explanation.ruledOut).not.toContain('bounds-checks');
+});
+
+test.for(['AllocationPoints', 'GcSurvivalChain', 'LargeObjectsPool'])(
+  'gc and explain give %s the same reason for its collections',
+  (name) => {
+    const run = savedRun(name);
+    const { kind } = explained(run).findings[0];
+    const { study, ...slow } = run.groups[0].cases[1];
+    // `gc` speaks only where the pauses are a notable part of the time, so the time is set to theirs.
+    const ns = study.heap.collections.reduce((all, { pauseNs }) => all + pauseNs, 0);
+    run.groups[0].cases = [{ ...slow, heap: { ...study.heap, ns } }];
+    expect(summarize(run).cases[0].findings).toMatchObject([{ kind }]);
+  },
+);
