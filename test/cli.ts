@@ -7,6 +7,17 @@ import { dirname, join } from 'node:path';
 export const root = join(import.meta.dirname, '..');
 export const main = join(root, 'dist', 'cli', 'main.js');
 export const fixture = (...parts) => join(root, 'test', 'fixtures', ...parts);
+export const example = (...parts) => join(root, 'examples', ...parts);
+/** Small benchmarks that many tests share. Each file costs a second to compile, so a new one is best added there. */
+export const samples = fixture('Samples.cs');
+
+/** The number of the line that holds a text. `nth` picks a later one. */
+export function lineIn(file, text, nth = 0) {
+  const lines = readFileSync(file, 'utf8').split('\n');
+  const number = lines.flatMap((line, i) => (line.includes(text) ? i + 1 : []))[nth];
+  if (!number) throw new Error(`${file} has no line with ${text}`);
+  return number;
+}
 
 /** A new folder that holds these files. */
 export function folderWith(files = {}, name = 'work') {
@@ -46,13 +57,14 @@ export async function benchJson(target, args = [], options = {}) {
   const result = await jitlens(['bench', target, '--json', ...count, ...args], options);
   if (!result.stdout) throw new Error(`Exit code ${result.code}: ${result.stderr}`);
   const { cases, notes } = JSON.parse(result.stdout);
-  const find = (ending, variant) => {
-    const found = cases.find((each) => each.name.endsWith(ending) && (!variant || each.variant === variant));
-    if (!found) throw new Error(`No case ends in ${ending}: ${cases.map((each) => each.name)}`);
-    return found;
-  };
-  return { ...result, cases, notes, find };
+  return { ...result, cases, notes, find: finderOf(cases) };
 }
+
+export const finderOf = (cases) => (ending, variant) => {
+  const found = cases.find((each) => each.name.endsWith(ending) && (!variant || each.variant === variant));
+  if (!found) throw new Error(`No case ends in ${ending}: ${cases.map((each) => each.name)}`);
+  return found;
+};
 
 export const failuresOf = ({ cases }) =>
   cases.filter((each) => each.status !== 'ok').map((each) => `${each.name}: ${each.message}`);
@@ -66,6 +78,16 @@ export function dotnet(args, cwd, env = {}) {
     env: { ...process.env, ...quiet, ...env },
     maxBuffer: 2 ** 28,
   });
+}
+
+export const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd, encoding: 'utf8' });
+
+/** Makes a folder a repository, with its files as the first commit. */
+export function commitAll(cwd) {
+  git(cwd, 'init', '-q');
+  git(cwd, 'add', '.');
+  git(cwd, 'commit', '-qm', 'First');
 }
 
 export function projectText({
@@ -90,6 +112,9 @@ export async function jsonOf(args, options = {}) {
   if (!result.stdout) throw new Error(`Exit code ${result.code}: ${result.stderr}`);
   return { ...result, ...JSON.parse(result.stdout) };
 }
+
+/** The environment in which each compile has a process of its own, as it has for users. */
+export const withOwnCompiler = { JITLENS_TEST_COMPILER: '' };
 
 /** Whether `npm test` could install Mono. */
 export const hasMono = Boolean(process.env.JITLENS_MONO);

@@ -1,15 +1,20 @@
-// The real BenchmarkDotNet 0.15.8 judges names, order, groups, allocated bytes and the shape of the exports.
+// BenchmarkDotNet 0.15.8 judges names, order, groups, allocated bytes and the shape of the exports. Its answers are kept
+// in oracle-answers.json. A long test asks it again, and "npm test -- --all oracle --update" rewrites the file.
+
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { bench } from '../../src/index.js';
 import { benchJson, dotnet, fixture, folderWith, projectText } from '../cli.js';
+import { measure, withEnv } from '../library.js';
 
 const project = folderWith({
   'Oracle.csproj': projectText({ properties: '<TargetFramework>net10.0</TargetFramework><Nullable>enable</Nullable>' }),
 });
 const assembly = join(project, 'bin', 'Release', 'net10.0', 'Oracle.dll');
 cpSync(fixture('oracle'), project, { recursive: true });
+const answersFile = fixture('oracle-answers.json');
+const answers = JSON.parse(readFileSync(answersFile, 'utf8'));
 
 /** A group is named after the place of its first case, so that both sides can be compared. */
 function comparable(cases) {
@@ -34,28 +39,23 @@ async function ours(target) {
   );
 }
 
-let [listed, theirs] = [[], []];
+let listed = [];
 beforeAll(async () => {
   listed = await ours(project);
-  const variantOf = (job) => (job === 'DefaultJob' ? 'net10.0' : job.replace('.NET ', 'net'));
-  theirs = comparable(
-    JSON.parse(dotnet([assembly, 'list'], project)).map((each) => ({ ...each, job: variantOf(each.job) })),
-  );
 });
 
 test('a project has the same names, order and groups', () => {
-  expect(theirs.length).toBeGreaterThan(200);
-  expect(listed).toEqual(theirs);
+  expect(answers.cases.length).toBeGreaterThan(200);
+  expect(listed).toEqual(answers.cases);
 });
 
 test('so has a loose file, compiled against our own declarations', async () => {
-  process.env.NUGET_PACKAGES = '/dev/null/packages';
-  const loose = await ours(fixture('oracle', 'Corpus.cs')).finally(() => delete process.env.NUGET_PACKAGES);
-  expect(loose).toEqual(theirs.filter((each) => each.name.startsWith('Corpus.')));
+  const loose = await withEnv({ NUGET_PACKAGES: '/dev/null/packages' }, () => ours(fixture('oracle', 'Corpus.cs')));
+  expect(loose).toEqual(answers.cases.filter((each) => each.name.startsWith('Corpus.')));
 });
 
 test("a config's jobs become variants, and what is not applied is named", async () => {
-  const { find, notes } = await benchJson(assembly, ['--filter', 'Real.Jobs.*', 'Real.Named*']);
+  const { find, notes } = await measure(assembly, { filter: ['Real.Jobs.*', 'Real.Named*'] });
   expect(find('Sized', 'Plain').allocatedBytes).toBe(104);
   expect(find('Sized', 'Server')).toMatchObject({ allocatedBytes: 8824, versus: { variant: 'Plain' } });
   expect(find('Sized', 'Rebuilt')).toMatchObject({
@@ -69,81 +69,90 @@ test("a config's jobs become variants, and what is not applied is named", async 
   ]);
 });
 
-describe('measured by both', () => {
-  const flags = [
-    '--filter',
-    '*Allocations*',
-    '--exporters',
-    'json',
-    'fulljson',
-    'briefjson',
-    'csvmeasurements',
-    '--artifacts',
-  ];
-  const read = (side, suffix) => readFileSync(join(project, side, 'results', `Corpus.Allocations${suffix}`), 'utf8');
-  // One of its metrics happens to serialize its diagnoser's config.
-  const withoutInternals = (key, value) => (key === 'Config' ? undefined : value);
-  const reports = () => ['theirs', 'ours'].map((side) => JSON.parse(read(side, '-report-full.json'), withoutInternals));
-  const metric = (benchmark, id) => benchmark.Metrics.find((each) => each.Descriptor.Id === id).Value;
+const exporters = ['json', 'fulljson', 'briefjson', 'csvmeasurements'];
+const exportFlags = (folder) => ['--filter', '*Allocations*', '--exporters', ...exporters, '--artifacts', folder];
+/** These columns come and go with the figures, or are jitlens's own. */
+const optionalColumns = ['Verdict', 'Remarks', 'RatioSD', 'Median', 'MValue', 'Gen1', 'Gen2'];
 
+/** A document's field names, without its values. */
+function shapeOf(value) {
+  if (Array.isArray(value))
+    return value
+      .slice(0, 1)
+      .filter((item) => typeof item === 'object')
+      .map(shapeOf);
+  return value && typeof value === 'object'
+    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, shapeOf(each)]))
+    : 0;
+}
+
+/** What the files that either tool exported have in common from run to run. */
+function exportsIn(folder) {
+  const results = join(project, folder, 'results');
+  const read = (suffix) => readFileSync(join(results, `Corpus.Allocations${suffix}`), 'utf8');
+  // One of BenchmarkDotNet's metrics happens to serialize its diagnoser's config.
+  const full = JSON.parse(read('-report-full.json'), (key, value) => (key === 'Config' ? undefined : value));
+  const columnsOf = (suffix) =>
+    read(suffix)
+      .split(/\r?\n/)[0]
+      .split(',')
+      .filter((name) => !optionalColumns.includes(name));
+  return {
+    files: readdirSync(results).filter((name) => !name.endsWith('.html')),
+    figures: full.Benchmarks.map((each) => ({
+      name: each.FullName,
+      // Its exception diagnoser allocates for each throw, and jitlens's count does not.
+      bytes: each.Method === 'Thrown' ? null : each.Memory.BytesAllocatedPerOperation,
+      exceptions: each.Metrics.find(({ Descriptor }) => Descriptor.Id === 'ExceptionFrequency').Value,
+    })),
+    labels: full.Benchmarks.map((each) => [each.Namespace, each.Type, each.Method, each.MethodTitle, each.Parameters]),
+    shape: shapeOf(full),
+    reportColumns: columnsOf('-report.csv'),
+    measurementColumns: columnsOf('-measurements.csv'),
+  };
+}
+
+describe('the exports', () => {
+  let exported = {};
   beforeAll(async () => {
-    const brief = [
-      '--inProcess',
-      '--warmupCount',
-      '1',
-      '--iterationCount',
-      '3',
-      '--invocationCount',
-      '32768',
-      '--noOverheadEvaluation',
-    ];
-    dotnet([assembly, ...flags, 'theirs', ...brief], project);
-    await benchJson(assembly, [...flags, 'ours', '--launchCount', '3'], { cwd: project });
+    await benchJson(assembly, exportFlags('ours'), { cwd: project });
+    exported = exportsIn('ours');
   });
 
   test('allocated bytes and exceptions are equal', () => {
-    // Its exception diagnoser allocates for each throw, and jitlens's count does not.
-    const figures = ({ Benchmarks }) =>
-      Benchmarks.map((each) => [
-        each.FullName,
-        each.Method !== 'Thrown' && each.Memory.BytesAllocatedPerOperation,
-        metric(each, 'ExceptionFrequency'),
-      ]);
-    const [expected, actual] = reports().map(figures);
-    expect(expected).toHaveLength(10);
-    // Large arrays cause full collections, and it counts what the finalizer thread then allocates (#1542).
-    const large = expected.find(([name]) => name.includes('100000'));
-    expect(large[1] - 100_024).toBeLessThan(500);
-    large[1] = 100_024;
-    expect(actual).toEqual(expected);
+    expect(answers.figures).toHaveLength(10);
+    expect(exported.figures).toEqual(answers.figures);
   });
 
   test('the files have the same names, and the JSON the same fields', () => {
-    const [expected, actual] = ['theirs', 'ours'].map((side) =>
-      readdirSync(join(project, side, 'results')).filter((name) => !name.endsWith('.html')),
-    );
-    expect(actual).toEqual(expected);
-    const shape = (value) => {
-      if (Array.isArray(value))
-        return value
-          .slice(0, 1)
-          .filter((item) => typeof item === 'object')
-          .map(shape);
-      return value && typeof value === 'object'
-        ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, shape(each)]))
-        : 0;
-    };
-    expect(shape(reports()[1])).toEqual(shape(reports()[0]));
-    const labels = ({ Benchmarks }) =>
-      Benchmarks.map((each) => [each.Namespace, each.Type, each.Method, each.MethodTitle, each.Parameters]);
-    expect(labels(reports()[1])).toEqual(labels(reports()[0]));
+    for (const part of ['files', 'shape', 'labels']) expect(exported[part], part).toEqual(answers[part]);
   });
 
   test("the CSVs' columns are among theirs", () => {
-    for (const suffix of ['-report.csv', '-measurements.csv']) {
-      const [expected, actual] = ['theirs', 'ours'].map((side) => read(side, suffix).split(/\r?\n/)[0].split(','));
-      const optional = ['Verdict', 'Remarks', 'RatioSD', 'Gen1', 'Gen2'];
-      expect(expected).toEqual(expect.arrayContaining(actual.filter((name) => !optional.includes(name))));
+    for (const part of ['reportColumns', 'measurementColumns']) {
+      expect(exported[part].length).toBeGreaterThan(5);
+      expect(answers[part]).toEqual(expect.arrayContaining(exported[part]));
     }
   });
+});
+
+test('the real BenchmarkDotNet still gives these answers', { tags: 'long' }, async () => {
+  const variantOf = (job) => (job === 'DefaultJob' ? 'net10.0' : job.replace('.NET ', 'net'));
+  const cases = JSON.parse(dotnet([assembly, 'list'], project)).map((each) => ({ ...each, job: variantOf(each.job) }));
+  const brief = '--inProcess --warmupCount 1 --iterationCount 3 --invocationCount 32768 --noOverheadEvaluation';
+  dotnet([assembly, ...exportFlags('theirs'), ...brief.split(' ')], project);
+  const exported = exportsIn('theirs');
+
+  // Large arrays cause full collections, and it counts what the finalizer thread then allocates (#1542).
+  const large = exported.figures.find(({ name }) => name.includes('100000'));
+  expect(Math.abs(large.bytes - 100_024)).toBeLessThan(500);
+  large.bytes = 100_024;
+
+  // Each item has a line of its own, so that a change is easy to read.
+  const textOf = (part) =>
+    Array.isArray(part) ? `[\n${part.map((item) => JSON.stringify(item)).join(',\n')}\n]` : JSON.stringify(part);
+  const parts = Object.entries({ cases: comparable(cases), ...exported }).map(
+    ([key, part]) => `"${key}": ${textOf(part)}`,
+  );
+  await expect(`{\n${parts.join(',\n')}\n}\n`).toMatchFileSnapshot(answersFile);
 });
