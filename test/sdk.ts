@@ -26,6 +26,8 @@ export function csc(name, sources, flags = ['-debug:portable'], folder = folderW
   writeFileSync(usings, namespaces.map((each) => `global using System${each};`).join(''));
   const output = join(folder, `${name}.dll`);
   const usual = ['-nologo', '-warn:0', '-optimize', '-unsafe', '-define:NET', '-target:library', `-out:${output}`];
+  const server = process.env.JITLENS_TEST_COMPILER;
+  if (server) usual.push(`-shared:${server}`);
   dotnet([join(sdk, 'Roslyn', 'bincore', 'csc.dll'), ...usual, ...references, ...flags, usings, ...sources]);
   const runtimeOptions = { framework: { name: 'Microsoft.NETCore.App', version: runtimeVersion } };
   writeFileSync(join(folder, `${name}.runtimeconfig.json`), JSON.stringify({ runtimeOptions }));

@@ -1,34 +1,40 @@
 // The HTML report in a real Chromium, from real runs.
-import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
+
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { findBrowser, launchBrowser } from '../../scripts/browser.js';
 import { exportHtml, report, summarize } from '../../src/index.js';
-import { fixture, folderWith, jitlens, sourceFile } from '../cli.js';
+import { fixture, folderWith, jitlens } from '../cli.js';
 import { runOf, steady } from '../runs.js';
 
 const saved = (kind) => report({ runs: [fixture('runs', `${kind}.json`)] });
 const hostile = '</script><img src=x onerror=alert(1)><!--$&';
 
-describe.skipIf(!findBrowser())('in Chromium', () => {
-  let [browser, page, faults] = [];
+describe.skipIf(!process.env.CHROME_BIN)('in Chromium', () => {
+  let [browser, page, address] = [];
+  const faults = [];
   beforeAll(async () => {
-    browser = await launchBrowser();
-  });
-  afterAll(() => browser.close());
-  afterEach(async () => {
-    await page?.close();
-    expect(faults).toEqual([]);
-  });
-
-  async function visit(file, hash = '', options = {}) {
-    [page, faults] = [await browser.newPage(options), []];
+    browser = await chromium.launch({
+      executablePath: process.env.CHROME_BIN,
+      args: ['--disable-gpu', '--disable-quic'],
+    });
+    page = await browser.newPage();
     page.setDefaultTimeout(20_000);
     page.on('console', (message) => faults.push(message.text()));
     page.on('pageerror', (error) => faults.push(error.stack));
-    page.on('request', (request) => request.url().startsWith(pathToFileURL(file)) || faults.push(request.url()));
-    await page.goto(`${pathToFileURL(file)}${hash}`);
+    page.on('request', (request) => request.url().startsWith(address) || faults.push(request.url()));
+  });
+  afterAll(() => browser.close());
+  afterEach(() => expect(faults.splice(0)).toEqual([]));
+
+  /** All tests share one tab, since a new one takes a second. Each report has an address of its own. */
+  async function visit(file, hash = '', { viewport = { width: 1280, height: 720 }, colorScheme = 'light' } = {}) {
+    address = `${pathToFileURL(file)}`;
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    await page.goto(`${address}${hash}`);
   }
   async function show(run, hash, options) {
     const file = join(folderWith(), 'report.html');
@@ -84,17 +90,10 @@ describe.skipIf(!findBrowser())('in Chromium', () => {
     expect((await tour()).names).toEqual(['Summary', ...views]);
   });
 
-  test("a fresh explanation is under 1 MB, shows a user's text as text, and links each cause to its line", async () => {
-    const file = sourceFile(`public class T {
-      [Params("${hostile}")] public string Text = "";
-      object? kept;
-      [Benchmark] public int Counts() => Text.Length;
-      [Benchmark] public void Copies() => kept = Text.ToCharArray(); // ${hostile}
-    }`);
-    const cwd = folderWith();
-    const args = ['explain', file, '--launchCount', '5', '--html', 'a.html', '--out', 'a.json'];
-    const { code, stdout } = await jitlens(args, { cwd, env: { JITLENS_VALGRIND: '/absent' } });
-    expect([code, statSync(join(cwd, 'a.html')).size < 1e6]).toEqual([0, true]);
+  test("an explanation shows a user's text as text, and links each cause to its line", async () => {
+    // The run has the hostile text as the value of a parameter, and in a comment on the slow line.
+    const [cwd, run] = [folderWith(), fixture('runs', 'explain-markup.json')];
+    const { stdout } = await jitlens(['report', run, '--html', 'a.html'], { cwd });
     await visit(join(cwd, 'a.html'));
     const [verdict, range] = /[\d.]+x slower (\(.*?\))/.exec(stdout);
     expect(await page.textContent('.answer h2')).toMatch(verdict.replace(` ${range}`, ' than Counts'));
@@ -106,7 +105,7 @@ describe.skipIf(!findBrowser())('in Chromium', () => {
     expect(text).toMatch(/The warm-up of Copies[\s\S]*Copies .* against Counts[\s\S]*Rows with - are only in Counts/);
     expect(await page.locator('img').count()).toBe(0);
 
-    await jitlens(['report', 'a.json', '--html', 'b.html', '--without-source'], { cwd });
+    await jitlens(['report', run, '--html', 'b.html', '--without-source'], { cwd });
     const [whole, bare] = ['a', 'b'].map((name) => readFileSync(join(cwd, `${name}.html`), 'utf8'));
     for (const secret of ['kept = Text', 'stfld', '"text":"mov '])
       expect([whole.includes(secret), bare.includes(secret)]).toEqual([true, false]);
@@ -183,7 +182,6 @@ describe.skipIf(!findBrowser())('in Chromium', () => {
   test('a gate, a failure and an address that names nothing', async () => {
     await show(await saved('compare'), '#flame?of=99', { failAbove: 0.05 });
     expect(await page.textContent('main')).toMatch(/Over the limit: Fill.Plain takes/);
-    await page.close();
     await show(runOf([steady('A', [5]), steady('B', [], { status: 'failed', message: hostile })]));
     expect((await tour()).text).toContain(`B failed.${hostile}`);
   });

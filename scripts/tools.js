@@ -1,0 +1,52 @@
+// The tools that some tests need besides the SDK. They are installed once, into the user's cache.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { cacheRoot } from '../dist/host/cache.js';
+import { onPath, rootInPrefix } from '../dist/host/dotnet.js';
+import { condaCommand } from '../dist/host/install-sdk.js';
+import { findBrowser, installBrowser } from './browser.js';
+
+const program = (name, variable, specification) => ({
+  name,
+  variable,
+  specification,
+  installed: onPath(name),
+  pathIn: (prefix) => join(prefix, 'bin', name),
+});
+
+/** The tests find each tool through its `variable`. Mono and .NET 8 are never taken from the machine, to fix their versions. */
+const condaTools = [
+  { name: 'net8', variable: 'JITLENS_TEST_NET8', specification: 'dotnet-runtime=8.0', pathIn: rootInPrefix },
+  { ...program('mono', 'JITLENS_MONO', 'mono=6.12'), installed: undefined },
+  program('perf', 'JITLENS_TEST_PERF', 'linux-perf'),
+  program('valgrind', 'JITLENS_VALGRIND', 'valgrind'),
+  program('actionlint', 'JITLENS_TEST_ACTIONLINT', 'actionlint'),
+];
+
+const prefixOf = ({ name }) => join(cacheRoot(), 'test-tools', name);
+
+function find(tool) {
+  const path = tool.installed ?? tool.pathIn(prefixOf(tool));
+  return existsSync(path) ? path : undefined;
+}
+
+async function install(tool) {
+  const prefix = prefixOf(tool);
+  const command = condaCommand(prefix, tool.specification);
+  if (find(tool) || !command) return;
+  console.error(`Installing ${tool.specification} for the tests.`);
+  rmSync(prefix, { recursive: true, force: true });
+  const [status] = await once(spawn(command.file, command.args, { stdio: ['ignore', 2, 2] }), 'exit');
+  if (status !== 0) rmSync(prefix, { recursive: true, force: true });
+}
+
+/** Installs what is missing, and returns the environment variables that name the tools which could be had. */
+export async function installTools() {
+  await Promise.all([installBrowser(), ...condaTools.map(install)]);
+  // Conda clients share a package cache, and one may give up waiting for its lock. Such a tool gets a try on its own.
+  for (const tool of condaTools) await install(tool);
+  const paths = [...condaTools.map((tool) => [tool.variable, find(tool)]), ['CHROME_BIN', findBrowser()]];
+  return Object.fromEntries(paths.filter(([, path]) => path));
+}
