@@ -1,33 +1,36 @@
 import { defineConfig } from 'vitest/config';
 
-const files = (...names) => names.map((name) => `test/${name}.test.ts`);
+const live = (...names) => names.map((name) => `test/live/${name}.test.ts`);
 /** These look at times or shares of time, so each has a core to itself. */
-const timed = files('live/engine', 'live/profile');
-/** These weigh causes by time, so each has the machine to itself. */
-const alone = files('live/gc', 'live/explain');
+const timed = live('engine', 'explain', 'gc', 'profile');
+/** These look at the time of a collector that uses every core, so they have the machine to themselves. */
+const alone = live('loops');
 
-/** Slow variations on what other tests cover. They run only when asked for, to keep CI short. */
+/** Installs, other versions of tools and slow variations on other tests. They run with "npm test -- --all". */
 const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600_000 }];
 
-const project = (name, groupOrder, maxWorkers, include, exclude = []) => ({
-  test: {
-    name,
-    include,
-    exclude,
-    maxWorkers,
-    tags,
-    sequence: { groupOrder },
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-  },
+/** Projects with the same `phase` share their workers, and the phases run one after another. */
+const project = (name, phase, settings) => ({
+  test: { name, tags, sequence: { groupOrder: phase }, testTimeout: 180_000, hookTimeout: 180_000, ...settings },
+});
+
+/**
+ * Tests that also start the built command get the built library too, although they import it from src/. Node runs that
+ * faster than vitest runs the source, and a worker loads it once for all its files. Such tests cannot mock modules.
+ */
+const onBuild = (name, phase, settings) => ({
+  ...project(name, phase, { isolate: false, server: { deps: { external: [/\/dist\//] } }, ...settings }),
+  resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${import.meta.dirname}/dist/` }] },
 });
 
 export default defineConfig({
   test: {
     projects: [
-      project('untimed', 0, 3, files('*/*'), [...timed, ...alone]),
-      project('timed', 1, 2, timed),
-      project('alone', 2, 1, alone),
+      onBuild('live', 0, { include: live('*'), exclude: [...timed, ...alone], maxWorkers: 3 }),
+      onBuild('replay', 0, { include: ['test/replay/*.test.ts'], maxWorkers: 3 }),
+      project('unit', 0, { include: ['test/unit/*.test.ts'], maxWorkers: 3 }),
+      onBuild('timed', 1, { include: timed, maxWorkers: 2 }),
+      onBuild('alone', 2, { include: alone, maxWorkers: 1 }),
     ],
   },
 });

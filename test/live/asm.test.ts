@@ -2,12 +2,13 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { asm } from '../../src/index.js';
-import { fixture, folderWith, hasMono, jitlens, jsonOf, withNet8 } from '../cli.js';
+import { fixture, folderWith, hasMono, jitlens, jsonOf, lineIn, withNet8 } from '../cli.js';
+import { refusalOf, withEnv } from '../library.js';
 import { csc } from '../sdk.js';
 
 const target = fixture('Code.cs');
 const source = readFileSync(target, 'utf8').split('\n');
-const lineOf = (text) => source.findIndex((line) => line.includes(text)) + 1;
+const lineOf = (text) => lineIn(target, text);
 const outcomes = ({ calls }) => calls.map(({ callee, outcome }) => `${callee.replace(/\(.*/, '')} ${outcome}`);
 const kinds = ({ marks }) => marks.map(({ kind, line }) => [kind, line]);
 
@@ -20,7 +21,7 @@ for (const [runtime, available, env] of runtimes) {
   describe.skipIf(!available)(`without running, on ${runtime}`, () => {
     let find = (_) => undefined;
     beforeAll(async () => {
-      const { methods } = await jsonOf(['asm', target, 'Jit.*', '--runtimes', runtime], { env });
+      const { methods } = await withEnv(env, () => asm({ target, method: 'Jit.*', runtimes: [runtime] }));
       find = (name) => methods.find((each) => each.name.startsWith(`Shop.Jit.${name}(`));
     });
 
@@ -90,7 +91,7 @@ test("a program's loop shows as OSR code, also when the program is interrupted",
   expect(stderr).toMatch(/^sum \d+$/m);
   expect(methods).toMatchObject([{ tier: 'osr', ran: true }]);
   expect(outcomes(methods[0])[0]).toBe('Int64.Parse removed');
-  const endless = await asm({ target, method: 'Main', program: true, args: ['9000000000000'], durationSeconds: 1.5 });
+  const endless = await asm({ target, method: 'Main', program: true, args: ['9000000000000'], durationSeconds: 1 });
   expect(endless.methods).toMatchObject([{ tier: 'osr' }]);
   await expect(asm({ target, method: 'Whole', program: true, args: ['1'] })).rejects.toThrow(
     /was not compiled in the program/,
@@ -116,7 +117,7 @@ test('a method of the framework needs no target', async () => {
   const { methods } = await jsonOf(['asm', 'System.String.Concat(string,string)']);
   expect(methods).toMatchObject([{ name: 'System.String.Concat(string,string)', tier: 'optimized' }]);
   expect(outcomes(methods[0])).toContain('String.IsNullOrEmpty inlined');
-  expect((await jitlens(['asm', 'Math.Sin'])).stderr).toContain('the runtime itself supplies it');
+  expect(await refusalOf(asm({ method: 'Math.Sin' }))).toContain('the runtime itself supplies it');
 });
 
 test('--diff masks addresses, and gives the change in size', async () => {

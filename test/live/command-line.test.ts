@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import * as library from '../../src/index.js';
-import { benchJson, fixture, folderWith, jitlens, root, sourceFile } from '../cli.js';
+import { bench, report } from '../../src/index.js';
+import { benchJson, example, fixture, folderWith, jitlens, sourceFile } from '../cli.js';
+import { measure, namesIn, refusalOf } from '../library.js';
 
-const example = join(root, 'examples', 'Join.cs');
+const joining = example('Join.cs');
 const tagged = sourceFile(`
 namespace Shop;
 [BenchmarkCategory("Cart")]
@@ -18,12 +19,14 @@ const listed = async (...args) => (await jitlens(['bench', ...args])).stdout.tri
 
 test('a run is shown, saved, and shown again alike with no .NET', async () => {
   const cwd = folderWith();
-  const first = await jitlens(['bench', example, '--filter', '*(Count: 100)', '--out', 'runs/a.json'], { cwd });
+  const first = await jitlens(['bench', joining, '--filter', '*Plus*100)', '*Concat*100)', '--out', 'runs/a.json'], {
+    cwd,
+  });
   expect(first.code).toBe(0);
   expect(first.stdout).toMatch(/^Join +\.NET \d+\.\d+\.\d+, .*processes each/);
   expect(first.stdout).toMatch(/Concat +100 +[\d.]+ [nμ]s ± [\d.]+ +[\d.]+x faster \([\d.]+-[\d.]+x\) +1208 B/);
   expect(first.stdout).toMatch(/jitlens report runs\/a\.json\n$/);
-  expect(first.stderr).toMatch(/^Measuring Join Count=100: 0 of 3 cases done, about .* left$/m);
+  expect(first.stderr).toMatch(/^Measuring Join Count=100: 0 of 2 cases done, about .* left$/m);
   expect(first.stdout + first.stderr).not.toMatch(/[^\P{Cc}\n]/u);
   expect(readdirSync(cwd)).toEqual(['runs']);
 
@@ -35,10 +38,10 @@ test('a run is shown, saved, and shown again alike with no .NET', async () => {
 const pair = ['--filter', '*Plus(Count: 10)', '*Builder(Count: 10)'];
 
 test('--quick takes six processes, and --precision says when its budget ran out', async () => {
-  expect((await benchJson(example, ['--quick', '--budget', '1m', ...pair])).cases.map((each) => each.launches)).toEqual(
-    [6, 6],
-  );
-  const [, strict] = (await benchJson(example, ['--precision', '0.0001%', '--budget', '100ms', ...pair])).cases;
+  const [quick] = (await benchJson(tagged, ['--quick', '--budget', '1m', '--filter', '*Pay'])).cases;
+  expect(quick).toMatchObject({ launches: 6, allocatedBytes: 0 });
+  expect(readdirSync(dirname(tagged))).toEqual(['Sample.cs']);
+  const [, strict] = (await benchJson(joining, ['--precision', '0.0001%', '--budget', '100ms', ...pair])).cases;
   expect(strict).toMatchObject({
     launches: 3,
     caveats: expect.arrayContaining([expect.objectContaining({ kind: 'precision-not-reached' })]),
@@ -46,29 +49,27 @@ test('--quick takes six processes, and --precision says when its budget ran out'
 });
 
 test('a loose --precision takes twelve processes', { tags: 'long' }, async () => {
-  const [, loose] = (await benchJson(example, ['--precision', '90%', ...pair])).cases;
+  const [, loose] = (await benchJson(joining, ['--precision', '90%', ...pair])).cases;
   expect(loose.launches).toBe(12);
   expect(loose.versus.high / loose.versus.ratio).toBeLessThan(1.9);
 });
 
-test('with one process there is no interval, and the verdict is unclear', async () => {
-  const { find } = await benchJson(example, ['--launchCount', '1', '--filter', '*100)']);
-  expect(find('Concat(Count: 100)')).toMatchObject({
-    time: { low: null, high: null },
-    versus: { verdict: 'unclear', low: null, high: null },
-  });
-});
-
 describe('selecting cases', () => {
   test.each([
-    [['--filter', 'shop.cart.add'], 3],
-    [['--filter', '*(N: ?)', '*Pay'], 7],
-    [['--anyCategories', 'FAST'], 4],
-    [['--allCategories', 'fast', 'cart', '-f', '*2)'], 1],
-    [['--attribute', 'obsolete'], 3],
-    [['--', '--FILTER=*Pay'], 1],
-  ])('%j selects %i', async (args, count) => {
-    expect(await listed(tagged, '--list', 'flat', ...args)).toHaveLength(count);
+    [{ filter: ['shop.cart.add'] }, 3],
+    [{ filter: ['*(N: ?)', '*Pay'] }, 7],
+    [{ anyCategories: ['FAST'] }, 4],
+    [{ allCategories: ['fast', 'cart'], filter: ['*2)'] }, 1],
+    [{ attribute: ['obsolete'] }, 3],
+  ])('%j selects %i', async (selection, count) => {
+    expect(await namesIn(tagged, selection)).toHaveLength(count);
+  });
+
+  test.each([
+    [['--anyCategories', 'FAST', '--', '--FILTER=*(N: 2)'], ['Add(N: 2)']],
+    [['--allCategories', 'cart', '-f', '*2)', '*Pay', '--attribute', 'obsolete'], ['Remove(N: 2)']],
+  ])('%j selects %j', async (args, names) => {
+    expect(await listed(tagged, '--list', 'flat', ...args)).toEqual(names.map((name) => `Shop.Cart.${name}`));
   });
 
   test('the target may follow a flag that takes several values', async () => {
@@ -126,7 +127,7 @@ test("BenchmarkDotNet's flags are accepted, each with a note if it does nothing"
   expect(stdout).not.toContain('Allocated');
 });
 
-describe('bad input exits with 2 and says why', () => {
+describe('bad input is refused with the reason', () => {
   const saved = readFileSync(fixture('run-format-1.json'), 'utf8');
   const cwd = folderWith({
     'notes.txt': '',
@@ -140,32 +141,44 @@ describe('bad input exits with 2 and says why', () => {
     'damaged.json': saved.replace('"wallNs":[', '"wallNs":[1,'),
   });
 
+  const at = (name) => join(cwd, name);
+
+  test.for([
+    ['Give a .cs file', { target: at('notes.txt') }],
+    ['is not a .NET assembly', { target: at('Native.dll') }],
+    ['has no benchmarks', { target: at('Plain.cs') }],
+    ['A.csproj, B.csproj', { target: at('two') }],
+    ['Did you mean "Shop.Cart.Remove"', { filter: ['*Remoev*'] }],
+    ['Did you mean "Shop.Till.Pay"', { filter: ['Pay'] }],
+    ['Cart, Fast', { anyCategories: ['Slow'] }],
+    ['The .NET 42 runtime is not installed.', { runtimes: ['net42.0'] }],
+    ['will not be overwritten', { out: tagged }],
+    ['part of the path is a file', { out: at('notes.txt/run.json') }],
+  ])('bench: %s', async ([message, options]) => {
+    expect(await refusalOf(bench({ target: tagged, ...options }))).toContain(message);
+  });
+
+  test.for([
+    ['cut.json', 'not whole, valid JSON'],
+    ['summary.json', 'the summary that --json prints'],
+    ['newer.json', 'newer jitlens'],
+    ['damaged.json', 'damaged at groups.0.cases.0.launches.0.slices'],
+  ])('report: %s', async ([name, message]) => {
+    expect(await refusalOf(report({ runs: [at(name)] }))).toContain(message);
+  });
+
   test.each([
     [['bench', 'Missing.cs'], 'Cannot open Missing.cs: there is no such file.'],
-    [['bench', 'notes.txt'], 'Give a .cs file'],
-    [['bench', 'Native.dll'], 'is not a .NET assembly'],
-    [['bench', 'Plain.cs'], 'has no benchmarks'],
-    [['bench', 'two'], 'A.csproj, B.csproj'],
-    [['bench', tagged, '--filter', '*Remoev*'], 'Did you mean "Shop.Cart.Remove"'],
-    [['bench', tagged, '--filter', 'Pay'], 'Did you mean "Shop.Till.Pay"'],
-    [['bench', tagged, '--anyCategories', 'Slow'], 'Cart, Fast'],
-    [['bench', tagged, '--fliter', 'x'], 'Did you mean --filter'],
-    [['bench', tagged, '--precision', '1'], 'with its sign'],
-    [['bench', tagged, '--launchCount', '0'], '1 or more'],
-    [['bench', tagged, '--shard', '3/2'], 'no shard 3/2'],
-    [['bench', tagged, '--exporters', 'jsno'], 'no exporter "jsno"'],
-    [['bench', tagged, '--runtimes', 'net42.0'], 'The .NET 42 runtime is not installed.'],
-    [['bench', tagged, '--out', tagged], 'will not be overwritten'],
-    [['bench', tagged, '--out', 'notes.txt/run.json'], 'part of the path is a file'],
-    [['bench', tagged, '--dotnet', 'two'], 'No .NET SDK (version 8 or later) was found at two.'],
-    [['report', 'cut.json'], 'not whole, valid JSON'],
-    [['report', 'summary.json'], 'the summary that --json prints'],
-    [['report', 'newer.json'], 'newer jitlens'],
-    [['report', 'damaged.json'], 'damaged at groups.0.cases.0.launches.0.slices'],
+    [['bench', 'Plain.cs', '--fliter', 'x'], 'Did you mean --filter'],
+    [['bench', 'Plain.cs', '--precision', '1'], 'with its sign'],
+    [['bench', 'Plain.cs', '--launchCount', '0'], '1 or more'],
+    [['bench', 'Plain.cs', '--shard', '3/2'], 'no shard 3/2'],
+    [['bench', 'Plain.cs', '--exporters', 'jsno'], 'no exporter "jsno"'],
+    [['bench', 'Plain.cs', '--dotnet', 'two'], 'No .NET SDK (version 8 or later) was found at two.'],
     [['report', '--html', 'cut.json', 'newer.json'], 'looks like a run'],
     [['report', 'cut.json', '--speedscope', './cut.json'], 'named twice'],
     [['frobnicate'], 'unknown command'],
-  ])('%j', async (args, message) => {
+  ])('the command exits with 2: %j', async (args, message) => {
     const { code, stdout, stderr } = await jitlens(args, { cwd });
     expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
     expect(stderr).toContain(message);
@@ -173,38 +186,15 @@ describe('bad input exits with 2 and says why', () => {
   });
 });
 
-test('the library measures, and its exports stay', async () => {
-  expect(Object.keys(library).sort()).toEqual([
-    'UserError',
-    'asm',
-    'bench',
-    'compare',
-    'count',
-    'doctor',
-    'explain',
-    'exportHtml',
-    'exportProfiles',
-    'exportRun',
-    'gate',
-    'gc',
-    'il',
-    'listCases',
-    'listCounters',
-    'profile',
-    'report',
-    'summarize',
-  ]);
+test('the library reports its progress, and with one process gives no interval and no verdict', async () => {
   const phases = new Set();
-  const run = await library.bench({
-    target: tagged,
-    filter: ['*Pay'],
-    launchCount: 1,
-    onProgress: ({ phase }) => phases.add(phase),
-  });
-  expect(library.summarize(run).cases).toMatchObject([{ name: 'Shop.Till.Pay', status: 'ok', allocatedBytes: 0 }]);
+  const onProgress = ({ phase }) => phases.add(phase);
+  const { cases } = await measure(joining, { filter: ['*Plus(Count: 10)', '*Builder(Count: 10)'], onProgress });
+  expect(cases).toMatchObject([
+    { name: 'Join.Plus(Count: 10)', status: 'ok' },
+    { time: { low: null, high: null }, versus: { verdict: 'unclear', low: null, high: null } },
+  ]);
   expect(phases).toContain('measuring');
-  await expect(library.bench({ target: 'Missing.cs' })).rejects.toBeInstanceOf(library.UserError);
-  expect(existsSync(join(dirname(tagged), 'obj'))).toBe(false);
 });
 
 test('doctor says what it found, and what to do when it finds nothing', async () => {

@@ -1,40 +1,36 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { gate, report } from '../../src/index.js';
-import { folderWith, jitlens, jsonOf, main, root, sourceFile, start, startProcess } from '../cli.js';
+import { compare, gate, report } from '../../src/index.js';
+import { commitAll, folderWith, git, jsonOf, main, root, samples, start, startProcess } from '../cli.js';
+import { refusalOf } from '../library.js';
 
+/** Each round waits for the one before, also across calls, so the time is in proportion to the rounds. */
 const loop = (name, rounds, rest = '') =>
-  `[Benchmark] public long ${name}() { ${rest} long x = seed; for (int i = ${rounds}; i != 0; i--) x *= x + 3; return x; }`;
+  `[Benchmark] public long ${name}() { ${rest} long x = seed; for (int i = ${rounds}; i != 0; i--) x *= x + 3; return seed = x; }`;
 const suite = (...methods) =>
   `using BenchmarkDotNet.Attributes;\npublic class T { long seed = 3; object? kept; ${methods.join('\n')} }`;
 const sideOf = ({ cases }, name, side) => cases.find((each) => each.name === name && each.side === side);
 
 describe('a repository with uncommitted work', () => {
-  const cwd = folderWith({ 'Suite.cs': suite(loop('Grows', 200), loop('Goes', 200)) });
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd, encoding: 'utf8' });
-  const state = () => git('status', '--porcelain') + git('worktree', 'list') + git('diff');
+  const cwd = folderWith({ 'Suite.cs': suite(loop('Grows', 1000), loop('Goes', 200)) });
+  const state = () => git(cwd, 'status', '--porcelain') + git(cwd, 'worktree', 'list') + git(cwd, 'diff');
   beforeAll(() => {
-    for (const args of [
-      ['init', '-q'],
-      ['add', '.'],
-      ['commit', '-qm', 'First'],
-    ])
-      git(...args);
-    writeFileSync(join(cwd, 'Suite.cs'), suite(loop('Grows', 400, 'kept = new byte[8];'), loop('Comes', 200)));
+    commitAll(cwd);
+    writeFileSync(join(cwd, 'Suite.cs'), suite(loop('Grows', 3000, 'kept = new byte[8];'), loop('Comes', 200)));
   });
 
   test('is compared with HEAD, and left as it was', async () => {
     const before = state();
     const run = await jsonOf(
-      ['compare', 'Suite.cs', '--launchCount', '5', '--fail-bytes-above', '0%', '--fail-above', '900%'],
+      ['compare', 'Suite.cs', '--launchCount', '4', '--fail-bytes-above', '0%', '--fail-above', '900%'],
       { cwd },
     );
     const { versus } = sideOf(run, 'T.Grows', 'new');
     expect(versus).toMatchObject({ variant: 'HEAD', verdict: 'slower' });
-    expect(versus.ratio / 2).toBeCloseTo(1, 0);
+    // The new code does three times the work.
+    expect(versus.ratio).toBeGreaterThan(3 / 1.25);
+    expect(versus.ratio).toBeLessThan(3 * 1.25);
     expect(run.cases.filter(({ name }) => name !== 'T.Grows').map(({ name, side }) => [name, side])).toEqual([
       ['T.Comes', 'new'],
       ['T.Goes', 'old'],
@@ -45,9 +41,9 @@ describe('a repository with uncommitted work', () => {
 
   test("the manual's workflow shards, merges and gates; and only a confirmed suspect trips it", async () => {
     const steps = [...readFileSync(join(root, 'docs', 'compare.md'), 'utf8').matchAll(/run: npx jitlens (.*)/g)];
-    const [summary, base] = [join(folderWith(), 'summary.md'), git('rev-parse', 'HEAD').trim()];
+    const [summary, base] = [join(folderWith(), 'summary.md'), git(cwd, 'rev-parse', 'HEAD').trim()];
     const step = (i, SHARD) =>
-      startProcess('bash', ['-c', `"$NODE" "$MAIN" ${steps[i][1]}`], {
+      startProcess('bash', ['-c', `"$NODE" "$MAIN" ${steps[i][1]}${SHARD && ' --launchCount 4'}`], {
         cwd,
         env: { NODE: process.execPath, MAIN: main, BASE: base, SHARD, GITHUB_STEP_SUMMARY: summary },
       }).done;
@@ -69,38 +65,25 @@ describe('a repository with uncommitted work', () => {
     ['env:X', /env:NAME=VALUE/],
     ['a.json', /other saved results/],
   ])('the side %s is refused', async ([side, message]) => {
-    const { code, stderr } = await jitlens(['compare', side, '--target', 'Suite.cs'], { cwd });
-    expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+    expect(await refusalOf(compare({ old: side, target: join(cwd, 'Suite.cs') }))).toMatch(message);
   });
 });
 
 test('two sets of settings, and the gate on instructions', async () => {
-  const file = sourceFile(
-    `public class T { long seed = 3; int rounds = int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? "100"); ${loop('Loop', 'rounds')} }`,
-  );
-  const run = await jsonOf([
-    'compare',
-    'env:',
-    'env:ROUNDS=101',
-    '--target',
-    file,
-    '--launchCount',
-    '1',
-    '--fail-instructions-above',
-    '0%',
-  ]);
+  const sides = ['env:', 'env:ROUNDS=101', '--target', samples, '--filter', 'Rounds.*'];
+  const run = await jsonOf(['compare', ...sides, '--launchCount', '1', '--fail-instructions-above', '0%']);
   const [before, after] = run.cases.map(({ counters }) => counters.instructions.value);
   expect([after - before, run.code, run.gate.tripped[0].kind]).toEqual([4, 1, 'instructions']);
 });
 
 test('--watch measures each save beside the build before', async () => {
   const file = join(folderWith({ 'W.cs': suite(loop('Loop', 100)) }), 'W.cs');
-  const { child, output, done } = start(['bench', file, '--watch', '--launchCount', '4']);
+  const { child, output, done } = start(['bench', file, '--watch', '--launchCount', '3']);
   const idle = (times) =>
     vi.waitFor(() => expect(output.stderr.split('Waiting for a change').length).toBe(times + 1), 60_000);
   await idle(1);
   expect(output.stdout).toContain('no earlier build');
-  writeFileSync(file, suite(loop('Loop', 1000)));
+  writeFileSync(file, suite(loop('Loop', 10_000)));
   await idle(2);
   child.kill('SIGINT');
   expect(await done).toMatchObject({ code: 130, stdout: expect.stringMatching(/Versus last build[\s\S]*x slower/) });

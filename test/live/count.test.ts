@@ -1,38 +1,34 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { findValgrind } from '../../src/collectors/counting/callgrind.js';
-import {
-  benchJson,
-  dotnet,
-  fixture,
-  folderWith,
-  hasMono,
-  jitlens,
-  jsonOf,
-  kindsOf,
-  root,
-  sourceFile,
-  withNet8,
-} from '../cli.js';
+import { count, gc, profile } from '../../src/index.js';
+import { dotnet, fixture, folderWith, hasMono, jitlens, jsonOf, kindsOf, lineIn, samples, withNet8 } from '../cli.js';
+import { casesOf, measure, refusalOf, withEnv } from '../library.js';
 
-const [counted, memory, regions] = [fixture('Counted.cs'), join(root, 'examples', 'Memory.cs'), fixture('Regions.cs')];
-const valgrind = findValgrind();
-const noValgrind = { env: { JITLENS_VALGRIND: '/absent' } };
+const counted = fixture('Counted.cs');
+const regions = fixture('Regions.cs');
+const { JITLENS_VALGRIND: valgrind, JITLENS_TEST_PERF: perf } = process.env;
 const named = ({ cases }, ending) => cases.find(({ name }) => name.endsWith(ending));
+const countOne = async (filter, options) =>
+  (await casesOf(count({ target: counted, filter: [filter], ...options })))[0];
 
 function lineWith({ lines }, file, text) {
-  const number =
-    readFileSync(file, 'utf8')
-      .split('\n')
-      .findIndex((line) => line.includes(text)) + 1;
-  return lines.find((each) => each.line === number && each.file.endsWith(file.split('/').at(-1)));
+  return lines.find((each) => each.line === lineIn(file, text) && each.file.endsWith(file.split('/').at(-1)));
+}
+
+/** Many virtual machines hide the CPU's counters. perf tells which outcome is the right one on this machine. */
+function cpuCounts(event) {
+  const { stderr } = spawnSync(perf, ['stat', '-x', ',', '-e', `${event}:u`, 'true'], { encoding: 'utf8' });
+  return new RegExp(`^\\d+,.*${event}`, 'm').test(stderr);
 }
 
 describe('stepping, without valgrind', () => {
   let run = { cases: [] };
   beforeAll(async () => {
-    run = await jsonOf(['count', counted], noValgrind);
+    run = await jsonOf(['count', counted, '--filter', 'Counted.*', 'Inlining.*'], {
+      env: { JITLENS_VALGRIND: '/absent' },
+    });
   });
 
   test('one more instruction in a loop of 137 rounds is 137 more, and no other count changes', () => {
@@ -63,15 +59,19 @@ describe('stepping, without valgrind', () => {
     expect(named(run, 'Throws')).toMatchObject({ status: 'failed', message: expect.stringContaining('on purpose') });
   });
 
-  test('misses come from the CPU, or are unavailable with the remedy', () => {
-    const { source, unavailable } = named(run, '.Loop').counters.branchMisses;
-    expect(source ?? unavailable).toMatch(/^hardware$|apt install valgrind/);
+  test.skipIf(!perf)('misses come from the CPU if it counts them, and else are unavailable with the remedy', () => {
+    expect(named(run, '.Loop').counters.branchMisses).toMatchObject(
+      cpuCounts('branch-misses')
+        ? { source: 'hardware' }
+        : { unavailable: expect.stringContaining('apt install valgrind') },
+    );
   });
 
-  test('a line does not take on the hits of a loop that is inlined into it', async () => {
-    const [sorted] = (await jsonOf(['count', memory, '-f', '*.Sorted', '--source', 'stepped'])).cases;
-    expect(lineWith(sorted, memory, 'int Sorted()').hits).toBe(1);
-    expect(lineWith(sorted, memory, 'value >= 128').hits).toBe(16_384);
+  test('a line does not take on the hits of a loop that is inlined into it', () => {
+    const caller = named(run, 'Caller');
+    expect(caller.calls.map(({ name }) => name)).toEqual(['Inlining.Caller()']);
+    expect(lineWith(caller, counted, 'int Caller()').hits).toBe(1);
+    expect(lineWith(caller, counted, 'value < 128').hits).toBe(300);
   });
 
   test.for([
@@ -79,35 +79,35 @@ describe('stepping, without valgrind', () => {
     ['Mono', 'mono', hasMono && {}],
   ])('on %s', { tags: 'long' }, async ([, runtime, env], { skip }) => {
     if (!env) skip();
-    const file = sourceFile(`public class T { int rounds = 137;
-      [Benchmark] public long Loop() { long x = 1; for (int i = rounds; i != 0; i--) x *= x + 3; return x; } }`);
-    const [{ counters }] = (await jsonOf(['count', file, '-r', runtime, '--source', 'stepped'], { env })).cases;
+    const { counters } = await withEnv(env, () => countOne('*.Loop', { runtimes: [runtime], source: 'stepped' }));
     expect(counters.instructions.exact).toBe(true);
     // Mono also polls for the collector in each round.
     expect(Math.floor(counters.conditionalBranches.value / 137)).toBe(runtime === 'mono' ? 2 : 1);
   });
 });
 
-describe.skipIf(!valgrind.ok)('callgrind', () => {
-  test("agrees with stepping, whatever the user's defaults for valgrind are", async () => {
+describe.skipIf(!valgrind)('callgrind', () => {
+  let simulated = {};
+  beforeAll(async () => {
     const env = { VALGRIND_OPTS: '--leak-check=full' };
-    const by = async (source) =>
-      (await jsonOf(['count', counted, '-f', '*Lookups', '--source', source], { env })).cases[0];
-    const [stepped, simulated] = await Promise.all([by('stepped'), by('callgrind')]);
+    [simulated] = (await jsonOf(['count', counted, '-f', '*Mixed', '--source', 'callgrind'], { env })).cases;
+  });
+
+  test("agrees with stepping, whatever the user's defaults for valgrind are", async () => {
+    const stepped = await countOne('*Mixed', { source: 'stepped' });
     for (const name of ['instructions', 'branches', 'conditionalBranches', 'loads', 'stores'])
       expect(simulated.counters[name]).toEqual({ ...stepped.counters[name], source: 'callgrind' });
   });
 
-  test('puts the misses of a walk by column, and of shuffled data, on their lines', async () => {
-    const of = async (name) => (await jsonOf(['count', memory, '-f', name, '--source', 'callgrind'])).cases[0];
-    const [column, shuffled] = await Promise.all([of('*ByColumn'), of('*Shuffled')]);
+  test('puts the misses of a walk by column, and of shuffled data, on their lines', () => {
+    const column = lineWith(simulated, counted, 'cells[row * Stride + column]');
+    const shuffled = lineWith(simulated, counted, 'Value >= 128');
     // Every step of 2 KB misses, and so does every second guess.
-    const worst = column.lines.toSorted((a, b) => b.l1Misses - a.l1Misses)[0];
-    expect(readFileSync(memory, 'utf8').split('\n')[worst.line - 1]).toContain('cells[row * Size + column]');
-    expect(worst.l1Misses / 512 ** 2).toBeCloseTo(1, 1);
-    expect(lineWith(shuffled, memory, 'value >= 128').branchMisses / 16_384).toBeCloseTo(0.5, 1);
-    // In order, only the first int of each 64 bytes misses.
-    expect(shuffled.counters.l1Misses.value / 1024).toBeCloseTo(1, 1);
+    expect(column.l1Misses / 512).toBeCloseTo(1, 1);
+    expect(shuffled.branchMisses / 2048).toBeCloseTo(0.5, 1);
+    // In order, only the first of the two items in each 64 bytes misses.
+    expect(shuffled.l1Misses / 1024).toBeCloseTo(1, 1);
+    expect(simulated.counters.l1Misses.value / (512 + 1024)).toBeCloseTo(1, 1);
   });
 
   test('an engine that crashes, or that would measure unoptimized code, gives a reason and no count', {
@@ -115,7 +115,7 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
   }, async () => {
     const folder = folderWith({
       crash: '#!/bin/sh\necho "servers=[$DEBUGINFOD_URLS]" >&2; kill -SEGV $$\n',
-      low: `#!/bin/bash\nexec '${valgrind.value}' "\${@/--aspace-minaddr=*/--quiet}"\n`,
+      low: `#!/bin/bash\nexec '${valgrind}' "\${@/--aspace-minaddr=*/--quiet}"\n`,
     });
     const [crash, low] = await Promise.all(
       ['crash', 'low'].map(async (name) => {
@@ -140,32 +140,36 @@ describe.skipIf(!valgrind.ok)('callgrind', () => {
 });
 
 describe("the kernel's counters", () => {
-  test('software events take the same path as hardware ones, and a missing one has its reason', async () => {
+  let counters = {};
+  beforeAll(async () => {
     const flags = ['-f', '*Pages', '--source', 'hardware', '--counters', 'taskClock+userFaults+instructions'];
-    const [{ counters }] = (await jsonOf(['count', counted, ...flags])).cases;
+    [{ counters }] = (await jsonOf(['count', counted, ...flags])).cases;
+  });
+
+  test('software events take the same path as hardware ones', () => {
     expect(counters.userFaults.value).toBeCloseTo(100, 0);
     expect(counters.userFaults.note).toBeUndefined();
     expect(counters.taskClock.value).toBeGreaterThan(1000);
+  });
+
+  test.skipIf(!perf)('a hardware event is counted if the CPU counts it, and else has its reason', () => {
     const { value, unavailable } = counters.instructions;
-    if (unavailable) expect(unavailable).toMatch(/no such counter/);
-    else expect(value / 600).toBeCloseTo(1, 0);
+    if (cpuCounts('instructions')) expect(value / 600).toBeCloseTo(1, 0);
+    else expect([value, unavailable]).toEqual([undefined, expect.stringMatching(/no such counter/)]);
   });
 
   test('--list-counters gives a source or a reason, and a wrong name is refused', async () => {
     expect((await jitlens(['count', '--list-counters'])).stdout).toMatch(
       /instructions .*stepped[\s\S]*cycles +(hardware|none\. \w)/,
     );
-    expect((await jitlens(['count', counted, '--counters', 'instrucshuns'])).stderr).toContain(
+    expect(await refusalOf(count({ target: counted, counters: ['instrucshuns'] }))).toContain(
       'There is no counter "instrucshuns"',
     );
   });
 });
 
 test('bench adds the columns that the attributes ask for', async () => {
-  const file = sourceFile(`using BenchmarkDotNet.Diagnosers;
-    [HardwareCounters(HardwareCounter.InstructionRetired), DisassemblyDiagnoser]
-    public class T { int x = 3; [Benchmark] public int Get() => x; }`);
-  const { counters } = (await benchJson(file)).cases[0];
+  const { counters } = (await measure(samples, { filter: ['Diagnosed.*'] })).cases[0];
   // mov eax, [rdi+8] and ret
   expect([counters.instructions.value, counters.codeSize.value]).toEqual([2, 4]);
 });
@@ -173,9 +177,9 @@ test('bench adds the columns that the attributes ask for', async () => {
 describe('regions', () => {
   test('profile and gc report each', async () => {
     const part = async (command, name, rounds) =>
-      (await jsonOf([command, regions, '--', rounds])).cases.find(({ region }) => region?.name === name);
-    expect(lineWith(await part('profile', 'divide', '30000000'), regions, 'long.MaxValue').share).toBeGreaterThan(0.6);
-    expect((await part('gc', 'allocate, and touch', '1')).gc.allocatedBytes / 20e6).toBeCloseTo(1, 1);
+      (await casesOf(command({ target: regions, args: [rounds] }))).find(({ region }) => region?.name === name);
+    expect(lineWith(await part(profile, 'divide', '15000000'), regions, 'long.MaxValue').share).toBeGreaterThan(0.6);
+    expect((await part(gc, 'allocate, and touch', '1')).gc.allocatedBytes / 20e6).toBeCloseTo(1, 1);
   });
 
   test('a project reads its own counters with no jitlens running', { tags: 'long' }, async () => {

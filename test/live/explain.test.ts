@@ -1,47 +1,48 @@
-import { readFileSync } from 'node:fs';
+// That explain gathers its evidence from the real runtime. The weighing of each cause is tested on saved runs.
+
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, jitlens, jsonOf, root, sourceFile } from '../cli.js';
+import { explain } from '../../src/index.js';
+import { example, folderWith, jsonOf, samples } from '../cli.js';
+import { casesOf, resultsOf, withEnv } from '../library.js';
 
-const example = (name) => join(root, 'examples', 'causes', `${name}.cs`);
-const explained = (file, name, env = {}) =>
-  jsonOf(['explain', file, '--filter', `${name}.*`, '--launchCount', '5'], { env });
+const withoutValgrind = { JITLENS_VALGRIND: '/absent' };
 
-async function findsCause([file, name, kind]) {
-  const [fast, slow] = (await explained(example(file), name, { JITLENS_VALGRIND: '/absent' })).cases;
+function expectCause([fast, slow], file, kind) {
   expect([fast.findings, slow.findings[0].kind]).toEqual([undefined, kind]);
-  expect(readFileSync(example(file), 'utf8').split('\n')[slow.findings[0].line - 1]).toContain(
+  expect(readFileSync(file, 'utf8').split('\n')[slow.findings[0].line - 1]).toContain(
     kind === 'dead-code' ? 'Fast()' : 'Slow()',
   );
   expect(slow.explanation.ruledOut).toContain('waiting');
 }
 
-test.for([
-  ['Heap', 'BoxingList', 'boxing'],
-  ['Code', 'DeadCodeLoop', 'dead-code'],
-])('%s: %s, without valgrind', findsCause);
+test('boxing is found on its line without valgrind, and the page is under 1 MB', async () => {
+  const cwd = folderWith();
+  const file = example('causes', 'Heap.cs');
+  const args = ['explain', file, '--filter', 'BoxingList.*', '--launchCount', '5', '--html', 'a.html'];
+  const { code, cases } = await jsonOf(args, { cwd, env: withoutValgrind });
+  expect(code).toBe(0);
+  expectCause(cases, file, 'boxing');
+  expect(statSync(join(cwd, 'a.html')).size).toBeLessThan(1e6);
+});
 
 test.for([
+  ['Code', 'DeadCodeLoop', 'dead-code'],
   ['Runtime', 'ExceptionsParse', 'exceptions'],
   ['Code', 'SlowInstructionAtomic', 'slow-instruction'],
-])('%s: %s, without valgrind', { tags: 'long' }, findsCause);
-
-test('gives no cause where no difference was shown', async () => {
-  const file = sourceFile(
-    'public class T { long x = 3; [Benchmark] public long A() => x * x; [Benchmark] public long B() => x * x; }',
-  );
-  expect((await jsonOf(['explain', file, '--launchCount', '2'])).cases.map(({ findings }) => findings)).toEqual([
-    undefined,
-    undefined,
-  ]);
+])('%s: %s, without valgrind', { tags: 'long' }, async ([stem, name, kind]) => {
+  const target = example('causes', `${stem}.cs`);
+  const options = { target, filter: [`${name}.*`], launchCount: 5 };
+  expectCause(await withEnv(withoutValgrind, () => casesOf(explain(options))), target, kind);
 });
 
-test('gives a program the arguments after --', async () => {
-  const file = join(folderWith({ 'P.cs': 'Console.WriteLine($"got {args[0]}");' }), 'P.cs');
-  expect((await jitlens(['explain', file, '--', '--mine'])).stdout).toContain('got --mine');
-});
-
-test('says that the first of the five loops is slow because its objects survive', async () => {
-  const { stdout } = await jitlens(['explain', join(root, 'examples', 'Loops.cs')]);
-  expect(stdout).toContain('Loops.cs:13 is slow because its objects survive');
+// Equal code is called different in one run of twenty, by design. So the test has four tries.
+test('equal methods get an interval that holds 1, and no evidence or cause', { retry: 3 }, async () => {
+  const { run, cases } = await resultsOf(explain({ target: samples, filter: ['Twins.*'], launchCount: 3 }));
+  const { low, high } = cases[1].versus;
+  expect(low).toBeGreaterThan(0);
+  expect([low <= 1, high >= 1]).toEqual([true, true]);
+  expect(run.groups[0].cases.map(({ study }) => study)).toEqual([undefined, undefined]);
+  expect(cases.map(({ findings }) => findings)).toEqual([undefined, undefined]);
 });

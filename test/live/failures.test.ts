@@ -1,34 +1,29 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { benchJson, folderWith, jitlens, kindsOf, marked, sourceFile, start } from '../cli.js';
+import {
+  benchJson,
+  fixture,
+  folderWith,
+  jitlens,
+  kindsOf,
+  lineIn,
+  marked,
+  sourceFile,
+  start,
+  withOwnCompiler,
+} from '../cli.js';
 
+const file = fixture('Failures.cs');
 const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
 test('a case that throws, exits, crashes, hangs or floods does not stop the others (#1629, #1661, #2776)', async () => {
-  const file = sourceFile(`public class T {
-  int calls;
-  [Benchmark] public void Throws() => throw new InvalidOperationException("broken");
-  [Benchmark] public int Fine() => 1;
-  [Benchmark] public void ThrowsLater() { if (++calls > 100_000) throw new Exception("worn out"); }
-  [Benchmark] public async Task ThrowsAsync() { await Task.Yield(); throw new Exception("later"); }
-  [Benchmark] public void Exits() => Environment.Exit(0);
-  [Benchmark] public int Overflows() => Overflows() + 1;
-  [Benchmark] public unsafe void Violates() => *(int*)0x7000_0000_0000 = 1;
-  [Benchmark] public void Hangs() { while (true) { } }
-  [Benchmark] public void Floods() { Console.WriteLine(new string('o', 100_000)); Console.Error.WriteLine(new string('e', 100_000)); }
-  [Benchmark] public string? Reads() => Console.ReadLine();
-}
-public class U {
-  [GlobalSetup(Target = "SetUp")] public void Setup() => throw new Exception("no setup");
-  [GlobalCleanup(Target = "CleanedUp")] public void Cleanup() => File.WriteAllText("cleaned", "");
-  [Benchmark] public void SetUp() { }
-  [Benchmark] public void CleanedUp() => throw new Exception();
-}`);
-  const { code, find, stderr } = await benchJson(file, ['--timeout', '3s']);
+  const FOLDER = folderWith();
+  const flags = ['--filter', 'Calls.*', 'Hooks.*', '--timeout', '3s'];
+  const { code, find, stderr } = await benchJson(file, flags, { env: { FOLDER } });
   expect(code).toBe(1);
   const causes = {
-    Throws: `System.InvalidOperationException: broken\nat T.Throws() in ${file}:line 4`,
+    Throws: `System.InvalidOperationException: broken\nat Calls.Throws() in ${file}:line ${lineIn(file, 'broken')}`,
     ThrowsLater: 'worn out',
     ThrowsAsync: 'later',
     Exits: 'exited with code 0',
@@ -43,29 +38,22 @@ public class U {
   }
   expect(find('Fine').versus).toBeUndefined();
   for (const name of ['Floods', 'Reads'])
-    expect(find(name)).toMatchObject({ status: 'ok', versus: { name: 'T.Fine' } });
+    expect(find(name)).toMatchObject({ status: 'ok', versus: { name: 'Calls.Fine' } });
   expect(kindsOf(find('Fine'))).not.toContain('isolated');
-  expect(existsSync(join(dirname(file), 'cleaned'))).toBe(true);
+  expect(existsSync(join(FOLDER, 'cleaned'))).toBe(true);
   expect(stderr.length).toBeLessThan(2000);
 
-  const stopped = await benchJson(file, ['--filter', '*.Throws', 'U.*', '--stopOnFirstError']);
+  const stopped = await benchJson(file, ['--filter', '*.Throws', 'Hooks.*', '--stopOnFirstError']);
   expect(stopped.cases.map((each) => each.status)).toEqual(['failed', 'skipped', 'skipped']);
 });
 
 describe('a run that is cut short', () => {
-  /** Class B waits, in its setup, for as long as the file "hold" exists. */
+  /** The second class is held up in its setup. The folder is among the options, so no test resumes another's run. */
   const suite = () => {
-    const file = sourceFile(`
-public class A { [Benchmark] public int One() => 1; [Benchmark] public int Two() => 2; }
-public class B {
-  [GlobalSetup] public void Setup() { while (File.Exists("hold")) { File.WriteAllText("held", ""); Thread.Sleep(20); } }
-  [Benchmark] public int Three() => 3;
-}`);
-    const cwd = dirname(file);
-    writeFileSync(join(cwd, 'hold'), '');
+    const cwd = folderWith({ hold: '' });
     return {
       cwd,
-      args: ['bench', file, '--json', '--launchCount', '3'],
+      args: ['bench', file, '--json', '--filter', 'Resumed*', '--envVars', `FOLDER:${cwd}`, '--launchCount', '1'],
       held: () => until(() => expect(existsSync(join(cwd, 'held'))).toBe(true)),
     };
   };
@@ -102,13 +90,7 @@ public class B {
   });
 
   test('Ctrl-C within a group keeps its finished waves', async () => {
-    const running = start([
-      'bench',
-      sourceFile('public class T { [Benchmark] public int A() => 1; }'),
-      '--json',
-      '--launchCount',
-      '1000',
-    ]);
+    const running = start(['bench', file, '--filter', '*.One', '--json', '--launchCount', '1000']);
     await until(() => expect(running.output.stderr).toContain('left'));
     running.child.kill('SIGINT');
     const [only] = JSON.parse((await running.done).stdout).cases;
@@ -118,27 +100,21 @@ public class B {
 });
 
 describe('no process outlives jitlens', () => {
-  const spawning = sourceFile(`public class T {
-  [GlobalSetup] public void Setup() => System.Diagnostics.Process.Start("sleep", "600");
-  [Benchmark] public int Frozen() => 1;
-  [Benchmark] public void Spins() { while (true) { } }
-}`);
-
   test('after a run that ends by itself', async () => {
-    await benchJson(spawning, ['--filter', '*Frozen'], { env: { MARK: `end${process.pid}` } });
+    await benchJson(file, ['--filter', '*Frozen'], { env: { MARK: `end${process.pid}` } });
     await until(() => expect(marked(`end${process.pid}`)).toEqual([]));
   });
 
   test.each([
     [
       'frozen and spinning cases and their children',
-      spawning,
+      [file, '--filter', 'Spawning.*'],
       (lines) => lines.filter((line) => line.startsWith('sleep') || line.includes('/sleep')).length === 2,
     ],
-    ['the compiler', sourceFile('class Fresh { }'), (lines) => lines.some((line) => line.includes('csc.dll'))],
-  ])('after SIGKILL: %s', async (what, file, isUnderWay) => {
+    ['the compiler', [sourceFile('class Fresh { }')], (lines) => lines.some((line) => line.includes('csc.dll'))],
+  ])('after SIGKILL: %s', async (what, args, isUnderWay) => {
     const MARK = `${what.length}kill${process.pid}`;
-    const running = start(['bench', file], { env: { MARK } });
+    const running = start(['bench', ...args], { env: { MARK, ...withOwnCompiler } });
     await until(() => expect(isUnderWay(marked(MARK).map(({ line }) => line))).toBe(true));
     running.child.kill('SIGKILL');
     await vi.waitFor(() => expect(marked(MARK)).toEqual([]), { timeout: 5000 });

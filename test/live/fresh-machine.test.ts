@@ -1,16 +1,16 @@
 // A machine without .NET: in a private mount namespace, an empty folder covers each installation.
+
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findInstallations, onPath } from '../../src/host/dotnet.js';
-import { folderWith, main, root, startProcess } from '../cli.js';
+import { example, folderWith, main, root, startProcess, withOwnCompiler } from '../cli.js';
 
 const installations = await findInstallations();
 const canHide = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0;
 const hasConda = ['micromamba', 'mamba', 'conda'].some(onPath);
-const example = join(root, 'examples', 'Fill.cs');
 
 /** `moved` is a folder where the first installation stays reachable. */
 function withoutDotnet(command, options, moved = folderWith()) {
@@ -29,14 +29,14 @@ function withoutDotnet(command, options, moved = folderWith()) {
   ];
   return startProcess('unshare', args, {
     ...options,
-    env: { MOVED: moved, INNER_PATH: process.env.PATH, ...options.env },
+    env: { ...withOwnCompiler, MOVED: moved, INNER_PATH: process.env.PATH, ...options.env },
   }).done;
 }
 
 describe.skipIf(!canHide)('with dotnet hidden (needs unshare)', () => {
   test('bench names the remedy and downloads nothing', async () => {
     const JITLENS_CACHE = folderWith();
-    const { code, stderr } = await withoutDotnet([process.execPath, main, 'bench', example], {
+    const { code, stderr } = await withoutDotnet([process.execPath, main, 'bench', example('Fill.cs')], {
       env: { JITLENS_CACHE },
     });
     expect(code).toBe(2);
@@ -66,7 +66,9 @@ describe.skipIf(!canHide)('with dotnet hidden (needs unshare)', () => {
     },
   );
 
-  test("without conda it runs Microsoft's script (here a stand-in on a local server), and a failed install leaves nothing", async () => {
+  test("without conda it runs Microsoft's script (here a stand-in on a local server), and a failed install leaves nothing", {
+    tags: 'long',
+  }, async () => {
     const scripts = {
       '/good': '/bin/mkdir -p "$4" && /bin/cp -rs "$MOVED"/. "$4" && /bin/cp --remove-destination "$MOVED/dotnet" "$4"',
       '/bad': '/bin/mkdir -p "$4"; echo no room; exit 1',

@@ -1,22 +1,25 @@
 // Kills, full disks, damaged caches and runs side by side.
+
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { report } from '../../src/index.js';
 import { seededRandom } from '../../src/stats/random.js';
 import {
-  benchJson,
+  commitAll,
+  example,
   fixture,
   folderWith,
+  git,
   jitlens,
   jsonOf,
   main,
   marked,
-  sourceFile,
   start,
   startProcess,
+  withOwnCompiler,
 } from '../cli.js';
 
 /** Its allocated bytes tell which version was measured. */
@@ -30,7 +33,7 @@ const filesUnder = (folder) =>
 
 test('killed at random moments, it leaves a whole saved run, no process, no temporary file and nothing stale', async () => {
   const [cwd, random, MARK] = [folderWith(), seededRandom(5), `random${process.pid}`];
-  const env = { JITLENS_CACHE: folderWith(), TMPDIR: folderWith(), MARK };
+  const env = { JITLENS_CACHE: folderWith(), TMPDIR: folderWith(), MARK, ...withOwnCompiler };
   const args = ['bench', 'T.cs', '--launchCount', '3', '--out', 'run.json', '--json'];
   writeFileSync(join(cwd, 'run.json'), readFileSync(fixture('run-format-1.json')));
   for (let round = 1; round <= Number(process.env.KILLS ?? 4); round++) {
@@ -62,16 +65,9 @@ test('killed at random moments, it leaves a whole saved run, no process, no temp
 
 test('two runs share an empty cache; a damaged one is mended; a git hook’s variables do no harm', async () => {
   const [cwd, env] = [folderWith({ 'T.cs': source(8) }), { JITLENS_CACHE: folderWith() }];
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd, encoding: 'utf8' });
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'First'],
-  ])
-    git(...args);
+  commitAll(cwd);
   writeFileSync(join(cwd, 'T.cs'), source(16));
-  git('add', '.');
+  git(cwd, 'add', '.');
   const hook = { GIT_DIR: join(cwd, '.git'), GIT_INDEX_FILE: join(cwd, '.git', 'index') };
   const compare = async () =>
     bytesOf(await jsonOf(['compare', 'T.cs', '--launchCount', '1'], { cwd, env: { ...env, ...hook } }));
@@ -79,7 +75,7 @@ test('two runs share an empty cache; a damaged one is mended; a git hook’s var
     [8, 16],
     [8, 16],
   ]);
-  expect([git('status', '--porcelain'), git('symbolic-ref', 'HEAD')]).toEqual([
+  expect([git(cwd, 'status', '--porcelain'), git(cwd, 'symbolic-ref', 'HEAD')]).toEqual([
     'M  T.cs\n',
     expect.stringContaining('refs/heads'),
   ]);
@@ -114,7 +110,7 @@ test('the cache keeps to its limit, oldest first, and can be cleared; what is no
 describe.skipIf(spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status !== 0)(
   'on a small tmpfs (needs unshare)',
   () => {
-    const file = join(folderWith({ 'T.cs': source(8) }), 'T.cs');
+    const file = example('Fill.cs');
     /** In the script, `j` is jitlens and the folder `small` has these mount options. */
     const within = (options, script) =>
       startProcess(
@@ -127,7 +123,7 @@ describe.skipIf(spawnSync('unshare', ['--map-root-user', '--mount', 'true']).sta
           `j() { "$NODE" "$MAIN" "$@"; }; mkdir small && mount -t tmpfs -o ${options} none small && ${script}`,
         ],
         {
-          env: { NODE: process.execPath, MAIN: main, FILE: file },
+          env: { NODE: process.execPath, MAIN: main, FILE: file, ...withOwnCompiler },
         },
       ).done;
 
@@ -141,7 +137,7 @@ describe.skipIf(spawnSync('unshare', ['--map-root-user', '--mount', 'true']).sta
     });
 
     test('a run that cannot be saved leaves the older one whole, and can be saved elsewhere without measuring again', async () => {
-      const bench = 'j bench "$FILE" --launchCount 2';
+      const bench = 'j bench "$FILE" --launchCount 1';
       const { stdout, stderr } = await within(
         'size=4k',
         `echo older > small/run.json; ${bench} --out small/run.json; ls small; cat small/run.json; ${bench} --resume --out run.json`,
@@ -151,10 +147,3 @@ describe.skipIf(spawnSync('unshare', ['--map-root-user', '--mount', 'true']).sta
     });
   },
 );
-
-test('a trillion combinations of parameters are refused', async () => {
-  const fields = Array.from({ length: 12 }, (_, i) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int P${i};`);
-  const file = sourceFile(`public class T { ${fields.join('\n')} [Benchmark] public int A() => P0; }`);
-  await expect(benchJson(file)).rejects.toThrow(/Exit code 2: [\s\S]*more than 200000, which is the limit/);
-  expect(readdirSync(dirname(file))).toEqual(['Sample.cs']);
-});

@@ -1,8 +1,9 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { il } from '../../src/index.js';
 import { fixture, folderWith, jitlens, jsonOf } from '../cli.js';
+import { refusalOf } from '../library.js';
 import { csc, framework } from '../sdk.js';
 
 const target = fixture('Code.cs');
@@ -85,13 +86,15 @@ test('a method of the framework needs no target', async () => {
 
 describe('a built assembly', () => {
   const code = 'public class Café { public int Größe(int x) {\r\n return x + 1; // señal\r\n } }';
-  const folder = folderWith({ 'A.cs': Buffer.from(`\uFEFF${code}`, 'utf16le'), 'B.cs': 'class B { }' });
+  const folder = folderWith({ 'A.cs': Buffer.from(`\uFEFF${code}`, 'utf16le') });
   let built: string;
+  let embedding: string;
   beforeAll(() => {
-    built = csc('A', [join(folder, 'A.cs')], ['-debug:portable', `-pdb:${join(folder, 'A.pdb')}`]);
+    built = csc('A', [join(folder, 'A.cs')]);
+    const gone = join(folderWith({ 'Gone.cs': code }), 'Gone.cs');
+    embedding = csc('Gone', [gone], ['-debug:embedded', '-embed']);
+    rmSync(gone);
   });
-  /** A copy of the assembly alone, with these files beside it. */
-  const copy = (files) => join(folderWith({ 'A.dll': readFileSync(built), ...files }), 'A.dll');
   const shown = (path) => il({ target: path, method: 'Größe' });
 
   test('needs no .NET, and reads source that was saved as UTF-16', async () => {
@@ -100,28 +103,31 @@ describe('a built assembly', () => {
   });
 
   test('embedded source is shown although its file has gone', async () => {
-    const file = join(folderWith({ 'Gone.cs': code }), 'Gone.cs');
-    const path = csc('Gone', [file], ['-debug:embedded', '-embed']);
-    rmSync(file);
-    expect((await shown(path)).methods[0].text).toContain('; Gone.cs:2  return x + 1;');
+    expect((await shown(embedding)).methods[0].text).toContain('; Gone.cs:2  return x + 1;');
   });
 
   test('a bad PDB or a changed file costs only the source, with the cause', async () => {
-    const pdb = readFileSync(join(folder, 'A.pdb'));
-    const other = csc('B', [join(folder, 'B.cs')]);
+    const source = join(folderWith({ 'B.cs': code }), 'B.cs');
+    const own = csc('B', [source]);
+    const pdbFile = own.replace(/dll$/, 'pdb');
+    /** A copy of the assembly, with this PDB beside it. */
+    const withPdb = (bytes) => join(folderWith({ 'B.dll': readFileSync(own), 'B.pdb': bytes }), 'B.dll');
+    const pdb = readFileSync(pdbFile);
     const expectNote = async (path, note) => {
       const { methods, notes } = await shown(path);
       expect(notes).toEqual([expect.stringMatching(note)]);
       expect(methods[0].text).toMatch(/ldc.i4.1\n.*add/);
       expect(methods[0].text).not.toContain('return');
     };
-    await expectNote(copy({ 'A.pdb': 'Microsoft C/C++ MSF 7.00\r\n' }), /is a Windows PDB.*portable/);
-    await expectNote(copy({ 'A.pdb': readFileSync(join(dirname(other), 'B.pdb')) }), /from another build/);
-    await expectNote(copy({ 'A.pdb': pdb.subarray(0, 200) }), /cut off/);
-    writeFileSync(join(folder, 'A.cs'), `\n${code}`);
-    await expectNote(built, /A.cs has changed since the build/);
-    rmSync(join(folder, 'A.pdb'));
-    await expectNote(built, /has no PDB/);
+    writeFileSync(source, `\n${code}`);
+    await expectNote(own, /B.cs has changed since the build/);
+    writeFileSync(source, code);
+    // The assembly names the place of its PDB, so a copy would find that one.
+    rmSync(pdbFile);
+    await expectNote(own, /has no PDB/);
+    await expectNote(withPdb('Microsoft C/C++ MSF 7.00\r\n'), /is a Windows PDB.*portable/);
+    await expectNote(withPdb(readFileSync(built.replace(/dll$/, 'pdb'))), /from another build/);
+    await expectNote(withPdb(pdb.subarray(0, 200)), /cut off/);
   });
 
   test('what is no assembly is refused with the cause', async () => {
@@ -139,10 +145,6 @@ describe('a built assembly', () => {
       none: 'no such file',
     };
     for (const [name, cause] of Object.entries(causes))
-      expect(await jitlens(['il', `${name}.dll`, 'M'], { cwd })).toMatchObject({
-        code: 2,
-        stdout: '',
-        stderr: expect.stringContaining(cause),
-      });
+      expect(await refusalOf(il({ target: join(cwd, `${name}.dll`), method: 'M' }))).toContain(cause);
   });
 });

@@ -1,11 +1,12 @@
 // The package as users install it, and every command in poor surroundings.
+
 import { execFileSync, spawn } from 'node:child_process';
 import { chmodSync, chownSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
-import { folderWith, root, startProcess } from '../cli.js';
+import { commitAll, folderWith, root, startProcess, withOwnCompiler } from '../cli.js';
 
 const runIn = (cwd, file, ...args) => execFileSync(file, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
 const commandIn = (folder) => join(folder, 'node_modules', '.bin', 'jitlens');
@@ -23,20 +24,15 @@ beforeAll(() => {
     recursive: true,
     filter: (path) => !/^\/(node_modules|\.git)$/.test(path.slice(root.length)),
   });
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'All'],
-  ])
-    runIn(repository, 'git', '-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args);
+  commitAll(repository);
   const tarball = runIn(repository, 'npm', 'pack', '--ignore-scripts', '--silent').trim();
   installed = install(join(repository, tarball));
 });
 
-test('installed from a git URL, it benchmarks and writes a page', async () => {
+test('installed from a git URL, it benchmarks and writes a page', { tags: 'long' }, async () => {
   const cwd = install(`git+file://${repository}`);
   const args = ['bench', 'node_modules/jitlens/examples/Fill.cs', '--launchCount', '1', '--html', 'a.html'];
-  expect(await startProcess(commandIn(cwd), args, { cwd }).done).toMatchObject({
+  expect(await startProcess(commandIn(cwd), args, { cwd, env: withOwnCompiler }).done).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/Unrolled +[\d.]+ ns/),
   });
@@ -53,6 +49,7 @@ public class INDEX {
 
 test.for((process.env.LOCALES ?? 'tr_TR').split(' '))(
   'from the tarball, every command works without privileges or a terminal, on one core, in %s',
+  { tags: 'long' },
   async (locale) => {
     const cwd = folderWith({ 'Suite.cs': suite });
     const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};

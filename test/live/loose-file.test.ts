@@ -1,14 +1,11 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { benchJson, failuresOf, folderWith, jitlens, sourceFile, withNet8 } from '../cli.js';
+import { benchJson, failuresOf, folderWith, samples, sourceFile, withNet8 } from '../cli.js';
+import { measure, namesIn, refusalOf, withEnv, wouldBuild } from '../library.js';
 
-/** With this, a restore would fail. */
-const offline = { env: { NUGET_PACKAGES: '/dev/null/packages' } };
-const names = async (file, options) => {
-  const { stdout, stderr } = await jitlens(['bench', file, '--list'], options);
-  return stdout.trim() || stderr;
-};
+/** Does the work where a restore would fail. */
+const offline = (work) => withEnv({ NUGET_PACKAGES: '/dev/null/packages' }, work);
 const one = 'public class T { [Benchmark] public int A() => 1; }';
 
 test('it means what it would in a new project, with no package', async () => {
@@ -30,7 +27,7 @@ public partial class Tests {
   [Benchmark] public int Beside() => File.Exists("Sample.cs") ? new List<int> { 1 }.Sum() : throw new();
 }
 [JsonSerializable(typeof(int))] partial class Context : JsonSerializerContext;`);
-  const run = await benchJson(file, [], offline);
+  const run = await offline(() => measure(file));
   expect(run.cases.map((each) => each.name)).toEqual(['Tests.Pointer', 'Tests.Generated', 'Tests.Beside']);
   expect(failuresOf(run)).toEqual([]);
 });
@@ -40,14 +37,14 @@ test.each([
   ['a Main in a comment', `// static void Main() { }\n${one}`],
   ['other top-level statements', `Console.WriteLine();\n${one}`],
 ])('it builds with %s', async (_, code) => {
-  expect(await names(sourceFile(code), offline)).toBe('T.A');
+  expect(await offline(() => namesIn(sourceFile(code)))).toEqual(['T.A']);
 });
 
 test('a snippet gets the usings that it lacks, with a note', async () => {
   const code =
     'public class T { [Benchmark] public int A() => new StringBuilder().Length + new[] { 1 }.ToFrozenSet().Count + Vector<int>.Count; }';
-  const { notes, code: exit } = await benchJson(join(folderWith({ 'S.cs': code }), 'S.cs'), [], offline);
-  expect(exit).toBe(0);
+  const { notes, cases } = await offline(() => measure(join(folderWith({ 'S.cs': code }), 'S.cs')));
+  expect(cases).toMatchObject([{ name: 'T.A', status: 'ok' }]);
   expect(notes.map((note) => /using (.*);/.exec(note)[1]).sort()).toEqual([
     'BenchmarkDotNet.Attributes',
     'System.Collections.Frozen',
@@ -61,10 +58,9 @@ test('a name that two namespaces have is left to the user, and errors give file 
     'public class T {\n  [Benchmark] public bool A() => Aes.IsSupported;\n  int B() => "text";\n}',
     'My $& file, é.cs',
   );
-  const { code, stderr } = await jitlens(['bench', file], offline);
-  expect(code).toBe(2);
-  expect(stderr).toContain(`${file}(3,34): error CS0103: The name 'Aes'`);
-  expect(stderr).toContain(`${file}(4,14): error CS0029`);
+  const refusal = await refusalOf(offline(() => measure(file)));
+  expect(refusal).toContain(`${file}(3,34): error CS0103: The name 'Aes'`);
+  expect(refusal).toContain(`${file}(4,14): error CS0029`);
 });
 
 test('encodings and line endings change nothing', async () => {
@@ -74,18 +70,20 @@ test('encodings and line endings change nothing', async () => {
     { 'Bom.cs': `\uFEFF${text}`, 'Wide.cs': Buffer.from(`\uFEFF${text}`, 'utf16le') },
     'a, b=c é',
   );
-  for (const name of readdirSync(folder)) expect(await names(join(folder, name), offline)).toBe('T.A(P: "é")');
+  for (const name of readdirSync(folder))
+    expect(await offline(() => namesIn(join(folder, name)))).toEqual(['T.A(P: "é")']);
 });
 
 test('an edit is measured, and an unchanged file is not compiled again', async () => {
   const file = sourceFile('public class T { [Benchmark] public byte[] A() => new byte[1000]; }');
-  expect((await benchJson(file)).cases[0].allocatedBytes).toBe(1024);
-  expect((await benchJson(file)).stderr).not.toContain('Building');
+  expect((await measure(file)).cases[0].allocatedBytes).toBe(1024);
+  expect(await wouldBuild(file)).toBe(false);
   writeFileSync(
     file,
     'using BenchmarkDotNet.Attributes; public class T { [Benchmark] public byte[] A() => new byte[2000]; }',
   );
-  expect((await benchJson(file)).cases[0].allocatedBytes).toBe(2024);
+  expect(await wouldBuild(file)).toBe(true);
+  expect((await measure(file)).cases[0].allocatedBytes).toBe(2024);
 });
 
 describe('through the SDK', () => {
@@ -95,8 +93,8 @@ describe('through the SDK', () => {
 
   test('a type that we do not declare brings the real package, and leaves nothing beside the file', async () => {
     const file = sourceFile(needsPackage, "It's 100%; real.cs");
-    expect((await benchJson(file)).cases).toMatchObject([{ name: 'T.A', variant: 'On', status: 'ok' }]);
-    expect((await benchJson(file)).stderr).not.toContain('Building');
+    expect((await measure(file)).cases).toMatchObject([{ name: 'T.A', variant: 'On', status: 'ok' }]);
+    expect(await wouldBuild(file)).toBe(false);
     expect(readdirSync(join(file, '..'))).toHaveLength(1);
   });
 
@@ -105,7 +103,7 @@ describe('through the SDK', () => {
 using BenchmarkDotNet.Attributes;
 public class T { [Benchmark] public string A() => Newtonsoft.Json.JsonConvert.ToString(1); }`;
     const folder = folderWith({ 'app.cs': code });
-    expect((await benchJson(join(folder, 'app.cs'))).cases).toMatchObject([{ name: 'T.A', status: 'ok' }]);
+    expect((await measure(join(folder, 'app.cs'))).cases).toMatchObject([{ name: 'T.A', status: 'ok' }]);
     expect(readdirSync(folder)).toEqual(['app.cs']);
   });
 });
@@ -114,25 +112,28 @@ describe('runtimes', () => {
   test.skipIf(!withNet8)(
     'each runs its own build, interleaved, with the first as baseline (needs .NET 8)',
     async () => {
-      const file = sourceFile(`public class T {
-#if NET10_0_OR_GREATER
-      [Benchmark] public int New() => 1;
-#endif
-      readonly int major = Environment.Version.Major;
-      [Benchmark] public byte[] A() => new byte[major * 8];
-    }`);
-      const { find, cases } = await benchJson(file, ['--runtimes', 'net8.0', 'net10.0'], {
-        env: { ...withNet8, ...offline.env },
-      });
+      const flags = ['--filter', 'Versions.*', '--runtimes', 'net8.0', 'net10.0'];
+      const env = { ...withNet8, NUGET_PACKAGES: '/dev/null/packages' };
+      const { find, cases } = await benchJson(samples, flags, { env });
       expect(cases).toHaveLength(3);
       expect(find('A', 'net8.0').allocatedBytes).toBe(88);
-      expect(find('A', 'net10.0')).toMatchObject({ allocatedBytes: 104, versus: { name: 'T.A', variant: 'net8.0' } });
+      expect(find('A', 'net10.0')).toMatchObject({
+        allocatedBytes: 104,
+        versus: { name: 'Versions.A', variant: 'net8.0' },
+      });
       expect(find('New').variant).toBe('net10.0');
     },
   );
 
   test('one that is not installed is skipped with the remedy', async () => {
-    const { code, find } = await benchJson(sourceFile(one), ['--runtimes', 'net42.0', 'net48', 'net10.0']);
+    const { code, find } = await benchJson(samples, [
+      '--filter',
+      'Versions.A',
+      '--runtimes',
+      'net42.0',
+      'net48',
+      'net10.0',
+    ]);
     expect(code).toBe(0);
     expect(find('A', 'net42.0')).toMatchObject({
       status: 'skipped',

@@ -2,7 +2,17 @@ import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findDotnet } from '../../src/runtimes/coreclr/runtime.js';
-import { benchJson, failuresOf, folderWith, hasMono, jitlens, kindsOf, projectText, sourceFile } from '../cli.js';
+import {
+  benchJson,
+  example,
+  failuresOf,
+  folderWith,
+  hasMono,
+  jitlens,
+  kindsOf,
+  projectText,
+  sourceFile,
+} from '../cli.js';
 import { framework } from '../sdk.js';
 
 const kinds = `
@@ -55,7 +65,7 @@ describe.skipIf(!hasMono)('Mono', () => {
 });
 
 test('without Mono, the remedy is given', async () => {
-  const file = sourceFile('public class T { [Benchmark] public void A() { } }');
+  const file = example('Fill.cs');
   const { code, stderr } = await jitlens(['bench', file, '--runtimes', 'mono', '--monoPath', join(file, 'mono')]);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/Mono was not found at .*\nInstall it/)]);
 });

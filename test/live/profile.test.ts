@@ -6,6 +6,7 @@ import { Profile as Pprof } from 'pprof-format';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { annotate, rankMethods, weightedStacks } from '../../src/analysis/profile.js';
 import { readPerfData } from '../../src/formats/perf-records.js';
+import { profile } from '../../src/index.js';
 import {
   dotnet,
   fixture,
@@ -14,20 +15,20 @@ import {
   jitlens,
   jsonOf,
   kindsOf,
+  lineIn,
   main,
-  sourceFile,
+  samples,
   startProcess,
   withNet8,
 } from '../cli.js';
 import { damaged, survives } from '../damage.js';
+import { casesOf, refusalOf, withEnv } from '../library.js';
 import { csc } from '../sdk.js';
 
 const split = fixture('Split.cs');
 const behaviours = fixture('Behaviours.cs');
-const lineOf = (text, nth = 0) =>
-  readFileSync(split, 'utf8')
-    .split('\n')
-    .flatMap((line, i) => (line.includes(text) ? i + 1 : []))[nth];
+const lineOf = (text, nth) => lineIn(split, text, nth);
+const profileOf = async (target, options) => (await casesOf(profile({ target, ...options })))[0];
 const shareOf = ({ methods }, name, figure = 'self') =>
   methods.find((each) => each.name.startsWith(name))?.[figure] ?? 0;
 const profileIn = (file) => JSON.parse(readFileSync(file, 'utf8')).groups[0].cases[0].profile;
@@ -56,10 +57,10 @@ describe('a program whose time splits 75 to 25', () => {
   test('reads so, each method on its line', () => expectSplit(summary));
 
   test('callers that keep no frame pointer are in the stacks', () => {
-    const profile = profileIn(join(cwd, 'run.json'));
-    const stacks = [...weightedStacks(profile)].map(({ sites, weight }) => ({
+    const saved = profileIn(join(cwd, 'run.json'));
+    const stacks = [...weightedStacks(saved)].map(({ sites, weight }) => ({
       weight,
-      path: sites.map(({ method }) => profile.methods[method].name).join(' '),
+      path: sites.map(({ method }) => saved.methods[method].name).join(' '),
     }));
     const weightOf = (pattern) => stacks.reduce((sum, { path, weight }) => sum + (pattern.test(path) ? weight : 0), 0);
     expect(
@@ -68,8 +69,8 @@ describe('a program whose time splits 75 to 25', () => {
   });
 
   test('the division has the samples, not the instruction after it', () => {
-    const profile = profileIn(join(cwd, 'run.json'));
-    const [{ body, instructions }] = annotate(profile, rankMethods(profile)[0]).bodies;
+    const saved = profileIn(join(cwd, 'run.json'));
+    const [{ body, instructions }] = annotate(saved, rankMethods(saved)[0]).bodies;
     const [[hottest]] = [...instructions].sort(([, a], [, b]) => b.self - a.self);
     expect(body.instructions.find(({ offset }) => offset === hottest).mnemonic).toBe('idiv');
   });
@@ -105,7 +106,7 @@ describe('a program whose time splits 75 to 25', () => {
 });
 
 test('EventPipe gives the split too, and states its bias', async () => {
-  const [summary] = (await jsonOf(['profile', split, '--sampler', 'eventpipe', '--', '6000'])).cases;
+  const summary = await profileOf(split, { sampler: 'eventpipe', args: ['6000'] });
   expectSplit(summary);
   expect(kindsOf(summary)).toContain('safepoint-bias');
 });
@@ -129,12 +130,12 @@ test.skipIf(!withNet8)(
   { tags: 'long' },
   async () => {
     const env = { ...withNet8, DOTNET_EnableDiagnostics: '0' };
-    expectSplit((await jsonOf(['profile', split, '--runtimes', 'net8.0', '--', '6000'], { env })).cases[0]);
+    expectSplit(await withEnv(env, () => profileOf(split, { runtimes: ['net8.0'], args: ['6000'] })));
   },
 );
 
 test.skipIf(!hasMono)('so does Mono, by method', { tags: 'long' }, async () => {
-  expectSplit((await jsonOf(['profile', split, '--runtimes', 'mono', '--', '6000'])).cases[0], false);
+  expectSplit(await profileOf(split, { runtimes: ['mono'], args: ['6000'] }), false);
 });
 
 describe('what other tools recorded', () => {
@@ -169,43 +170,27 @@ describe('what other tools recorded', () => {
         maxBuffer: 2 ** 26,
       });
     perf('record', '-k', '1', '-g', '-F', '999', '--no-buildid-cache', 'dotnet', program, '6000');
-    const [summary] = (await jsonOf(['profile', 'perf.data'], { cwd })).cases;
+    const summary = await profileOf(join(cwd, 'perf.data'));
     expectSplit(summary, false);
     expect(summary.samples).toBe(perf('script', '-G', '-F', 'tid').trim().split('\n').length);
     survives(damaged(readFileSync(join(cwd, 'perf.data'))), (copy) => readPerfData([copy], 'Input', () => {}), 100);
     perf('record', '-e', 'cpu-clock', '-e', 'page-faults', '--no-buildid-cache', '-o', 'two.data', 'true');
-    expect((await jitlens(['profile', 'two.data'], { cwd })).stderr).toContain('several events');
+    expect(await refusalOf(profileOf(join(cwd, 'two.data')))).toContain('several events');
     rmSync(
       join(
         cwd,
         readdirSync(cwd).find((name) => name.endsWith('.dump')),
       ),
     );
-    expect(await jitlens(['profile', 'perf.data'], { cwd })).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/no jitdump[\s\S]*Put jit-\d+.dump beside/),
-    });
+    expect(await refusalOf(profileOf(join(cwd, 'perf.data')))).toMatch(/no jitdump[\s\S]*Put jit-\d+.dump beside/);
   });
 });
 
 test("a benchmark's profile has its own calls only, with inlined code on its own line", async () => {
-  const file = sourceFile(`public class T {
-    private long x = 7;
-    private readonly object[] slots = new object[1000];
-    [GlobalSetup] public void Setup() => Thread.SpinWait(3_000_000);
-    [IterationSetup(Target = nameof(Divide))] public void Before() { for (int i = 0; i < 20_000; i++) x = long.MaxValue / (x | 5); }
-    [Benchmark] public void Divide() { long y = x; for (int i = 0; i < 100_000; i++) Step(ref y); x = y; }
-    private static void Step(ref long y) {
-      y |= 3;
-      y = long.MaxValue / y;
-    }
-    [Benchmark] public void Store() { for (int i = 0; i < slots.Length; i++) slots[i] = new object(); }
-    [Benchmark] public int Precompiled() => System.Text.Json.JsonSerializer.Serialize(new int[500]).Length;
-  }`);
-  const { cases } = await jsonOf(['profile', file, '--duration', '0.7']);
+  const cases = await casesOf(profile({ target: samples, filter: ['Profiled.*'], durationSeconds: 0.7 }));
   const [divide, store, json] = cases;
-  expect(shareOf(divide, 'T.Step')).toBeGreaterThan(0.8);
-  expect(divide.lines[0].line).toBe(10);
+  expect(shareOf(divide, 'Profiled.Step')).toBeGreaterThan(0.8);
+  expect(divide.lines[0].line).toBe(lineIn(samples, 'y = long.MaxValue / y'));
   expect(shareOf(store, '[allocation]')).toBeGreaterThan(0.1);
   expect(shareOf(store, '[write barrier]')).toBeGreaterThan(0.02);
   expect(shareOf(store, '[GC]')).toBeGreaterThan(0);
@@ -218,15 +203,16 @@ test("a benchmark's profile has its own calls only, with inlined code on its own
 });
 
 test('waiting is a row, and a stack that is too deep is marked', async () => {
-  const [sleeping] = (await jsonOf(['profile', behaviours, '--', 'sleep'])).cases;
+  const sleeping = await profileOf(behaviours, { args: ['sleep'] });
   expect(shareOf(sleeping, '[waiting]')).toBeGreaterThan(0.6);
   expect(shareOf(sleeping, '[waiting]')).toBeLessThan(0.78);
-  const [deep] = (await jsonOf(['profile', behaviours, '--', 'deep'])).cases;
+  const deep = await profileOf(behaviours, { args: ['deep'] });
   expect(shareOf(deep, '[stack cut off]', 'total')).toBeGreaterThan(0.7);
 });
 
 test("the harness stays hidden where the allocator's native code has lost the benchmark's frame", async () => {
-  const file = sourceFile('public class T { byte[]? kept; [Benchmark] public void New() => kept = new byte[512]; }');
-  const [{ methods }] = (await jsonOf(['profile', file, '--duration', '0.3'])).cases;
-  expect(methods.map(({ name }) => name).filter((name) => /Jitlens|T\.New/.test(name))).toEqual(['T.New()']);
+  const { methods } = await profileOf(samples, { filter: ['Allocator.*'], durationSeconds: 0.3 });
+  expect(methods.map(({ name }) => name).filter((name) => /Jitlens|Allocator\./.test(name))).toEqual([
+    'Allocator.New()',
+  ]);
 });

@@ -1,9 +1,24 @@
 // A plain program must behave as it does without jitlens, and still yield what was recorded.
+
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { benchJson, fixture, folderWith, jitlens, jsonOf, kindsOf, main, marked, sourceFile, start } from '../cli.js';
+import { gc, profile } from '../../src/index.js';
+import {
+  benchJson,
+  example,
+  fixture,
+  folderWith,
+  jitlens,
+  jsonOf,
+  kindsOf,
+  main,
+  marked,
+  sourceFile,
+  start,
+} from '../cli.js';
+import { casesOf, measure, refusalOf } from '../library.js';
 import { csc } from '../sdk.js';
 
 const program = fixture('Behaviours.cs');
@@ -12,6 +27,7 @@ const totalOf = ({ methods }, name) => methods.find((each) => each.name.startsWi
 test.each([
   ['profile', []],
   ['gc', []],
+  ['explain', []],
   ['bench', ['--launchCount', '3']],
 ])('%s passes on input, arguments and the working directory', (command, flags) => {
   const cwd = folderWith();
@@ -22,10 +38,8 @@ test.each([
 });
 
 test("a flag of bench after -- is a program's own", async () => {
-  const file = sourceFile('Console.WriteLine(string.Join("|", args));');
-  expect((await jitlens(['bench', file, '--launchCount', '1', '--', '--filter', 'x'])).stdout).toMatch(
-    /^--filter\|x\n/,
-  );
+  const { stdout } = await jitlens(['bench', program, '--launchCount', '1', '--', '--filter', 'x']);
+  expect(stdout).toMatch(/^--filter\|x\n/);
 });
 
 test("children see none of jitlens's variables, count as a row, and may outlive it", async () => {
@@ -50,7 +64,7 @@ test('a crash fails the case, and keeps the profile and the collections', async 
     cases: [{ status: 'failed', message: expect.stringContaining('SIGABRT') }],
   });
   expect(totalOf(profiled.cases[0], 'Busy.Spin')).toBeGreaterThan(0.4);
-  const [collected] = (await jsonOf(['gc', program, '--', 'crash'])).cases;
+  const [collected] = await casesOf(gc({ target: program, args: ['crash'] }));
   expect([collected.gc.collections[0] > 0, collected.gc.types[0].name, kindsOf(collected)]).toEqual([
     true,
     'byte[]',
@@ -82,14 +96,14 @@ test.for(['the program', 'jitlens'])("when %s is killed, the runtime's pipes are
 
 test('a sampler that dies gives an error, not a profile that ends early', async () => {
   const MARK = `sampler${process.pid}`;
-  const { output, done } = start(['profile', program, '--duration', '3', '--', 'forever'], { env: { MARK } });
+  const { output, done } = start(['profile', program, '--duration', '2', '--', 'forever'], { env: { MARK } });
   await vi.waitFor(() => expect(output.stdout).toContain('started'), 30_000);
   process.kill(Number(marked(MARK).find(({ line }) => line.includes('jitlens.probe.dll')).pid), 'SIGKILL');
   expect(await done).toMatchObject({ code: 2, stderr: expect.stringContaining('The sampler failed') });
 });
 
 test('bench gives the time, the memory and the shares of a whole program', async () => {
-  const [summary] = (await jsonOf(['bench', program, '--launchCount', '3', '--', 'memory'])).cases;
+  const [summary] = (await measure(program, { launchCount: 3, args: ['memory'] })).cases;
   expect(summary).toMatchObject({ name: 'Behaviours.cs', launches: 3, time: { low: expect.any(Number) } });
   expect(summary.allocatedBytes / 1e6).toBeCloseTo(100, 0);
   expect(summary.program.peakBytes).toBeGreaterThan(100e6);
@@ -105,14 +119,8 @@ test('bench gives the time, the memory and the shares of a whole program', async
 
 test('a Debug build is refused, and so are arguments for benchmarks', async () => {
   const debug = csc('Debug', [program], ['-target:exe', '-optimize-', '-debug:portable']);
-  expect(await jitlens(['profile', debug, '--', 'sleep'])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('without optimization'),
-  });
-  expect(await jitlens(['gc', fixture('Code.cs'), '--', '5'])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('add --program'),
-  });
+  expect(await refusalOf(profile({ target: debug, args: ['sleep'] }))).toContain('without optimization');
+  expect(await refusalOf(gc({ target: example('Fill.cs'), args: ['5'] }))).toContain('add --program');
 });
 
 test('--first-call names the methods that the first call compiled', async () => {

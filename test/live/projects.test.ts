@@ -1,8 +1,9 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { findInstallations } from '../../src/host/dotnet.js';
-import { benchJson, dotnet, failuresOf, folderWith, jitlens, kindsOf, projectText, withNet8 } from '../cli.js';
+import { benchJson, dotnet, failuresOf, folderWith, kindsOf, projectText, withNet8 } from '../cli.js';
+import { measure, namesIn, refusalOf, wouldBuild } from '../library.js';
+import { framework } from '../sdk.js';
 
 const sized = (size) => `using BenchmarkDotNet.Attributes;
 BenchmarkDotNet.Running.BenchmarkRunner.Run<T>();
@@ -10,58 +11,47 @@ public class T { [Benchmark] public byte[] A() => new byte[${size}]; }`;
 
 describe('a project as the SDK makes it', () => {
   const folder = folderWith();
-  beforeAll(() => {
+  const program = join(folder, 'Program.cs');
+  beforeAll(async () => {
     dotnet(['new', 'console', '--no-restore'], folder);
-    dotnet(['add', 'package', 'BenchmarkDotNet', '--version', '0.15.8'], folder);
-    writeFileSync(join(folder, 'Program.cs'), sized(1000));
+    dotnet(['add', 'package', 'BenchmarkDotNet', '--version', '0.15.8', '--no-restore'], folder);
+    writeFileSync(program, sized(1000));
+    await namesIn(folder);
   });
 
   test('runs unchanged, and so does its dll', async () => {
-    for (const target of [folder, join(folder, 'bin', 'Release', 'net10.0', 'work.dll')]) {
-      expect(await benchJson(target)).toMatchObject({
-        code: 0,
-        notes: [],
-        cases: [{ name: 'T.A', allocatedBytes: 1024 }],
-      });
-    }
+    for (const target of [folder, join(folder, 'bin', 'Release', 'net10.0', 'work.dll')])
+      expect(await measure(target)).toMatchObject({ notes: [], cases: [{ name: 'T.A', allocatedBytes: 1024 }] });
   });
 
   test('a Debug build is refused with the remedy, unless a flag allows it', { tags: 'long' }, async () => {
-    dotnet(['build'], folder);
+    dotnet(['build', '--no-restore'], folder);
     const debug = join(folder, 'bin', 'Debug', 'net10.0', 'work.dll');
-    expect(await jitlens(['bench', debug])).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('dotnet build -c Release'),
-    });
+    expect(await refusalOf(measure(debug))).toContain('dotnet build -c Release');
     expect(kindsOf((await benchJson(debug, ['--allow-unoptimized'])).cases[0])).toContain('unoptimized');
   });
 
-  test("a compile error shows the compiler's message, not the last good build", async () => {
-    writeFileSync(join(folder, 'Program.cs'), sized('oops'));
-    expect(await jitlens(['bench', folder])).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/Program\.cs\(3,60\): error CS0103.*context\n$/),
-    });
-  });
-
-  test('a global.json that cannot be met is named', async () => {
-    writeFileSync(join(folder, 'global.json'), '{ "sdk": { "version": "42.0.100" } }');
-    expect(await jitlens(['bench', folder])).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('global.json asks for an SDK'),
-    });
+  test("a compile error shows the compiler's message, not the last good build", async ({ onTestFinished }) => {
+    onTestFinished(() => writeFileSync(program, sized(1000)));
+    writeFileSync(program, sized('oops'));
+    expect(await refusalOf(measure(folder))).toMatch(/Program\.cs\(3,60\): error CS0103.*context$/);
   });
 });
 
-describe('a repository (#1457, #1795, #2213, #498, #212)', async () => {
-  const [{ root, runtimes }] = await findInstallations();
+test('a global.json that cannot be met is named', async () => {
+  const folder = folderWith({ 'P.csproj': projectText(), 'global.json': '{ "sdk": { "version": "42.0.100" } }' });
+  expect(await refusalOf(measure(folder))).toContain('global.json asks for an SDK');
+});
+
+describe('a repository (#1457, #1795, #2213, #498, #212)', () => {
   const library = (size) => `public static class Lib { public static int Size() => ${size}; }`;
   const settings = (constant) =>
     `<Project><PropertyGroup><DefineConstants>${constant}</DefineConstants></PropertyGroup></Project>`;
   const repository = folderWith(
     {
       'global.json': '{ "sdk": { "version": "10.0.100", "rollForward": "latestFeature" } }',
-      'Directory.Build.props': `<Project><Import Project="eng/Settings.props" />
+      // The library does not import the settings, so a change to them is no reason to compile it again.
+      'Directory.Build.props': `<Project><Import Project="eng/Settings.props" Condition="'$(MSBuildProjectName)' == 'Bench'" />
         <PropertyGroup><TargetFramework>net10.0</TargetFramework><UseArtifactsOutput>true</UseArtifactsOutput></PropertyGroup></Project>`,
       'eng/Settings.props': settings('OLD'),
       'Directory.Packages.props': `<Project><PropertyGroup><ManagePackageVersionsCentrally>true</ManagePackageVersionsCentrally></PropertyGroup><ItemGroup>
@@ -75,9 +65,7 @@ describe('a repository (#1457, #1795, #2213, #498, #212)', async () => {
           <PackageReference Include="SQLitePCLRaw.lib.e_sqlite3" /><None Update="data.txt;libcopied.so" CopyToOutputDirectory="PreserveNewest" />`,
       }),
       'bench/data.txt': '80',
-      'bench/libcopied.so': readFileSync(
-        join(root, 'shared', 'Microsoft.NETCore.App', runtimes[0], 'libSystem.Native.so'),
-      ),
+      'bench/libcopied.so': readFileSync(join(framework, 'libSystem.Native.so')),
       'bench/Program.cs': `using System.Runtime.InteropServices; using BenchmarkDotNet.Attributes;
 return;
 public class Surroundings {
@@ -101,24 +89,22 @@ public class Inputs {
     'my répo',
   );
   const target = join(repository, 'bench');
-  const size = async () => (await benchJson(target, ['--filter', 'Inputs.*'])).cases[0].allocatedBytes - 24;
-
-  test('finds its references, native libraries, data and settings', async () => {
-    const run = await benchJson(target);
-    expect(failuresOf(run)).toEqual([]);
-    expect(run.find('Sized').allocatedBytes).toBe(904);
+  let first = {};
+  // Each test that changes a file builds again, and so leaves the repository up to date for the next.
+  beforeAll(async () => {
+    first = await measure(target);
   });
 
-  test('is not built again while nothing changes', async () => {
-    expect((await jitlens(['bench', target, '--list'])).stderr).toBe('');
+  test('finds its references, native libraries, data and settings', () => {
+    expect(failuresOf(first)).toEqual([]);
+    expect(first.find('Sized').allocatedBytes).toBe(904);
   });
 
-  test('sees a change to an imported file', async () => {
+  test('is not built again while nothing changes', async () => expect(await wouldBuild(target)).toBe(false));
+
+  test('sees a change to an imported file, and files put back with old dates, which MSBuild alone would miss', async () => {
     writeFileSync(join(repository, 'eng', 'Settings.props'), settings('NEW'));
-    expect(await size()).toBe(80_880);
-  });
-
-  test('sees a referenced source and a data file that were put back with old dates, which MSBuild alone would miss', async () => {
+    expect(await wouldBuild(target)).toBe(true);
     for (const [path, text] of [
       ['lib/Lib.cs', library(880)],
       ['bench/data.txt', '88'],
@@ -126,7 +112,8 @@ public class Inputs {
       writeFileSync(join(repository, path), text);
       utimesSync(join(repository, path), new Date('2020-01-01'), new Date('2020-01-01'));
     }
-    expect(await size()).toBe(80_968);
+    const { find } = await measure(target, { filter: ['Inputs.*'] });
+    expect(find('Sized').allocatedBytes - 24).toBe(80_000 + 880 + 88);
   });
 
   test('sees a new source file', { tags: 'long' }, async () => {
@@ -134,7 +121,7 @@ public class Inputs {
       join(target, 'More.cs'),
       'public class More { [BenchmarkDotNet.Attributes.Benchmark] public void A() { } }',
     );
-    expect((await jitlens(['bench', target, '--list'])).stdout).toContain('More.A');
+    expect(await namesIn(target)).toContain('More.A');
   });
 });
 
@@ -186,7 +173,7 @@ public class T {
   [Benchmark] public void Off() { }
 }`.replace(version === '0.13.1' ? ', HideColumns("Error")' : '', ''),
     });
-    expect(await benchJson(folder)).toMatchObject({
+    expect(await measure(folder)).toMatchObject({
       notes: [],
       cases: [{ name: 'T.On(more: 800, N: 8)', variant: 'J', allocatedBytes: 912 }],
     });
@@ -210,7 +197,7 @@ type Tests() =
 let main _ = 0
 `,
   });
-  expect((await benchJson(folder)).cases).toMatchObject([
+  expect((await measure(folder)).cases).toMatchObject([
     { name: 'Sharp+Tests.an array(Day: Friday)', allocatedBytes: 64 },
   ]);
 });

@@ -1,13 +1,18 @@
 // The numbers in the names are issues of dotnet/BenchmarkDotNet: faults that a new implementation could repeat.
-import { beforeAll, expect, test } from 'vitest';
-import { benchJson, failuresOf, fixture, jitlens, kindsOf, sourceFile } from '../cli.js';
 
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { benchJson, failuresOf, fixture, folderWith, jitlens, kindsOf, sourceFile } from '../cli.js';
+import { measure, namesIn, refusalOf, withEnv } from '../library.js';
+
+const saved = join(folderWith(), 'run.json');
 let run = { cases: [] };
 const of = (prefix) => run.cases.filter((each) => each.name.startsWith(prefix));
 const namesOf = (prefix) => of(prefix).map((each) => each.name.slice(prefix.length));
 
 beforeAll(async () => {
-  run = await benchJson(fixture('Values.cs'), [], { env: { LC_ALL: 'nl_NL.UTF-8' } });
+  run = await withEnv({ LC_ALL: 'nl_NL.UTF-8' }, () => measure(fixture('Values.cs'), { out: saved }));
 });
 
 test('every value arrives as it was declared, and every signature can be called', () => {
@@ -32,7 +37,7 @@ test('quotes, emoji and very long strings are named in full and shown short (#73
   expect(quoted).toBe('(i: 0, text: "\\"q\\" \\\\ * $(x) `y`\\n\\0")');
   expect(emoji).toContain('😀'.repeat(100));
   expect(long.length).toBeGreaterThan(200_000);
-  const { stdout } = await jitlens(['bench', fixture('Values.cs'), '--filter', 'Texts.*', '--launchCount', '1']);
+  const { stdout } = await jitlens(['report', saved]);
   expect(stdout).toContain('a😀(...)😀😀 [201]');
   expect(stdout).toContain('xxx(...)xxx [200000]');
 });
@@ -117,15 +122,12 @@ public class Nothing { [Params(new object[0])] public int P; [Benchmark] public 
     expect(notes.join('\n')).toContain(text);
 });
 
-test('a product of parameters past the limit is refused before it is expanded', async () => {
-  const members = [...'ABCDEFGHI']
-    .map((name) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int ${name};`)
-    .join(' ');
-  const { code, stderr } = await jitlens([
-    'bench',
-    sourceFile(`public class T { ${members} [Benchmark] public void M() { } }`),
-    '--list',
-  ]);
-  expect(code).toBe(2);
-  expect(stderr).toContain('1000000000 cases of T');
+test('a trillion combinations of parameters are refused before they are expanded', async () => {
+  const fields = Array.from({ length: 12 }, (_, i) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int P${i};`);
+  const file = sourceFile(`public class T { ${fields.join('\n')} [Benchmark] public int A() => P0; }`);
+  for (const command of [namesIn, measure])
+    expect(await refusalOf(command(file))).toMatch(
+      /1000000000000 cases of T[\s\S]*more than 200000, which is the limit/,
+    );
+  expect(readdirSync(dirname(file))).toEqual(['Sample.cs']);
 });

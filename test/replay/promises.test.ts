@@ -1,4 +1,5 @@
 // What later releases must keep: the flags, and the runs that users saved.
+
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -62,14 +63,23 @@ test('the published schema is that of the code', async () => {
   await expect(`${JSON.stringify(schema, null, 1)}\n`).toMatchFileSnapshot(schemaFile);
 });
 
-test.for(readdirSync(fixture('runs')))('the saved run %s opens whole, and meets that schema', async (name) => {
+const isValid = new Ajv({ strict: false, validateFormats: false }).compile(
+  JSON.parse(readFileSync(schemaFile, 'utf8')),
+);
+const savedRuns = readdirSync(fixture('runs'));
+
+test('the command shows every saved run', async () => {
+  const files = savedRuns.map((name) => fixture('runs', name));
+  const { code, stdout, stderr } = await jitlens(['report', ...files]);
+  expect([code, stderr]).toEqual([0, '']);
+  const tables = files.flatMap((file) => JSON.parse(readFileSync(file, 'utf8')).groups.map(({ table }) => table.type));
+  for (const title of tables) expect(stdout).toContain(title);
+});
+
+test.for(savedRuns)('the saved run %s opens whole, and meets that schema', async (name) => {
   const saved = JSON.parse(readFileSync(fixture('runs', name), 'utf8'));
   const run = await report({ runs: [fixture('runs', name)] });
   expect(run).toEqual(saved);
   expect(summarize(run).cases.map(({ status }) => status)).toContain('ok');
-  expect(await jitlens(['report', fixture('runs', name)])).toMatchObject({ code: 0, stderr: '' });
-  const isValid = new Ajv({ strict: false, validateFormats: false }).compile(
-    JSON.parse(readFileSync(schemaFile, 'utf8')),
-  );
   expect([isValid(saved), isValid({ ...saved, groups: [{}] })]).toEqual([true, false]);
 });

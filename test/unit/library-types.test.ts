@@ -15,3 +15,28 @@ test('every released function and class is there at run time', () => {
   expect(names).toContain('UserError');
   expect(Object.keys(library)).toEqual(expect.arrayContaining(names));
 });
+
+/** A name may be added here, and none may ever be taken away. */
+const exported = [
+  'InternalError',
+  'UserError',
+  'asm',
+  'bench',
+  'compare',
+  'count',
+  'doctor',
+  'explain',
+  'exportHtml',
+  'exportProfiles',
+  'exportRun',
+  'gate',
+  'gc',
+  'il',
+  'listCases',
+  'listCounters',
+  'profile',
+  'report',
+  'summarize',
+];
+
+test.for(exported)('the library exports %s', (name) => expect(library).toHaveProperty(name, expect.any(Function)));
