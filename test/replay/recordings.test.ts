@@ -1,10 +1,12 @@
 // These tests replay real recordings of test/fixtures/Split.cs and Survivors.cs, which benchmarks/record-fixtures.js made.
 // Each truth.json holds what perf or the program itself reported.
+
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { collectorLoad, whyCollectionsAreSlow } from '../../src/analysis/explain/slow-collections.js';
 import { collectionsIn, gcOf, heapFindings } from '../../src/analysis/heap.js';
 import { annotate, rankLines, rankMethods } from '../../src/analysis/profile.js';
 import { cpuProfile } from '../../src/collectors/recording/cpu-profile.js';
@@ -214,11 +216,13 @@ describe('the collections', () => {
     expect(loops.map(({ types }) => types[0].name)).toEqual(['int[]', 'byte[]', 'long[]']);
 
     const findings = heapFindings(heap, rankLines(heap.allocations));
-    const [keeping, dropping, large] = heap.loops.map(({ firstLine, lastLine }) =>
+    const [keeping, dropping] = heap.loops.map(({ firstLine, lastLine }) =>
       findings.filter(({ line }) => line >= firstLine && line <= lastLine),
     );
     expect(keeping).toMatchObject([{ kind: 'gc-survival', text: expect.stringContaining('older objects hold them') }]);
     expect(dropping.filter(({ text }) => text.includes('its objects survive'))).toEqual([]);
-    expect(large).toMatchObject([{ kind: 'large-objects' }]);
+    // The third loop's collections mostly run in the background, so their pauses may be too short for a finding.
+    const load = collectorLoad(collectionsIn(heap, 2), heap.loops[2].allocated);
+    expect(whyCollectionsAreSlow(load)).toBe('large-objects');
   });
 });
