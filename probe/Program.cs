@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
@@ -7,7 +8,7 @@ namespace Jitlens;
 internal enum Command
 {
     Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach,
-    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters,
+    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters, Identify,
 }
 
 /// <summary>
@@ -50,6 +51,7 @@ internal static class Program
             case Command.Name: Channel.Reply(Methods.Name()); return;
             case Command.ReadMemory: Channel.Reply(Stubs.Read()); return;
             case Command.ReadCounters: Channel.Reply(Counters.Read()); return;
+            case Command.Identify: Channel.Reply(new Fields { ["runtime"] = RuntimeInformation.FrameworkDescription }); return;
             case Command.Load: subject = new Subject(); break;
             case Command.Setup: subject!.Setup?.Run(1); break;
             case Command.Cleanup: subject?.Cleanup?.Run(1); break;

@@ -7,7 +7,7 @@ const given = process.argv.slice(2);
 const [command = 'bench'] = given;
 // With --dotnet the user has chosen an SDK, and the other commands need none.
 if (
-  ['bench', 'profile', 'gc', 'count', 'il', 'asm'].includes(command) &&
+  ['bench', 'compare', 'explain', 'profile', 'gc', 'count', 'il', 'asm'].includes(command) &&
   !given.some((arg) => /^--(help|dotnet|cli)\b/.test(arg))
 )
   await ensureSdk();

@@ -14,8 +14,9 @@ function probeLimits({ timeoutSeconds = usualTimeoutSeconds, signal }: AnyOption
   return { timeoutMs: timeoutSeconds * 1000, signal };
 }
 
-export function buildSettings({ dotnet, monoPath, packages, signal, onProgress }: ToolchainOptions): BuildSettings {
-  return { dotnet, monoPath, packages, signal, onProgress };
+export function buildSettings(options: ToolchainOptions & Pick<AnyOptions, 'runtimes'>): BuildSettings {
+  const { dotnet, monoPath, packages, runtimes, signal, onProgress } = options;
+  return { dotnet, monoPath, packages, runtimes, signal, onProgress };
 }
 
 export function sessionSettings(options: Partial<MeasureOptions>): SessionSettings {

@@ -25,7 +25,7 @@ import { instantiate } from '../symbols/type-arguments.js';
 import { loadBenchmarks } from '../targets/benchmarks.js';
 import { openCode } from '../targets/code.js';
 import { casesInOrder } from '../targets/load.js';
-import { buildForAny, findToolchain, type OpenTarget, openTarget } from '../targets/open-target.js';
+import { buildForAny, checkRuntime, findToolchain, type OpenTarget, openTarget } from '../targets/open-target.js';
 import type { BuildSettings, LoadSettings } from '../targets/settings.js';
 import type { Benchmark } from '../targets/workload.js';
 
@@ -73,6 +73,7 @@ export async function gatherAsmInput(
   const observe = async (route: Route, code: WantedCode): Promise<ObservedCode[]> => {
     if (route === 'benchmarks' && opened)
       return codeOfBenchmarks(code, await benchmarksOn(runtime, opened, load), load.limits, building.onProgress);
+    await checkRuntime({ runtime, build }, load);
     if (route === 'program' && !runtime.tiered)
       notes.push(`${runtime.description} compiles each method once, so the program was not run.`);
     if (route !== 'program' || !build || !runtime.tiered)

@@ -26,7 +26,8 @@ export function findLibraries(
     if (version) return { ok: true, value: librariesOf(installation, version) };
   }
   const reason = `${name ?? '.NET'} is not installed, so its methods cannot be read.`;
-  return { ok: false, reason, remedy: 'Give a .dll before the method, or run: jitlens doctor --install-sdk' };
+  const install = name ? 'install it from https://dotnet.microsoft.com/download.' : 'run: jitlens doctor --install-sdk';
+  return { ok: false, reason, remedy: `Give a .dll before the method, or ${install}` };
 }
 
 export function librariesOf(installation: Installation, version: string): Libraries {
@@ -43,7 +44,9 @@ export function findMonoFiles(chosen = process.env.JITLENS_MONO): Capability<{ h
   return {
     ok: false,
     reason: `Mono was not found${chosen ? ` at ${chosen}` : ''}.`,
-    remedy: "Install it (apt install mono-devel, or conda-forge's mono), and put it on PATH or give --monoPath.",
+    remedy: chosen
+      ? 'Correct that path, or leave it out to use the mono on PATH.'
+      : "Install it (apt install mono-devel, or conda-forge's mono), and put it on PATH or give --monoPath.",
   };
 }
 

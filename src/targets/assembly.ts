@@ -4,6 +4,7 @@ import { oldestSupported } from '../host/dotnet.js';
 import { runtimeOptionsOf } from '../runtimes/coreclr/host-config.js';
 import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
 import { managedFile } from '../runtimes/libraries.js';
+import type { Runtime } from '../runtimes/runtime.js';
 import { Library } from '../symbols/library.js';
 import type { BuildContext, Target } from './target.js';
 
@@ -15,15 +16,16 @@ export async function openAssembly(path: string, { sdk }: BuildContext): Promise
   const major = frameworkMajor(tfm) ?? declared;
   const [own, newest] = [`net${major}.0`, `net${sdk.major}.0`];
   const fixed = tfm !== '' && !/Major/i.test(rollForward);
+  const suits = (runtime: Runtime) => major === 0 || runtime.suitability(own) !== undefined;
   return {
+    suits,
     frameworks: major < oldestSupported ? [newest] : fixed ? [own] : [own, newest],
-    async build({ targetFramework, suitability }) {
-      if (major === 0 || suitability(own) !== undefined)
-        return { ok: true, value: { assembly, folder: dirname(assembly), notes: [] } };
+    async build(runtime) {
+      if (suits(runtime)) return { ok: true, value: { assembly, folder: dirname(assembly), notes: [] } };
       return {
         ok: false,
         reason: `${basename(assembly)} was built for ${own}.`,
-        remedy: `Build it for ${targetFramework}.`,
+        remedy: `Build it for ${runtime.targetFramework}.`,
       };
     },
   };

@@ -5,6 +5,7 @@ import { at, unique } from '../model/collections.js';
 import type { Discovery } from '../model/discovery.js';
 import { type Capability, requireCapability, UserError, WorkloadFailure } from '../model/errors.js';
 import { platform } from '../platform/current.js';
+import { confirmRuntime } from '../runtimes/identity.js';
 import { describe } from '../runtimes/probe-client/commands.js';
 import { withProbe } from '../runtimes/probe-client/process.js';
 import { plainLaunch, type Runtime } from '../runtimes/runtime.js';
@@ -12,7 +13,7 @@ import { arrange } from '../suite/arrange.js';
 import { type Entry, expand } from '../suite/expand.js';
 import { overridesAsSettings } from '../suite/overrides.js';
 import { nothingSelected, select } from '../suite/select.js';
-import { buildFor, frameworksFor, type OpenTarget, unoptimizedCaveat } from './open-target.js';
+import { buildFor, checkRuntime, frameworksFor, type OpenTarget, unoptimizedCaveat } from './open-target.js';
 import type { LoadSettings } from './settings.js';
 import type { Benchmark, PlannedCase, WorkloadSet } from './workload.js';
 
@@ -98,19 +99,23 @@ class FrameworkBuilds {
   }
 
   private async loadNew(framework: string): Promise<Capability<Loaded>> {
-    const built = await buildFor(framework, this.opened.target, this.opened.toolchain);
+    const built = await buildFor(framework, this.opened);
     if (!built.ok) return built;
     const { runtime, build } = built.value;
     const host = { runtime, launcher: await runtime.launcher(build), assembly: build.assembly };
     const sameAssembly = this.working().find((other) => other.host.assembly === host.assembly);
+    if (sameAssembly) await checkRuntime(built.value, this.settings);
     const discovery = sameAssembly?.discovery ?? (await this.discover(host));
     return { ok: true, value: { host, discovery, notes: build.notes } };
   }
 
-  private async discover({ launcher, assembly }: Loaded['host']): Promise<Discovery> {
+  private async discover({ runtime, launcher, assembly }: Loaded['host']): Promise<Discovery> {
     const command = launcher({ ...plainLaunch, environment: this.settings.overrides.envVars ?? {} });
     try {
-      return await withProbe(command, this.settings.limits, (probe) => describe(probe, assembly));
+      return await withProbe(command, this.settings.limits, async (probe) => {
+        await confirmRuntime(probe, runtime);
+        return describe(probe, assembly);
+      });
     } catch (error) {
       if (!(error instanceof WorkloadFailure)) throw error;
       throw new UserError(`The benchmarks of ${this.opened.name} could not be listed. ${error.message}`, {

@@ -148,7 +148,7 @@ export async function compileWithSdk(
   if (source.hasDirectives && context.sdk.major < 10) {
     throw new UserError(`${name} has #: lines, which need the .NET 10 SDK or later.`, {
       code: 'unavailable',
-      remedy: 'Install it with: jitlens doctor --install-sdk',
+      remedy: 'Install it from https://dotnet.microsoft.com/download.',
     });
   }
   const namesPackage = /^[ \t]*#:package\s+BenchmarkDotNet(\.Annotations)?(@|\s|$)/im.test(source.ascii);

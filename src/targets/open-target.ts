@@ -1,14 +1,16 @@
 // Opens the path that the user gave, and builds it for a runtime.
 import { basename } from 'node:path';
 import { tidyCache } from '../host/cache-trim.js';
-import { findInstallations, findSdk } from '../host/dotnet.js';
+import { findInstallations, findSdk, oldestSupported } from '../host/dotnet.js';
 import type { Caveat } from '../model/caveats.js';
-import { type Capability, requireCapability, UserError } from '../model/errors.js';
+import { type Capability, requireCapability, UserError, WorkloadFailure } from '../model/errors.js';
 import { findRuntime, type Toolchain } from '../runtimes/find.js';
-import type { Build, Runtime } from '../runtimes/runtime.js';
+import { confirmRuntime } from '../runtimes/identity.js';
+import { withProbe } from '../runtimes/probe-client/process.js';
+import { type Build, plainLaunch, type Runtime } from '../runtimes/runtime.js';
 import { frameworkOf } from '../suite/jobs.js';
 import { locateTarget } from './locate.js';
-import type { BuildSettings, ToolchainSettings } from './settings.js';
+import type { BuildSettings, LoadSettings, ToolchainSettings } from './settings.js';
 import type { Target } from './target.js';
 
 export interface OpenTarget {
@@ -17,6 +19,8 @@ export interface OpenTarget {
   file: string;
   target: Target;
   toolchain: Toolchain;
+  /** The runtimes that the user named. */
+  asked: string[];
 }
 
 export interface Built {
@@ -39,14 +43,20 @@ export async function openTarget(path: string, settings: BuildSettings): Promise
   const name = basename(located.file);
   const toolchain = await findToolchain(located.folder, settings);
   const onBuild = () => settings.onProgress?.({ phase: 'building', target: name });
-  const { frameworks, build } = await located.open({ sdk: toolchain.sdk, signal, packages, onBuild });
+  const target = await located.open({ sdk: toolchain.sdk, signal, packages, onBuild });
   const builds = new Map<string, ReturnType<Target['build']>>();
   const buildOnce = (runtime: Runtime) => {
-    const built = builds.get(runtime.framework) ?? build(runtime);
+    const built = builds.get(runtime.framework) ?? target.build(runtime);
     builds.set(runtime.framework, built);
     return built;
   };
-  return { name, file: located.file, toolchain, target: { frameworks, build: buildOnce } };
+  return {
+    name,
+    file: located.file,
+    toolchain,
+    target: { ...target, build: buildOnce },
+    asked: settings.runtimes ?? [],
+  };
 }
 
 /** Returns the frameworks that the user asked for, or else the target's own, most preferred first. */
@@ -55,36 +65,71 @@ export function frameworksFor(asked: string[] | undefined, target: Target): stri
 }
 
 /** The probe is compiled meanwhile, unless it will not be needed. */
-export async function buildFor(
-  framework: string,
-  target: Target,
-  toolchain: Toolchain,
-  needsProbe = true,
-): Promise<Capability<Built>> {
+export async function buildFor(framework: string, opened: OpenTarget, needsProbe = true): Promise<Capability<Built>> {
+  const { target, toolchain } = opened;
   const runtime = await findRuntime(framework, toolchain);
-  if (!runtime.ok) return runtime;
+  if (!runtime.ok) return { ...runtime, remedy: await withAlternative(runtime.remedy, framework, opened) };
   const [building] = await Promise.allSettled([target.build(runtime.value), needsProbe && runtime.value.prepare()]);
   if (building.status === 'rejected') throw building.reason;
-  return building.value.ok
-    ? { ok: true, value: { runtime: runtime.value, build: building.value.value } }
-    : building.value;
+  if (!building.value.ok)
+    return { ...building.value, remedy: await withAlternative(building.value.remedy, framework, opened) };
+  const build = building.value.value;
+  const notes = [...build.notes, ...(await notesOnMono(framework, opened))];
+  return { ok: true, value: { runtime: runtime.value, build: { ...build, notes } } };
+}
+
+async function runsOn(framework: string, { target, toolchain }: OpenTarget): Promise<boolean> {
+  const runtime = await findRuntime(framework, toolchain);
+  return runtime.ok && (target.suits?.(runtime.value) ?? true);
+}
+
+/** Adds a runtime that would work in the place of one that does not, unless the user has already named such a runtime. */
+async function withAlternative(remedy: string, failed: string, opened: OpenTarget): Promise<string> {
+  const { asked, target, toolchain } = opened;
+  for (const framework of asked.length > 0 ? frameworksFor(asked, target) : [])
+    if (await runsOn(framework, opened)) return remedy;
+  for (const framework of [`net${toolchain.sdk.major}.0`, ...target.frameworks, 'mono'])
+    if (framework !== failed && (await runsOn(framework, opened)))
+      return `${remedy} To run it on what is installed, give --runtimes ${framework}`;
+  return remedy;
+}
+
+/** A project for .NET Framework and an old .NET runs on Mono by default, which its owner may not expect. */
+async function notesOnMono(framework: string, opened: OpenTarget): Promise<string[]> {
+  const { name, asked, target, toolchain } = opened;
+  const { major } = toolchain.sdk;
+  const isDefault = framework === 'mono' && asked.length === 0 && target.frameworks.includes(framework);
+  if (!isDefault || !(await runsOn(`net${major}.0`, opened))) return [];
+  return [
+    `${name} targets no .NET ${oldestSupported} or later, so it runs on Mono. For .NET ${major}, give --runtimes net${major}.0`,
+  ];
 }
 
 /** Builds for the first framework that works. If none does, it throws the first one's reason. */
-export async function buildForAny(
-  { target, toolchain }: OpenTarget,
-  asked: string[] | undefined,
-  needsProbe = true,
-): Promise<Built> {
+export async function buildForAny(opened: OpenTarget, asked: string[] | undefined, needsProbe = true): Promise<Built> {
   let first: Capability<Built> | undefined;
-  for (const framework of frameworksFor(asked, target)) {
-    const built = await buildFor(framework, target, toolchain, needsProbe);
+  for (const framework of frameworksFor(asked, opened.target)) {
+    const built = await buildFor(framework, opened, needsProbe);
     if (built.ok) return built.value;
     first ??= built;
   }
   return requireCapability(
     first ?? { ok: false, reason: 'The target names no framework.', remedy: 'Give --runtimes.' },
   );
+}
+
+/** Starts the runtime as it would be started for the build, and checks that it is the chosen one. */
+export async function checkRuntime(
+  { runtime, build }: { runtime: Runtime; build: Build | undefined },
+  { overrides, limits }: LoadSettings,
+): Promise<void> {
+  const command = (await runtime.launcher(build))({ ...plainLaunch, environment: overrides.envVars ?? {} });
+  try {
+    await withProbe(command, limits, (probe) => confirmRuntime(probe, runtime));
+  } catch (error) {
+    // Settings with which no process starts also fail the real run, which then reports them for its case.
+    if (!(error instanceof WorkloadFailure)) throw error;
+  }
 }
 
 /** Refuses assemblies that were built for debugging, unless they are allowed. */

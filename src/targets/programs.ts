@@ -4,7 +4,14 @@ import { UserError } from '../model/errors.js';
 import { plainLabel, plainTable } from '../model/labels.js';
 import { benchmarksIn, isOptimized } from '../symbols/entry-points.js';
 import { Library } from '../symbols/library.js';
-import { buildFor, buildForAny, frameworksFor, type OpenTarget, unoptimizedCaveat } from './open-target.js';
+import {
+  buildFor,
+  buildForAny,
+  checkRuntime,
+  frameworksFor,
+  type OpenTarget,
+  unoptimizedCaveat,
+} from './open-target.js';
 import type { LoadSettings } from './settings.js';
 import type { PlannedCase, WorkloadSet } from './workload.js';
 
@@ -36,8 +43,9 @@ export async function loadPrograms(opened: OpenTarget, settings: LoadSettings): 
   const cases: PlannedCase[] = [];
   for (const [position, framework] of frameworks.entries()) {
     const row = { label: plainLabel(name, [framework, ...variables].join(' '), position), table: plainTable(name) };
-    const built = await buildFor(framework, target, toolchain);
+    const built = await buildFor(framework, opened);
     if (built.ok) {
+      await checkRuntime(built.value, settings);
       const workload = { kind: 'program' as const, ...built.value, ...settings.program, environment };
       cases.push({ ...row, workload, runtime: workload.runtime.description, caveats });
     } else {

@@ -6,6 +6,7 @@ import { asciiOf, onUserFile } from '../host/files.js';
 import { run } from '../host/processes.js';
 import { unique } from '../model/collections.js';
 import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
+import type { Runtime } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { buildWithSdk } from './msbuild.js';
 import type { BuildContext, Target } from './target.js';
@@ -27,13 +28,17 @@ export async function openProject(path: string, context: BuildContext): Promise<
   const floats =
     /<RollForward>\s*(Latest)?Major/i.test(text) || buildable.some((framework) => majorOf(framework) === 0);
   const frameworks = unique(floats ? [...own, `net${context.sdk.major}.0`] : own);
+  const bestFor = (runtime: Runtime) => {
+    const rank = (framework: string) => runtime.suitability(framework) ?? -1;
+    return [...buildable, ...declared.filter((each) => Number.isNaN(majorOf(each)))]
+      .filter((each) => rank(each) >= 0)
+      .sort((a, b) => rank(b) - rank(a))[0];
+  };
   return {
     frameworks: frameworks.length > 0 ? frameworks : declared.map((each) => (/^net\d+$/.test(each) ? 'mono' : each)),
+    suits: (runtime) => bestFor(runtime) !== undefined,
     async build(runtime) {
-      const rank = (framework: string) => runtime.suitability(framework) ?? -1;
-      const [framework] = [...buildable, ...declared.filter((each) => Number.isNaN(majorOf(each)))]
-        .filter((each) => rank(each) >= 0)
-        .sort((a, b) => rank(b) - rank(a));
+      const framework = bestFor(runtime);
       if (!framework) {
         const remedy = `Add ${runtime.targetFramework} to its <TargetFrameworks>.`;
         return { ok: false, reason: `${name} targets only ${declared.join(', ')}.`, remedy };

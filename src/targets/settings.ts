@@ -14,6 +14,8 @@ export interface ToolchainSettings {
 export interface BuildSettings extends ToolchainSettings {
   /** The folder that NuGet restores to. */
   packages?: string | undefined;
+  /** The runtimes that the user named. A remedy does not advise what was already given. */
+  runtimes?: string[] | undefined;
   onProgress?: OnProgress | undefined;
 }
 

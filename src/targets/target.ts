@@ -15,6 +15,8 @@ export interface BuildContext {
 export interface Target {
   /** The frameworks to run on when the user names none, most preferred first. */
   frameworks: string[];
+  /** Tells, without building, whether it can be built for a runtime. A target without this suits every runtime. */
+  suits?(runtime: Runtime): boolean;
   /** Unavailable if nothing that the target can be built for runs there. A build that fails throws. */
   build(runtime: Runtime): Promise<Capability<Build>>;
 }

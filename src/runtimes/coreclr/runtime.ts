@@ -26,12 +26,11 @@ export function findDotnet(
   signal?: AbortSignal,
 ): Capability<Runtime> {
   const major = frameworkMajor(framework) ?? 0;
-  const instead = `use --runtimes net${sdk.major}.0`;
   if (major < oldestSupported) {
     return {
       ok: false,
       reason: `jitlens cannot run ${framework}.`,
-      remedy: `It runs .NET ${oldestSupported} and later, and Mono: ${instead} or --runtimes mono.`,
+      remedy: `It runs .NET ${oldestSupported} and later, and Mono.`,
     };
   }
   for (const installation of [sdk.installation, ...installations]) {
@@ -41,7 +40,7 @@ export function findDotnet(
   return {
     ok: false,
     reason: `The .NET ${major} runtime is not installed.`,
-    remedy: `Install it from https://dotnet.microsoft.com/download/dotnet/${major}.0, or ${instead}.`,
+    remedy: `Install it from https://dotnet.microsoft.com/download/dotnet/${major}.0.`,
   };
 }
 
@@ -88,7 +87,10 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
   });
   const prepare = probeBuilder(sdk, recipe, signal);
   const hostArguments = async (build: Build | undefined) => {
-    const args = ['exec', '--runtimeconfig', await hostConfig(build, version, installation)];
+    // The flag wins over DOTNET_ROLL_FORWARD and over every runtimeconfig.json. The chosen version is already the latest
+    // patch. "Disable" would refuse an ASP.NET Core that names an earlier one.
+    const config = await hostConfig(build, version, installation);
+    const args = ['exec', '--roll-forward', 'LatestPatch', '--runtimeconfig', config];
     const deps = build && sidecar(build.assembly, 'deps');
     const packages = build?.packages ?? process.env.NUGET_PACKAGES ?? join(homedir(), '.nuget', 'packages');
     return deps ? [...args, '--depsfile', deps, '--additionalprobingpath', packages] : args;

@@ -30,6 +30,7 @@ export const commandCodes = {
   readMemory: 20,
   openCounters: 21,
   readCounters: 22,
+  identify: 23,
 };
 
 async function askDocument<T>(probe: Probe, activity: string, fields: Field[], shape: z.ZodType<T>): Promise<T> {
@@ -67,6 +68,12 @@ async function ask<Name extends string>(
 
 export function describe(probe: Probe, assembly: string): Promise<Discovery> {
   return askDocument(probe, 'listing the benchmarks', [commandCodes.describe, assembly], discoveryShape);
+}
+
+/** Returns the runtime's own name for itself, such as ".NET 10.0.12". */
+export async function runtimeDescription(probe: Probe): Promise<string> {
+  const shape = z.object({ runtime: z.string() });
+  return (await askDocument(probe, 'starting the runtime', [commandCodes.identify], shape)).runtime;
 }
 
 /** Returns, for each namespace of the framework, its types by CLR name and its extension methods as ".Name". */
