@@ -14,5 +14,9 @@ if (
 
 // npm runs scripts in the checkout, and paths are meant from where the user stands.
 process.chdir(process.env.INIT_CWD ?? '.');
+// The commands that jitlens suggests have to start it in the same way.
+const { shellWord } = await import('../dist/render/command-line.js');
+const checkout = relative('.', root);
+process.env.JITLENS_LAUNCHER = checkout === '' ? 'npm start --' : `npm --prefix ${shellWord(checkout)} start --`;
 if (given.length === 0) process.argv.push('bench', relative('.', join(root, 'examples', 'Fill.cs')));
 await import('../dist/cli/main.js');

@@ -12,6 +12,8 @@ import { optionalSwitch, optionalText, quickOrPrecise, timingOptions } from './o
 import { buildSettings, loadSettings, sessionSettings } from './settings.js';
 import { timedMeasurement } from './timed.js';
 
+export { sidesWithPaths } from '../targets/compare-inputs.js';
+
 const compareOptions = timingOptions
   .extend({
     /** A target, a git ref, a saved run, "nuget:NAME@VERSION" or "env:NAME=VALUE,...". The default is HEAD. */

@@ -77,7 +77,7 @@ export function outcomeOf(run: Run, isFresh: boolean, options: OutputOptions): O
   if ((isGated(options) || options.markdown !== undefined) && pairs.length === 0 && run.groups.length > 0) {
     throw new UserError('A gate and --markdown need a comparison, and this run is none.', {
       code: 'bad-option',
-      remedy: 'Save one with "jitlens compare --out".',
+      remedy: 'To save a comparison, add --out FILE to the compare command.',
     });
   }
   return { run, isFresh, views, pairs, gate: isGated(options) ? gateOver(pairs, options) : undefined };

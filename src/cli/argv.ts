@@ -8,18 +8,34 @@ export function splitArguments(args: string[], usage = ''): [string[], string[]]
   return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
 }
 
+export function optionNamed(arg: string | undefined, options: readonly Option[]): Option | undefined {
+  if (arg === undefined) return undefined;
+  return options.find(({ long, short }) => arg === short || arg.toLowerCase() === long?.toLowerCase());
+}
+
 /** `args` are those after "bench". */
 export function normalize(args: string[], options: readonly Option[]): string[] {
-  const optionFor = (arg: string | undefined) =>
-    options.find(({ long, short }) => arg === short || arg?.toLowerCase() === long?.toLowerCase());
-  const words = args.flatMap((arg, i) => {
-    if (arg === '-h' && (args[i + 1] ?? '-').startsWith('-')) return ['--help'];
+  const optionFor = (arg: string) => optionNamed(arg, options);
+  const words = withoutTruthValues(args, optionFor).flatMap((arg, i, all) => {
+    if (arg === '-h' && (all[i + 1] ?? '-').startsWith('-')) return ['--help'];
     const [name = '', value] = arg.split(/=(.*)/s, 2);
     const option = name.startsWith('--') ? optionFor(name) : undefined;
     if (!option?.long) return [arg];
     return value === undefined ? [option.long] : [`${option.long}=${value}`];
   });
   return targetFirst(words, optionFor);
+}
+
+/** BenchmarkDotNet lets a switch have a value, as in "--keepFiles true". With "false" the switch is left out. */
+function withoutTruthValues(args: string[], optionFor: (arg: string) => Option | undefined): string[] {
+  const isSwitch = (arg = '') => optionFor(arg)?.isBoolean();
+  const isTruth = (arg = '') => /^(true|false)$/i.test(arg);
+  return args.flatMap((arg, i) => {
+    if (isTruth(arg) && isSwitch(args[i - 1])) return [];
+    const [name = '', value = args[i + 1]] = arg.split(/=(.*)/s, 2);
+    if (!isSwitch(name) || !isTruth(value)) return [arg];
+    return value?.toLowerCase() === 'true' ? [name] : [];
+  });
 }
 
 /** In "--filter A B Fill.cs" or "--list Fill.cs", the flag would swallow the target. */
@@ -36,7 +52,5 @@ function targetFirst(words: string[], optionFor: (arg: string) => Option | undef
 
 /** After "dotnet run", a lone -- comes before BenchmarkDotNet's flags. For a plain program they are its own all the same. */
 export function startsWithFlag([first = '']: string[], options: readonly Option[]): boolean {
-  return options.some(
-    ({ long, short }) => first === short || first.toLowerCase().replace(/=.*/s, '') === long?.toLowerCase(),
-  );
+  return first.startsWith('@') || optionNamed(first.replace(/=.*/s, ''), options) !== undefined;
 }

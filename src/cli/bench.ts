@@ -3,15 +3,17 @@ import { type BenchOptions, bench } from '../api/bench.js';
 import { isProgram, listCases } from '../api/list.js';
 import { checkOutputs } from '../api/outcome.js';
 import { UserError } from '../model/errors.js';
+import { commandOn, withWholeCommands } from '../render/command-line.js';
 import { renderFlatList, renderTree } from '../render/list.js';
 import { type BenchFlags, idleFlags } from './flags.js';
+import type { Typed } from './invocation.js';
 import { optionsOf } from './options.js';
 import { present } from './output.js';
 import { printJson, printNotes } from './print.js';
 
 export async function runBench(
   target: string | undefined,
-  flags: BenchFlags & { args: string[] },
+  flags: BenchFlags & Typed,
   signal: AbortSignal,
 ): Promise<number> {
   const dotnet = flags.dotnet ?? flags.cli;
@@ -19,7 +21,8 @@ export async function runBench(
     const { runDoctor } = await import('./doctor.js');
     return runDoctor({ ...(dotnet && { dotnet }), ...(flags.json && { json: true }) }, signal);
   }
-  printNotes(idleNotes(flags));
+  const lineOf = (command: string) => commandOn(flags.invocation, command, target ?? '.');
+  printNotes(idleNotes(flags).map((note) => withWholeCommands(note, lineOf)));
   const { options: given, clear } = optionsOf(flags, signal);
   const options: BenchOptions = {
     ...given,
@@ -43,7 +46,7 @@ export async function runBench(
   await checkOutputs(flags);
   const once = async () => {
     const run = await bench(options).finally(clear);
-    return present(run, flags, true);
+    return present(run, flags, flags.invocation);
   };
   return flags.watch ? (await import('./watch.js')).onEverySave(options.target, signal, once) : once();
 }

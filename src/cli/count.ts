@@ -3,13 +3,14 @@ import { count } from '../api/count.js';
 import { listCounters } from '../api/list-counters.js';
 import { packaged } from '../host/package.js';
 import { tableLines } from '../render/columns.js';
+import type { Typed } from './invocation.js';
 import { runMeasuring } from './measure.js';
 import type { CountFlags } from './observe-flags.js';
 import { printJson } from './print.js';
 
 export async function runCount(
   target: string | undefined,
-  flags: CountFlags & { args: string[] },
+  flags: CountFlags & Typed,
   signal: AbortSignal,
 ): Promise<number> {
   if (flags.regionSource) process.stdout.write(readFileSync(packaged('region', 'Region.cs')));

@@ -5,7 +5,7 @@ import { withPageFlags, withProfileFiles } from './observe-flags.js';
 import { oneOf, percentage, seconds, shard, variables, wholeNumber } from './parse.js';
 
 const ownEngine = 'jitlens decides how long to warm up and to measure';
-const useAsm = '"jitlens asm TARGET METHOD" shows the machine code';
+const useAsm = 'the asm command shows the machine code of a method';
 const noProject = 'jitlens generates no project and keeps no log';
 const onlyInstalled = 'jitlens runs on an installed .NET or Mono only';
 
@@ -34,7 +34,7 @@ export const idleFlags: Record<string, string> = {
   '--disasmDepth <n>': useAsm,
   '--disasmFilter <patterns...>': useAsm,
   '--disasmDiff': useAsm,
-  '-p, --profiler <name>': '"jitlens profile TARGET" shows where the time goes',
+  '-p, --profiler <name>': '"jitlens profile" shows where the time goes',
   '--keepFiles': noProject,
   '--disableLogFile': noProject,
   '--logBuildOutput': noProject,

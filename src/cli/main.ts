@@ -8,7 +8,9 @@ import { normalize, splitArguments, startsWithFlag } from './argv.js';
 import { asmCommand, ilCommand } from './code-flags.js';
 import { compareCommand, explainCommand } from './compare-flags.js';
 import { benchCommand, completeCommand, doctorCommand, reportCommand } from './flags.js';
+import { launcher, listenTo, type Typed } from './invocation.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
+import { expandResponseFiles } from './response-files.js';
 
 const interruption = new AbortController();
 const { signal } = interruption;
@@ -27,12 +29,13 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 const bench = benchCommand().action(async (target, flags) => {
   const { runBench, wantsArguments } = await import('./bench.js');
   if (!startsWithFlag(programArguments, bench.options) || (await wantsArguments(target, flags, signal))) {
-    process.exitCode = await runBench(target, { ...flags, args: programArguments }, signal);
+    process.exitCode = await runBench(target, { ...flags, ...typed() }, signal);
     return;
   }
   const again = benchCommand().exitOverride();
-  again.parse(normalize([...ownArguments.slice(1), ...programArguments], again.options), { from: 'user' });
-  process.exitCode = await runBench(again.processedArgs[0], { ...again.opts(), args: [] }, signal);
+  const typedAgain = listenTo(again, program.commands);
+  again.parse(benchArguments([...ownArguments.slice(1), ...programArguments]), { from: 'user' });
+  process.exitCode = await runBench(again.processedArgs[0], { ...again.opts(), ...typedAgain([]) }, signal);
 });
 const report = reportCommand().action(async (runs, flags) => {
   process.exitCode = await (await import('./report.js')).runReport(runs, flags);
@@ -43,14 +46,14 @@ const doctor = doctorCommand().action(async (flags) => {
 
 const profile = profileCommand().action(async (target, flags) => {
   const [{ runMeasuring }, { profile }] = await Promise.all([import('./measure.js'), import('../api/profile.js')]);
-  process.exitCode = await runMeasuring(profile, target, { ...flags, args: programArguments }, signal);
+  process.exitCode = await runMeasuring(profile, target, { ...flags, ...typed() }, signal);
 });
 const gc = gcCommand().action(async (target, flags) => {
   const [{ runMeasuring }, { gc }] = await Promise.all([import('./measure.js'), import('../api/gc.js')]);
-  process.exitCode = await runMeasuring(gc, target, { ...flags, args: programArguments }, signal);
+  process.exitCode = await runMeasuring(gc, target, { ...flags, ...typed() }, signal);
 });
 const count = countCommand().action(async (target, flags) => {
-  process.exitCode = await (await import('./count.js')).runCount(target, { ...flags, args: programArguments }, signal);
+  process.exitCode = await (await import('./count.js')).runCount(target, { ...flags, ...typed() }, signal);
 });
 const compare = compareCommand().action(async (old, current, flags) => {
   const [{ runMeasuring }, { compare }] = await Promise.all([import('./measure.js'), import('../api/compare.js')]);
@@ -59,19 +62,19 @@ const compare = compareCommand().action(async (old, current, flags) => {
   process.exitCode = await runMeasuring(
     (options) => compare({ ...options, ...own }),
     undefined,
-    { ...flags, args: programArguments },
+    { ...flags, ...typed() },
     signal,
   );
 });
 const explainer = explainCommand().action(async (target, flags) => {
   const [{ runMeasuring }, commands] = await Promise.all([import('./measure.js'), import('../api/explain.js')]);
-  process.exitCode = await runMeasuring(commands.explain, target, { ...flags, args: programArguments }, signal);
+  process.exitCode = await runMeasuring(commands.explain, target, { ...flags, ...typed() }, signal);
 });
 const il = ilCommand().action(async (first, second, flags) => {
-  await (await import('./il.js')).runIl(first, second, flags, signal);
+  await (await import('./il.js')).runIl(first, second, { ...flags, ...typed() }, signal);
 });
 const asm = asmCommand().action(async (first, second, flags) => {
-  await (await import('./asm.js')).runAsm(first, second, { ...flags, args: programArguments }, signal);
+  await (await import('./asm.js')).runAsm(first, second, { ...flags, ...typed() }, signal);
 });
 const complete = completeCommand().action(async (shell) => {
   process.stdout.write((await import('./complete.js')).completionScript(program, shell));
@@ -82,16 +85,25 @@ const program = new Command('jitlens')
   .version(version)
   .exitOverride();
 for (const command of [bench, compare, explainer, profile, gc, count, il, asm, report, doctor, complete]) {
-  program.addCommand(command.exitOverride().showHelpAfterError(`See: jitlens ${command.name()} --help`));
+  program.addCommand(command.exitOverride().showHelpAfterError(`See: ${launcher} ${command.name()} --help`));
 }
 
 const given = process.argv.slice(2);
-const usage = program.commands.find((command) => command.name() === given[0])?.usage();
-const [ownArguments, programArguments] = splitArguments(given, usage);
+const chosen = program.commands.find((command) => command.name() === given[0]);
+const [ownArguments, programArguments] = splitArguments(given, chosen?.usage());
+const typedWith = listenTo(chosen ?? program, program.commands);
+
+function typed(): Typed {
+  return typedWith(programArguments);
+}
+
+function benchArguments(args: string[]): string[] {
+  return normalize(expandResponseFiles(args, bench.options), bench.options);
+}
 
 try {
   const [name, ...rest] = ownArguments;
-  await program.parseAsync(name === 'bench' ? [name, ...normalize(rest, bench.options)] : ownArguments, {
+  await program.parseAsync(name === 'bench' ? [name, ...benchArguments(rest)] : ownArguments, {
     from: 'user',
   });
 } catch (error) {

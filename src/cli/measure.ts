@@ -2,11 +2,12 @@ import type { MeasureOptions } from '../api/options.js';
 import { checkOutputs } from '../api/outcome.js';
 import type { Run } from '../model/run.js';
 import type { ReportFlags } from './flags.js';
+import type { Typed } from './invocation.js';
 import { optionsOf, type TimeFlags } from './options.js';
 import { present } from './output.js';
 
 /** Runs any measuring command but `bench`, and prints what it gives. */
-export async function runMeasuring<Flags extends ReportFlags & TimeFlags>(
+export async function runMeasuring<Flags extends ReportFlags & TimeFlags & Typed>(
   command: (options: Flags & MeasureOptions) => Promise<Run>,
   target: string | undefined,
   flags: Flags,
@@ -15,5 +16,5 @@ export async function runMeasuring<Flags extends ReportFlags & TimeFlags>(
   await checkOutputs(flags);
   const { options, clear } = optionsOf(flags, signal);
   const run = await command({ ...options, target: target ?? '.' }).finally(clear);
-  return present(run, flags, true);
+  return present(run, flags, flags.invocation);
 }

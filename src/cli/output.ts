@@ -1,25 +1,35 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { exitCodeOf, outcomeAsJson, outcomeOf, writeOutputs } from '../api/outcome.js';
 import { at } from '../model/collections.js';
 import type { Run } from '../model/run.js';
+import { commandOn, type Invocation, withWholeCommands } from '../render/command-line.js';
 import { comparisonLines } from '../render/comparison.js';
-import { nextStep, renderTables } from '../render/terminal.js';
+import { type HintContext, nextStep, withCommandsForCases } from '../render/hints.js';
+import { renderTables } from '../render/terminal.js';
 import { printable } from '../render/words.js';
 import type { ReportFlags } from './flags.js';
 import { paint, printJson, printNotes } from './print.js';
 
-/** Prints a run, writes the files that are wanted, and returns the exit code. */
-export async function present(run: Run, flags: ReportFlags, isFresh: boolean): Promise<number> {
-  const outcome = outcomeOf(run, isFresh, flags);
+type PresentFlags = ReportFlags & { precision?: number; budget?: number; target?: string };
+
+/** Prints a run, writes the files that are wanted, and returns the exit code. A fresh run has the `invocation` that made it. */
+export async function present(run: Run, flags: PresentFlags, invocation?: Invocation): Promise<number> {
+  const outcome = outcomeOf(run, invocation !== undefined, flags);
   const { views, pairs, gate } = outcome;
   if (flags.json) {
     printJson(outcomeAsJson(outcome));
     printNotes(run.notes);
   } else {
-    process.stdout.write(renderTables(views, run.sessions, run.notes, paint, flags.annotate));
+    const context = invocation && (await hintContext(run, flags, invocation));
+    const shown = context ? withCommandsForCases(views, context) : views;
+    const lineOf = (command: string) => context && commandOn(context.invocation, command, context.session.target);
+    const notes = run.notes.map((note) => withWholeCommands(note, lineOf));
+    process.stdout.write(renderTables(shown, run.sessions, notes, paint, flags.annotate));
     if (pairs.length > 0) process.stdout.write(`\n${comparisonLines(pairs, gate).join('\n')}\n`);
-    if (isFresh) process.stdout.write(`\n${nextStep(views, at(run.sessions, 0), flags.out)}\n`);
+    const hint = context && nextStep(views, context);
+    if (hint) process.stdout.write(`\n${hint}\n`);
   }
 
   const { page, exported, notes } = await writeOutputs(outcome, flags);
@@ -28,4 +38,23 @@ export async function present(run: Run, flags: ReportFlags, isFresh: boolean): P
   printNotes(notes);
   if (exported) process.stderr.write(`Wrote ${exported.count} files to ${printable(exported.folder)}\n`);
   return exitCodeOf(outcome);
+}
+
+async function hintContext(run: Run, flags: PresentFlags, invocation: Invocation): Promise<HintContext> {
+  const session = at(run.sessions, 0);
+  const [old, current] = invocation.operands;
+  // Apart from `compare`, only `bench --against last` has sides, and its earlier build has no path.
+  const sides =
+    invocation.command === 'compare'
+      ? (await import('../api/compare.js')).sidesWithPaths({ old, new: current, target: flags.target })
+      : { new: { target: session.target } };
+  let unusedName = 'run.json';
+  for (let number = 2; existsSync(unusedName); number++) unusedName = `run-${number}.json`;
+  return {
+    invocation,
+    session,
+    sides,
+    unusedName,
+    effort: { precision: flags.precision, budgetSeconds: flags.budget },
+  };
 }

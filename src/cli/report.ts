@@ -5,5 +5,5 @@ import { present } from './output.js';
 
 export async function runReport(runs: string[], flags: ReportFlags): Promise<number> {
   await checkOutputs(flags, runs);
-  return present(await report({ runs, out: flags.out }), flags, false);
+  return present(await report({ runs, out: flags.out }), flags);
 }

@@ -1,13 +1,10 @@
 // This file writes the cases of `profile` and `gc`, one after another.
-import { rankMethods } from '../analysis/profile.js';
 import type { RowView } from '../analysis/view.js';
-import type { Profile } from '../model/profile.js';
-import type { Session } from '../model/run.js';
 import { blockLines } from './columns.js';
 import { countBlocks } from './counts.js';
 import { heapBlocks, heapHeading } from './heap.js';
 import { profileBlocks, profileHeading } from './profile.js';
-import { caveatTexts, grouped, oneLine, type Paint, printable, shellWord, timeText } from './words.js';
+import { caveatTexts, grouped, oneLine, type Paint, printable, timeText } from './words.js';
 
 /** A case that `isAlone` gets more room. */
 export function renderObserved(
@@ -40,22 +37,4 @@ export function renderObserved(
       .filter((lines) => lines.length > 0)
       .map((lines) => lines.map((line) => oneLine(line)).join('\n')),
   ].join('\n\n');
-}
-
-export function nextStepAfter(rows: RowView[], { target }: Session): string {
-  const again = (command: string) => `jitlens ${command} ${shellWord(target)}`;
-  if (rows.some(({ result }) => result.profile && isGarbageNotable(result.profile)))
-    return `Whose garbage?  ${again('gc')}`;
-  if (rows.some(({ result }) => result.counts)) return `By instruction?  ${again('count')} --annotate METHOD`;
-  if (rows.some(({ result }) => result.heap)) return `And the rest of the time?  ${again('profile')}`;
-  return `Another method?  ${again('profile')} --annotate METHOD`;
-}
-
-/** Above this share of the samples, the collector or the allocator is worth a look with `gc`. */
-const notableGarbageShare = 0.1;
-
-function isGarbageNotable(profile: Profile): boolean {
-  return rankMethods(profile).some(
-    ({ category, self }) => (category === 'gc' || category === 'allocation') && self > notableGarbageShare,
-  );
 }

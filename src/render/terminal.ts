@@ -7,8 +7,8 @@ import { costColumns, labelColumns, timeColumn, versusColumn } from './case-colu
 import { blockLines, padded } from './columns.js';
 import { explanationBlocks } from './explanation.js';
 import { firstCallBlocks } from './first-call.js';
-import { nextStepAfter, renderObserved } from './observed.js';
-import { caveatTexts, oneLine, type Paint, printable, secondsText, shellWord } from './words.js';
+import { renderObserved } from './observed.js';
+import { caveatTexts, oneLine, type Paint, printable, secondsText } from './words.js';
 
 export function renderTables(
   views: TableView[],
@@ -34,26 +34,6 @@ export function renderTables(
   if (views.length > 1) blocks.push(`${sum(views.map((view) => view.rows.length))} cases in ${seconds}`);
   if (notes.length > 0) blocks.push(notes.map((note) => `${paint('yellow', 'Note:')} ${printable(note)}`).join('\n'));
   return `${blocks.join('\n\n').trimEnd()}\n`;
-}
-
-/** Returns the command that a user most likely wants next. */
-export function nextStep(views: TableView[], session: Session, savedAs: string | undefined): string {
-  const rows = views.flatMap((view) => view.rows);
-  if (rows.some(({ result }) => result.study)) return `By instruction?  jitlens profile ${shellWord(session.target)}`;
-  const differs = rows.some(({ versus }) => versus?.verdict === 'faster' || versus?.verdict === 'slower');
-  if (rows.some(({ result }) => result.side) && !session.interrupted)
-    return differs ? 'Why?  Run "jitlens compare" with --explain' : 'Look closer?  Add --precision 1%';
-  if (rows.some(({ result }) => isObserved(result))) return nextStepAfter(rows, session);
-  const program = rows.find((row) => row.result.program);
-  if (program) return `Where does the time go?  jitlens profile ${shellWord(session.target)}`;
-  const again = `jitlens bench ${shellWord(session.target)}`;
-  if (session.interrupted) return 'Go on?  Run the same command with --resume';
-  const failed = rows.find((row) => row.result.status === 'failed');
-  if (failed) return `Try it alone?  ${again} --filter ${shellWord(failed.result.name.replace(/\(.*/s, ''))}`;
-  if (rows.some((row) => row.versus?.verdict === 'unclear'))
-    return `Look closer?  ${again} --precision 1% --budget 60s`;
-  if (differs && !savedAs) return `Why?  jitlens explain ${shellWord(session.target)}`;
-  return savedAs ? `See it again?  jitlens report ${shellWord(savedAs)}` : `Keep a run?  ${again} --out run.json`;
 }
 
 function renderTable(view: TableView, seconds: string | undefined, paint: Paint): string {

@@ -96,8 +96,3 @@ export function printable(text: string): string {
 export function oneLine(text: string): string {
   return printable(text.replace(/\s*\n\s*/g, ' '));
 }
-
-/** Returns an argument as it must be typed in a POSIX shell. */
-export function shellWord(text: string): string {
-  return /^[\w./:@+-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
-}

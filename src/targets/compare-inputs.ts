@@ -31,7 +31,6 @@ export async function resolveCompareInputs(
   scratch: string,
   signal: AbortSignal | undefined,
 ): Promise<[CompareInput, CompareInput]> {
-  const isLonePath = request.new === undefined && request.old !== undefined && existsSync(request.old);
   const target = comparedTarget(request);
   const resolve = async (text: string | undefined): Promise<CompareInput> => {
     if (text === undefined) return { name: 'working tree', target };
@@ -49,7 +48,7 @@ export async function resolveCompareInputs(
     }
     return { name: text, target: await atRef(text, target, signal) };
   };
-  const old = await resolve(isLonePath ? 'HEAD' : (request.old ?? 'HEAD'));
+  const old = await resolve(oldSide(request));
   const current = await resolve(request.new);
   return old.name === current.name
     ? [
@@ -57,6 +56,21 @@ export async function resolveCompareInputs(
         { ...current, name: `new ${old.name}` },
       ]
     : [old, current];
+}
+
+/** A path alone is compared with its own last commit. */
+function oldSide({ old, new: current }: CompareRequest): string {
+  return old === undefined || (current === undefined && existsSync(old)) ? 'HEAD' : old;
+}
+
+/** Returns the sides that are the user's own files. A commit or a package version exists only as a copy. */
+export function sidesWithPaths(request: CompareRequest): Partial<Record<'old' | 'new', Omit<CompareInput, 'name'>>> {
+  const target = comparedTarget(request);
+  const sideOf = (text: string | undefined) => {
+    if (text === undefined || existsSync(text)) return { target: text ?? target };
+    return text.startsWith('env:') ? { target, envVars: variablesIn(text) } : undefined;
+  };
+  return { old: sideOf(oldSide(request)), new: sideOf(request.new) };
 }
 
 const fileOf = async (target: string) => realpathSync((await locateTarget(target)).file);

@@ -1,0 +1,38 @@
+// Keeps the command as the user typed it. The parser keeps only what its values mean, and a hint has to repeat them.
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import type { Invocation, TypedFlags } from '../render/command-line.js';
+import { idleFlags } from './flags.js';
+
+/** scripts/start.js sets this, because no `jitlens` command exists where it is used. The user's code does not inherit it. */
+export const launcher = process.env.JITLENS_LAUNCHER ?? 'jitlens';
+delete process.env.JITLENS_LAUNCHER;
+
+const idle = Object.keys(idleFlags).map((spelling) => new Option(spelling).long);
+
+/** What the command line adds to a command's parsed flags. */
+export interface Typed {
+  args: string[];
+  invocation: Invocation;
+}
+
+/** Call this before the command is parsed, and the function that it returns afterwards. */
+export function listenTo(
+  command: CommandUnknownOpts,
+  commands: readonly CommandUnknownOpts[],
+): (args: string[]) => Typed {
+  const flags: TypedFlags = {};
+  for (const option of command.options) {
+    const flag = option.long === '--cli' ? '--dotnet' : option.long;
+    if (!flag || idle.includes(flag)) continue;
+    command.on(`option:${option.name()}`, (value: unknown) => {
+      const earlier = option.variadic ? (flags[flag] ?? []) : [];
+      flags[flag] = typeof value === 'string' ? [...earlier, value] : earlier;
+    });
+  }
+  const accepts = (name: string, flag: string) =>
+    commands.some((each) => each.name() === name && each.options.some(({ long }) => long === flag));
+  return (args) => ({
+    args,
+    invocation: { launcher, command: command.name(), operands: command.args, flags, args, accepts },
+  });
+}
