@@ -3,6 +3,7 @@ import { methodHits } from '../analysis/hits.js';
 import { rankMethods } from '../analysis/profile.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';
+import type { Profile } from '../model/profile.js';
 import type { Session } from '../model/run.js';
 import {
   type CommandLine,
@@ -177,12 +178,19 @@ function whySidesDiffer(situation: Situation): Hint {
 /** A recording may hold samples or the collector's events alone, so neither command is offered after the other. */
 function whoseGarbage(situation: Situation): Hint {
   const { invocation, session, rows } = situation;
-  const collects = ({ result, summary }: RowView) =>
-    result.profile &&
-    !isMono(result.runtime) &&
-    summary.methods?.some(({ name, self }) => /^\[(GC|allocation)\]$/.test(name) && self > 0.1);
+  const collects = ({ result }: RowView) =>
+    result.profile && !isMono(result.runtime) && isGarbageNotable(result.profile);
   if (isRecording(situation) || !rows.some(collects)) return undefined;
   return ['Whose garbage?', commandOn(invocation, 'gc', session.target)];
+}
+
+/** Above this share of the samples, the collector or the allocator is worth a look with `gc`. */
+const notableGarbageShare = 0.1;
+
+function isGarbageNotable(profile: Profile): boolean {
+  return rankMethods(profile).some(
+    ({ category, self }) => (category === 'gc' || category === 'allocation') && self > notableGarbageShare,
+  );
 }
 
 function restOfTheTime(situation: Situation): Hint {

@@ -12,6 +12,6 @@ export async function confirmRuntime(probe: Probe, { description }: Pick<Runtime
   if (releaseOf(reported) === releaseOf(description)) return;
   throw new UserError(`${description} was chosen, but the process says that it runs on ${reported}.`, {
     code: 'unavailable',
-    remedy: 'Check that the target brings no runtime of its own, and that the runtime is installed correctly.',
+    remedy: "Install that runtime again, and check that the target's folder holds no other.",
   });
 }

@@ -101,6 +101,8 @@ export interface Runtime {
   compilerInputs(): { references: string[]; symbols: string[]; generators: string | undefined; sources: string[] };
   /** Compiles the probe if it is not cached. `launcher` does so too; this lets it happen beside a build. */
   prepare(): Promise<unknown>;
+  /** Returns the runtime as it is for one build, which may bring its own copy. Without this, no build does. */
+  forBuild?(build: Build): Promise<Capability<Runtime>>;
   /** Without a build, the probe runs alone. */
   launcher(build?: Build): Promise<Launcher>;
   /** The command that runs a build's own Main, as it would run without jitlens. */

@@ -74,8 +74,10 @@ export async function buildFor(framework: string, opened: OpenTarget, needsProbe
   if (!building.value.ok)
     return { ...building.value, remedy: await withAlternative(building.value.remedy, framework, opened) };
   const build = building.value.value;
+  const used = (await runtime.value.forBuild?.(build)) ?? runtime;
+  if (!used.ok) return used;
   const notes = [...build.notes, ...(await notesOnMono(framework, opened))];
-  return { ok: true, value: { runtime: runtime.value, build: { ...build, notes } } };
+  return { ok: true, value: { runtime: used.value, build: { ...build, notes } } };
 }
 
 async function runsOn(framework: string, { target, toolchain }: OpenTarget): Promise<boolean> {

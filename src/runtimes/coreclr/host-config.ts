@@ -13,7 +13,7 @@ interface RuntimeOptions {
   rollForward?: string;
   framework?: { name: string };
   frameworks?: { name: string }[];
-  includedFrameworks?: { name: string }[];
+  includedFrameworks?: { name: string; version: string }[];
   configProperties?: Record<string, unknown>;
 }
 
@@ -32,6 +32,12 @@ export async function runtimeOptionsOf(assembly: string): Promise<RuntimeOptions
   } catch (cause) {
     throw new UserError(`${file} is not valid JSON: ${(cause as Error).message}`, { cause });
   }
+}
+
+/** Returns the version of the runtime that a self-contained build holds. The host prefers it to any that is installed. */
+export async function bundledVersion({ assembly }: Build): Promise<string | undefined> {
+  const { includedFrameworks } = await runtimeOptionsOf(assembly);
+  return includedFrameworks?.find(({ name }) => name === 'Microsoft.NETCore.App')?.version;
 }
 
 export async function hostConfig(

@@ -1,7 +1,7 @@
 // .NET 8 and later: whatever the `dotnet` host runs.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { type Installation, majorOf, oldestSupported, type Sdk, versionsIn } from '../../host/dotnet.js';
 import { packaged } from '../../host/package.js';
 import type { GcSettings } from '../../model/case.js';
@@ -11,7 +11,7 @@ import { filesIn, probeBuilder } from '../probe-client/build.js';
 import type { Build, Runtime, Tiering } from '../runtime.js';
 import { withHook } from '../startup-hook.js';
 import { recordingVariables, tracesIn } from './event-pipe.js';
-import { hostConfig, sidecar } from './host-config.js';
+import { bundledVersion, hostConfig, sidecar } from './host-config.js';
 
 /** The major version of a .NET (Core) target framework; undefined for any other. */
 export function frameworkMajor(framework: string): number | undefined {
@@ -121,6 +121,18 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
         symbols: symbolsFor(major),
         generators: generators && join(packs, generators, 'analyzers', 'dotnet', 'cs'),
         sources: [],
+      };
+    },
+
+    async forBuild(build) {
+      const bundled = await bundledVersion(build);
+      if (!bundled) return { ok: true, value: this };
+      if (majorOf(bundled) === major)
+        return { ok: true, value: { ...this, description: this.description.replace(version, bundled) } };
+      return {
+        ok: false,
+        reason: `${basename(build.assembly)} is self-contained, so it runs on its own .NET ${bundled} only.`,
+        remedy: 'Build it with <SelfContained> off.',
       };
     },
 
