@@ -1,11 +1,11 @@
 // Lays out a .NET installation from the runtime packs on NuGet, which has versions that conda-forge lacks.
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 
 /** They share one installation, so that the host could roll forward from one to the other. */
-export const packVersions = ['9.0.20', '11.0.0'];
+const packVersions = ['9.0.20', '11.0.0'];
 
 const project = `<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
@@ -20,8 +20,11 @@ const project = `<Project Sdk="Microsoft.NET.Sdk">
 
 const onlyEntryOf = (folder) => join(folder, readdirSync(folder)[0]);
 
-/** `host` is the dotnet executable of an SDK. The folder `root` appears only when it is complete. */
-export async function installRuntimePacks(root, host) {
+/** `env` has the SDK first on its PATH. The folder `root` appears only when it is complete. */
+export async function installRuntimePacks(root, env) {
+  if (existsSync(root)) return;
+  console.error(`Installing .NET ${packVersions.join(' and ')} for the tests.`);
+  const host = join(env.PATH.split(delimiter)[0], 'dotnet');
   const work = `${root}.${process.pid}`;
   const draft = join(work, 'dotnet');
   try {
@@ -29,7 +32,7 @@ export async function installRuntimePacks(root, host) {
     writeFileSync(join(work, 'packs.csproj'), project);
     await promisify(execFile)(host, ['restore', '--packages', 'packages', '--disable-build-servers'], {
       cwd: work,
-      env: { ...process.env, DOTNET_CLI_TELEMETRY_OPTOUT: '1', DOTNET_NOLOGO: '1' },
+      env,
     });
     for (const version of packVersions) {
       const pack = onlyEntryOf(join(onlyEntryOf(join(work, 'packages')), version, 'runtimes'));
@@ -40,7 +43,7 @@ export async function installRuntimePacks(root, host) {
       cpSync(join(native, resolver), join(draft, 'host', 'fxr', version, resolver));
     }
     // A pack has no executable. The SDK's does nothing but load the newest resolver beside it.
-    cpSync(host, join(draft, basename(host)), { dereference: true });
+    cpSync(host, join(draft, 'dotnet'), { dereference: true });
     renameSync(draft, root);
   } catch (error) {
     console.error(`.NET ${packVersions.join(' and ')} could not be installed. ${error.stdout || error.message}`);

@@ -24,7 +24,7 @@ const sdk = await ensureSdk();
 // The linters keep one core busy at most, so the rest does not wait for them.
 const linted = isWholeRun ? node([join(root, 'scripts', 'lint.js')], { stdio: ['ignore', 2, 2] }) : 0;
 
-const tools = await installTools();
+const tools = await installTools(sdk);
 const compiler = await startCompilerServer();
 const scratch = mkdtempSync(join(tmpdir(), 'jitlens-test-'));
 const env = {

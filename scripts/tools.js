@@ -7,6 +7,7 @@ import { cacheRoot } from '../dist/host/cache.js';
 import { onPath, rootInPrefix } from '../dist/host/dotnet.js';
 import { condaCommand } from '../dist/host/install-sdk.js';
 import { findBrowser, installBrowser } from './browser.js';
+import { installRuntimePacks } from './runtime-packs.js';
 
 const program = (name, variable, specification) => ({
   name,
@@ -27,6 +28,8 @@ const condaTools = [
 
 const prefixOf = ({ name }) => join(cacheRoot(), 'test-tools', name);
 
+const packs = prefixOf({ name: 'net9-11' });
+
 function find(tool) {
   const path = tool.installed ?? tool.pathIn(prefixOf(tool));
   return existsSync(path) ? path : undefined;
@@ -42,11 +45,18 @@ async function install(tool) {
   if (status !== 0) rmSync(prefix, { recursive: true, force: true });
 }
 
-/** Installs what is missing, and returns the environment variables that name the tools which could be had. */
-export async function installTools() {
-  await Promise.all([installBrowser(), ...condaTools.map(install)]);
+/**
+ * Installs what is missing, and returns the environment variables that name the tools which could be had.
+ * `sdk` is an environment with the SDK first on its PATH.
+ */
+export async function installTools(sdk) {
+  await Promise.all([installBrowser(), installRuntimePacks(packs, sdk), ...condaTools.map(install)]);
   // Conda clients share a package cache, and one may give up waiting for its lock. Such a tool gets a try on its own.
   for (const tool of condaTools) await install(tool);
-  const paths = [...condaTools.map((tool) => [tool.variable, find(tool)]), ['CHROME_BIN', findBrowser()]];
+  const paths = [
+    ...condaTools.map((tool) => [tool.variable, find(tool)]),
+    ['JITLENS_TEST_NET9_11', existsSync(packs) && packs],
+    ['CHROME_BIN', findBrowser()],
+  ];
   return Object.fromEntries(paths.filter(([, path]) => path));
 }

@@ -45,7 +45,7 @@ export function findMonoFiles(chosen = process.env.JITLENS_MONO): Capability<{ h
     ok: false,
     reason: `Mono was not found${chosen ? ` at ${chosen}` : ''}.`,
     remedy: chosen
-      ? 'Correct that path, or leave it out to use the mono on PATH.'
+      ? 'Install it there, or correct that path.'
       : "Install it (apt install mono-devel, or conda-forge's mono), and put it on PATH or give --monoPath.",
   };
 }

@@ -65,7 +65,11 @@ test('hints lead from gc to a method, and from a run to its report', long, async
   const flags = `-f '*Long' ${mode}`;
   await follow(`jitlens gc Sums.cs ${flags} --duration 0.3`, ['And the rest', /Another method|Keep a run/], cwd);
   await follow(`jitlens bench Sums.cs ${flags} --launchCount 1`, ['Keep a run?', 'See it again?'], cwd);
-  const counted = await follow(`jitlens count Sums.cs -f '*Short' '*Long' ${mode}`, ['By instruction?'], cwd);
+  const counted = await follow(
+    `jitlens count Sums.cs -f '*Short' '*Long' --counters instructions ${mode}`,
+    ['By instruction?'],
+    cwd,
+  );
   expect(counted[1]).toMatch(/^ .* L[\da-f]{4} /m);
 });
 

@@ -1,8 +1,8 @@
 // Every supported version of .NET runs, and is labelled by what really ran.
-import { cpSync, mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folderWith, jitlens, jsonOf, sourceFile } from '../cli.js';
+import { root as checkout, folderWith, jitlens, jsonOf, sourceFile } from '../cli.js';
 
 const long = { tags: ['long'] };
 const { JITLENS_TEST_NET8: net8, JITLENS_TEST_NET9_11: packs } = process.env;
@@ -55,6 +55,12 @@ describe.each([
     expect(value).toBeGreaterThan(300);
     expect(value).toBeLessThan(800);
   });
+});
+
+test.skipIf(!packs).each(['9.0.20', '11.0.0'])('the probe knows what .NET %s calls its tiering thread', (version) => {
+  const [, prefix] = /"(\.NET Tiered[^"]*)"\)/.exec(readFileSync(join(checkout, 'probe', 'CoreClr.cs'), 'utf8'));
+  const runtime = readFileSync(join(packs, 'shared', 'Microsoft.NETCore.App', version, 'libcoreclr.so'));
+  expect(runtime.includes(Buffer.from(prefix, 'utf16le'))).toBe(true);
 });
 
 test.skipIf(!packs)('a runtime that is not what its folder says is refused', long, async () => {
