@@ -9,17 +9,28 @@ const alone = live('loops');
 /** Installs, other versions of tools and slow variations on other tests. They run with "npm test -- --all". */
 const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600_000 }];
 
-/** Projects with the same `phase` share their workers, and the phases run one after another. */
+/**
+ * Projects with the same `phase` share their workers, and the phases run one after another. A worker loads the library
+ * once for all its files, so a test must not mock a module or leave the environment changed.
+ */
 const project = (name, phase, settings) => ({
-  test: { name, tags, sequence: { groupOrder: phase }, testTimeout: 180_000, hookTimeout: 180_000, ...settings },
+  test: {
+    name,
+    tags,
+    isolate: false,
+    sequence: { groupOrder: phase },
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    ...settings,
+  },
 });
 
 /**
  * Tests that also start the built command get the built library too, although they import it from src/. Node runs that
- * faster than vitest runs the source, and a worker loads it once for all its files. Such tests cannot mock modules.
+ * faster than vitest runs the source.
  */
 const onBuild = (name, phase, settings) => ({
-  ...project(name, phase, { isolate: false, server: { deps: { external: [/\/dist\//] } }, ...settings }),
+  ...project(name, phase, { server: { deps: { external: [/\/dist\//] } }, ...settings }),
   resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${import.meta.dirname}/dist/` }] },
 });
 

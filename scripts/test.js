@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildIfStale, cli, ensureSdk, root } from './setup.js';
+import { buildIfStale, ensureSdk, root } from './setup.js';
 
 const given = process.argv.slice(2);
 const runsLong = given.includes('--all');
@@ -38,8 +38,6 @@ const env = {
   // Otherwise each restore downloads NuGet's list of vulnerable packages.
   NuGetAudit: 'false',
 };
-// The cache starts empty. This compiles the probe once, which the first test of every worker would otherwise do.
-if (isWholeRun) await node([cli, 'bench', join('examples', 'Fill.cs'), '--list'], { env, stdio: 'ignore' });
 
 const resultFile = join(scratch, 'result.json');
 const vitest = [join(root, 'node_modules', 'vitest', 'vitest.mjs'), 'run'];

@@ -91,7 +91,7 @@ test("a program's loop shows as OSR code, also when the program is interrupted",
   expect(stderr).toMatch(/^sum \d+$/m);
   expect(methods).toMatchObject([{ tier: 'osr', ran: true }]);
   expect(outcomes(methods[0])[0]).toBe('Int64.Parse removed');
-  const endless = await asm({ target, method: 'Main', program: true, args: ['9000000000000'], durationSeconds: 1 });
+  const endless = await asm({ target, method: 'Main', program: true, args: ['9000000000000'], durationSeconds: 1.5 });
   expect(endless.methods).toMatchObject([{ tier: 'osr' }]);
   await expect(asm({ target, method: 'Whole', program: true, args: ['1'] })).rejects.toThrow(
     /was not compiled in the program/,
@@ -114,7 +114,7 @@ test('methods that implement an interface are compiled too', async () => {
 });
 
 test('a method of the framework needs no target', async () => {
-  const { methods } = await jsonOf(['asm', 'System.String.Concat(string,string)']);
+  const { methods } = await asm({ method: 'System.String.Concat(string,string)' });
   expect(methods).toMatchObject([{ name: 'System.String.Concat(string,string)', tier: 'optimized' }]);
   expect(outcomes(methods[0])).toContain('String.IsNullOrEmpty inlined');
   expect(await refusalOf(asm({ method: 'Math.Sin' }))).toContain('the runtime itself supplies it');

@@ -41,7 +41,7 @@ test('--quick takes six processes, and --precision says when its budget ran out'
   const [quick] = (await benchJson(tagged, ['--quick', '--budget', '1m', '--filter', '*Pay'])).cases;
   expect(quick).toMatchObject({ launches: 6, allocatedBytes: 0 });
   expect(readdirSync(dirname(tagged))).toEqual(['Sample.cs']);
-  const [, strict] = (await benchJson(joining, ['--precision', '0.0001%', '--budget', '100ms', ...pair])).cases;
+  const [strict] = (await benchJson(tagged, ['--precision', '0.0001%', '--budget', '100ms', '-f', '*Pay'])).cases;
   expect(strict).toMatchObject({
     launches: 3,
     caveats: expect.arrayContaining([expect.objectContaining({ kind: 'precision-not-reached' })]),

@@ -20,17 +20,6 @@ test('allocated bytes are exact, on all threads that work for the benchmark (#15
   expect(find('None').gc.collections).toEqual([0, 0, 0]);
 });
 
-test("a thread that allocates by itself is not the benchmark's (#2321)", async () => {
-  const [quiet] = (await measureClass('Noise')).cases;
-  expect(quiet.allocatedBytes).toBe(0);
-  expect(kindsOf(quiet)).toContain('background-allocation');
-});
-
-test('sleeping, and waiting for another thread, count as elapsed time', async () => {
-  const { cases } = await measureClass('Waits');
-  expect(cases.map((each) => each.time.mean >= 1e6)).toEqual([true, true]);
-});
-
 test('fast, slow and slow-starting methods all reach the final tier (#837, performance#4736)', async () => {
   const results = await measureClass('Tiers');
   const { cases, find } = results;
@@ -42,18 +31,6 @@ test('fast, slow and slow-starting methods all reach the final tier (#837, perfo
   // The evidence can fail: code that stays in the first tier does allocate the array.
   const stuck = await measureClass('Tiers.Fast', { envVars: { DOTNET_TC_CallCounting: '0' } });
   expect(stuck.cases[0].allocatedBytes).toBe(32);
-});
-
-test('a cost that comes every hundredth call is in the mean, and does not blow up a slice', async () => {
-  const [periodic] = (await measureClass('Periodic', { timeoutSeconds: 5, launchCount: 6 })).cases;
-  // 10 ms over 100 calls is 100 µs, and a process sees only a few of them.
-  expect(periodic.time.mean).toBeGreaterThan(40_000);
-});
-
-test('a method too slow to reach the final tier within the budget says so', async () => {
-  const [slow] = (await measureClass('VerySlow', { budgetSeconds: 1 })).cases;
-  expect(kindsOf(slow)).toContain('not-final-tier');
-  expect(slow.time.mean).toBeGreaterThanOrEqual(300e6);
 });
 
 test('empty, drifting and lazy methods are flagged', async () => {

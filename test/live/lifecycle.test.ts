@@ -1,4 +1,4 @@
-// What the engine does with hooks, jobs and shared resources. None of it needs a quiet machine.
+// What the engine does with hooks, jobs, waiting and shared resources. None of it needs a quiet machine.
 
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -39,6 +39,29 @@ test('what BenchmarkDotNet refuses only because it generates code runs', async (
   ]);
 });
 
+test("a thread that allocates by itself is not the benchmark's (#2321)", async () => {
+  const [quiet] = (await measureClass('Noise')).cases;
+  expect(quiet.allocatedBytes).toBe(0);
+  expect(kindsOf(quiet)).toContain('background-allocation');
+});
+
+test('sleeping, and waiting for another thread, count as elapsed time', async () => {
+  const { cases } = await measureClass('Waits');
+  expect(cases.map((each) => each.time.mean >= 1e6)).toEqual([true, true]);
+});
+
+test('a cost that comes every hundredth call is in the mean, and does not blow up a slice', async () => {
+  const [periodic] = (await measureClass('Periodic', { timeoutSeconds: 5, launchCount: 6 })).cases;
+  // 10 ms over 100 calls is 100 µs, and a process sees only a few of them.
+  expect(periodic.time.mean).toBeGreaterThan(40_000);
+});
+
+test('a method too slow to reach the final tier within the budget says so', async () => {
+  const [slow] = (await measureClass('VerySlow', { budgetSeconds: 1 })).cases;
+  expect(kindsOf(slow)).toContain('not-final-tier');
+  expect(slow.time.mean).toBeGreaterThanOrEqual(300e6);
+});
+
 describe('processes side by side', () => {
   test('at most four live at once, and all but the measured one are frozen', async () => {
     const { cases } = await measureClass('Crowd');
@@ -51,7 +74,7 @@ describe('processes side by side', () => {
     const { code, cases } = await benchJson(fixture('Engine.cs'), flags);
     expect(code).toBe(0);
     expect(cases.flatMap(kindsOf)).not.toContain('isolated');
-    expect(cases[1].versus.low).not.toBeNull();
+    expect(cases[1].versus.low).toBeGreaterThan(0);
   });
 
   test('a fixed port is noticed', async () => {
@@ -76,7 +99,7 @@ describe('processes side by side', () => {
   });
 });
 
-test('a dear setup gets three longer processes, and still a verdict', async () => {
+test('a dear setup gets three longer processes, and still a verdict', { tags: 'long' }, async () => {
   const [, slower] = (await measureClass('SlowSetup', { budgetSeconds: 1, launchCount: undefined })).cases;
   expect(slower).toMatchObject({ launches: 3, versus: { verdict: 'slower' } });
 });

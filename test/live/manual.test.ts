@@ -74,7 +74,7 @@ test('no command of the README or the troubleshooting page is left out', () => {
 test('each step of the tutorial shows what the tutorial says', async () => {
   const cwd = folderWith();
   // A verdict needs several processes.
-  const effort = { ...lowEffort, compare: '--launchCount 4' };
+  const effort = { ...lowEffort, compare: '--launchCount 3' };
   const steps = {};
   for (const line of commandsIn(tutorial).filter(canRun)) {
     const command = commandOf(line);

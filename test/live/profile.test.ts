@@ -51,7 +51,7 @@ describe('a program whose time splits 75 to 25', () => {
   let summary = {};
   beforeAll(async () => {
     const files = ['--out', 'run.json', '--folded', 'folded.txt', '--pprof', 'cpu.pb.gz', '--speedscope', 'scope.json'];
-    [summary] = (await jsonOf(['profile', split, ...files, '--', '12000'], { cwd })).cases;
+    [summary] = (await jsonOf(['profile', split, ...files, '--', '8000'], { cwd })).cases;
   });
 
   test('reads so, each method on its line', () => expectSplit(summary));

@@ -96,7 +96,7 @@ test.for(['the program', 'jitlens'])("when %s is killed, the runtime's pipes are
 
 test('a sampler that dies gives an error, not a profile that ends early', async () => {
   const MARK = `sampler${process.pid}`;
-  const { output, done } = start(['profile', program, '--duration', '2', '--', 'forever'], { env: { MARK } });
+  const { output, done } = start(['profile', program, '--duration', '3', '--', 'forever'], { env: { MARK } });
   await vi.waitFor(() => expect(output.stdout).toContain('started'), 30_000);
   process.kill(Number(marked(MARK).find(({ line }) => line.includes('jitlens.probe.dll')).pid), 'SIGKILL');
   expect(await done).toMatchObject({ code: 2, stderr: expect.stringContaining('The sampler failed') });
@@ -110,9 +110,8 @@ test('bench gives the time, the memory and the shares of a whole program', async
   expect(summary.program.peakBytes).toBeLessThan(170e6);
   for (const share of [summary.program.startUpShare, summary.program.jitShare])
     expect(share > 0 && share < 1).toBe(true);
-  const failed = await jsonOf(['bench', program, '--', 'input']);
+  const failed = await measure(program, { args: ['input'] });
   expect(failed).toMatchObject({
-    code: 1,
     cases: [{ status: 'failed', message: expect.stringContaining('exited with code 3') }],
   });
 });

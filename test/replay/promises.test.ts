@@ -27,8 +27,12 @@ test('the flags stay (a new one is added with "npm test -- promises --update")',
 });
 
 test("each command's help has an example", async () => {
-  for (const name of commands.map((command) => command.name()))
-    expect((await jitlens([name, '--help'])).stdout).toMatch(new RegExp(`Examples?:\\n.*jitlens ${name}`));
+  for (const command of commands) {
+    let help = '';
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples?:\\n.*jitlens ${command.name()}`));
+  }
+  expect((await jitlens(['gc', '--help'])).stdout).toMatch(/Examples?:\n.*jitlens gc/);
 });
 
 test('bash completes commands and flags, and leaves files to itself', async () => {
