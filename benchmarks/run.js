@@ -1,4 +1,5 @@
 // npm run benchmarks [-- PART...]. Let nothing else run meanwhile. All parts together take about five hours.
+
 import { accuracy, callCost, known } from './accuracy.js';
 import { code } from './code.js';
 import { counting } from './counting.js';
@@ -7,10 +8,12 @@ import { footprint } from './footprint.js';
 import { listing } from './listing.js';
 import { pages } from './pages.js';
 import { attribution, profilers, traces } from './profiling.js';
+import { truth } from './truth.js';
 import { theirAlarms, versus } from './versus.js';
 
 const parts = {
   versus,
+  truth,
   known,
   callCost,
   accuracy,

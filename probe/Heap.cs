@@ -14,6 +14,12 @@ internal static class Heap
     {
         GC.Collect();
         GC.WaitForPendingFinalizers();
+        CountLive();
+    }
+
+    /// <summary>Replies with the bytes that are alive. It does not wait for finalizers, since a benchmark can queue minutes of them.</summary>
+    public static void CountLive()
+    {
         GC.Collect();
         Channel.Put(GC.GetTotalMemory(forceFullCollection: false));
     }

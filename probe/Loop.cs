@@ -17,6 +17,7 @@ internal sealed class Loop
     private const int UnrollFactor = 2;
     private static ManualResetEventSlim? completed;
     private static Action? complete;
+    private static object? lastResult = null;
 
     private readonly MethodInfo method;
     private readonly ParameterInfo[] parameters;
@@ -27,6 +28,7 @@ internal sealed class Loop
     private readonly Body plain;
     private Body? unrolled;
     private Body body;
+    private bool keepsResult;
 
     public readonly nint Entry;
 
@@ -61,6 +63,15 @@ internal sealed class Loop
 
     [MethodImpl(Vm.Untiered)]
     public void Run(long count) => body(slots, Entry, count);
+
+    /// <summary>Calls the method once, and returns its result if that is an object. The timed loops never keep a result.</summary>
+    public object? RunForResult()
+    {
+        keepsResult = true;
+        Emit(1)(slots, Entry, 1);
+        keepsResult = false;
+        return lastResult;
+    }
 
     private static Type Referent(Type type) => type.IsByRef ? type.GetElementType()! : type;
 
@@ -136,7 +147,9 @@ internal sealed class Loop
         Type returns = Vm.IsFunctionPointer(method.ReturnType) ? typeof(nint) : method.ReturnType;
         il.Emit(OpCodes.Ldarg_2);
         il.EmitCalli(OpCodes.Calli, method.IsStatic ? CallingConventions.Standard : CallingConventions.HasThis, returns, types, null);
-        if (EmitAwait(il, returns) != typeof(void)) il.Emit(OpCodes.Pop);
+        Type result = EmitAwait(il, returns);
+        if (keepsResult && (result == typeof(object) || result.IsInterface)) il.Emit(OpCodes.Stsfld, typeof(Loop).GetField(nameof(lastResult), Late.Any)!);
+        else if (result != typeof(void)) il.Emit(OpCodes.Pop);
     }
 
     /// <summary>Replaces an awaitable on the stack by its result, and returns the type of what is on the stack then.</summary>

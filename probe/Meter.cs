@@ -23,14 +23,16 @@ internal static unsafe class Meter
 
     /// <summary>
     /// Calls the benchmark in steps, and after each waits until the JIT has done what the step asked of it.
-    /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds.
-    /// Replies: the time of each of the first steps; then steps, steps since the last compile, the fastest step without and with its hooks.
+    /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds,
+    /// and for how many nanoseconds to go on calling after the first step, without waiting.
+    /// Replies: the time of each of the first steps; then steps, steps since the last compile, the fastest step without and with its hooks,
+    /// and the methods that were promoted during the first step.
     /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Warm(Subject subject)
     {
         long calls = Channel.Number(), fewestSteps = Channel.Number(), quietSteps = Channel.Number(), quietNs = Channel.Number();
-        long now = Now(), deadline = now + Channel.Number();
+        long now = Now(), deadline = now + Channel.Number(), burstNs = Channel.Number(), firstPromotions = 0;
         long steps = 0, quiet = 0, quietSince = now, compiles = Vm.BackgroundCompiles();
         long fastest = long.MaxValue, fastestWithHooks = long.MaxValue;
         do
@@ -42,6 +44,11 @@ internal static unsafe class Meter
             now = Now();
             if (wall < fastest) fastest = wall;
             if (now - start < fastestWithHooks) fastestWithHooks = now - start;
+            if (steps == 0)
+            {
+                firstPromotions = Vm.BackgroundCompiles() - compiles;
+                now = Burst(subject, calls, now + burstNs);
+            }
             if (steps++ < ReportedSteps) Channel.Put(wall);
             quiet++;
 
@@ -64,6 +71,21 @@ internal static unsafe class Meter
         Channel.Put(quiet);
         Channel.Put(fastest);
         Channel.Put(fastestWithHooks);
+        Channel.Put(firstPromotions);
+    }
+
+    /// <summary>Calls the benchmark until the given time, and returns the time at which it stopped.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static long Burst(Subject subject, long calls, long end)
+    {
+        long now;
+        while ((now = Now()) < end)
+        {
+            subject.BeforeIteration?.Run(1);
+            subject.Workload.Run(calls);
+            subject.AfterIteration?.Run(1);
+        }
+        return now;
     }
 
     /// <summary>
@@ -170,5 +192,5 @@ internal static unsafe class Meter
     }
 
     [MethodImpl(Vm.Untiered)]
-    private static long Now() => (long)(Stopwatch.GetTimestamp() * NsPerTick);
+    public static long Now() => (long)(Stopwatch.GetTimestamp() * NsPerTick);
 }

@@ -8,7 +8,7 @@ namespace Jitlens;
 internal enum Command
 {
     Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach,
-    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters, Identify,
+    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters, Identify, LiveBytes, Peek,
 }
 
 /// <summary>
@@ -53,7 +53,7 @@ internal static class Program
             case Command.ReadCounters: Channel.Reply(Counters.Read()); return;
             case Command.Identify: Channel.Reply(new Fields { ["runtime"] = RuntimeInformation.FrameworkDescription }); return;
             case Command.Load: subject = new Subject(); break;
-            case Command.Setup: subject!.Setup?.Run(1); break;
+            case Command.Setup: subject!.RunSetup(); break;
             case Command.Cleanup: subject?.Cleanup?.Run(1); break;
             case Command.Warm: Meter.Warm(subject!); break;
             case Command.Slice: Meter.Slice(subject!); break;
@@ -65,6 +65,8 @@ internal static class Program
             case Command.Between: Stubs.Between(subject!); break;
             case Command.OpenCounters: Counters.Open(); break;
             case Command.Collect: Heap.Collect(); break;
+            case Command.LiveBytes: Heap.CountLive(); break;
+            case Command.Peek: subject!.Peek(); break;
             case Command.Litter: Heap.Litter(); break;
             case Command.Pad: Layout.Pad(); break;
             case Command.Locate: Channel.Put(Vm.CodeAddress(subject!.Workload.Entry)); break;

@@ -1,4 +1,5 @@
 using System;
+using System.Collections;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
@@ -11,6 +12,8 @@ internal sealed class Subject
     private object? instance;
     private Loop? empty;
     private bool valuesChanged;
+    /// <summary>These cover the user's constructors, sources and setup.</summary>
+    private long preparationNs, preparationPromotions;
 
     public readonly Loop Workload;
     public readonly Loop? Setup, Cleanup, BeforeIteration, AfterIteration;
@@ -58,7 +61,42 @@ internal sealed class Subject
     [MethodImpl(Vm.Untiered)]
     private static void Nothing() { }
 
-    private object Instance() => instance ??= Activator.CreateInstance(type, nonPublic: true)!;
+    /// <summary>Replies with the time that the user's code has taken so far, and with the methods that were promoted during it.</summary>
+    public void RunSetup()
+    {
+        CountPreparation(-1);
+        Setup?.Run(1);
+        CountPreparation(1);
+        Channel.Put(preparationNs);
+        Channel.Put(preparationPromotions);
+    }
+
+    /// <summary>Calls the benchmark once. Replies whether its result can be awaited, and whether it is a lazy sequence.</summary>
+    public void Peek()
+    {
+        BeforeIteration?.Run(1);
+        object? result = Workload.RunForResult();
+        AfterIteration?.Run(1);
+        Channel.Put(result is not null && Late.Method(result.GetType(), "GetAwaiter") is not null ? 1 : 0);
+        Channel.Put(result is IEnumerable and IEnumerator ? 1 : 0);
+    }
+
+    /// <summary>This is called with -1 before some of the user's code, and with 1 after it.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private void CountPreparation(int sign)
+    {
+        preparationPromotions += sign * Vm.BackgroundCompiles();
+        preparationNs += sign * Meter.Now();
+    }
+
+    private object Instance()
+    {
+        if (instance is not null) return instance;
+        CountPreparation(-1);
+        instance = Activator.CreateInstance(type, nonPublic: true)!;
+        CountPreparation(1);
+        return instance;
+    }
 
     private MethodInfo? ReadMethod()
     {
@@ -95,7 +133,9 @@ internal sealed class Subject
                 values[i] = Constants.Read();
                 continue;
             }
+            CountPreparation(-1);
             values[i] = (fetched ??= Fetch(member, position))[i];
+            CountPreparation(1);
             valuesChanged |= Channel.Number() != Values.Digest(values[i]);
         }
         return values;

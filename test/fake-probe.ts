@@ -12,6 +12,7 @@ const processStartNs = 80e6;
 /**
  * A script may have:
  * - `callNs({ call, process })`, the time of a call, by its number within its process and by that process's number;
+ * - `bytes({ call })`, what a call allocates;
  * - `setupNs`, `writesFiles` and `job`;
  * - `failure({ process, others })`, a message with which the setup throws. `others` counts the other live processes.
  */
@@ -19,8 +20,10 @@ class FakeProbe {
   isAlive = true;
   isFrozen = false;
   calls = 0;
+  bytes = 0;
 
-  constructor(machine, script) {
+  constructor(machine, { script, delayMs }) {
+    this.delayMs = delayMs;
     this.machine = machine;
     this.script = script;
     this.process = machine.probes.filter((probe) => probe.script === script).length;
@@ -30,7 +33,11 @@ class FakeProbe {
   run(calls) {
     if (this.isFrozen) throw new Error('A frozen process was asked to run.');
     let ns = 0;
-    for (let i = 0; i < calls; i++) ns += this.script.callNs({ call: this.calls++, process: this.process });
+    for (let i = 0; i < calls; i++) {
+      const call = { call: this.calls++, process: this.process };
+      ns += this.script.callNs(call);
+      this.bytes += this.script.bytes?.(call) ?? 0;
+    }
     this.machine.nowNs += ns;
     return ns;
   }
@@ -39,28 +46,32 @@ class FakeProbe {
     const others = this.machine.alive().length - 1;
     const message = this.script.failure?.({ process: this.process, others });
     if (message) throw new WorkloadFailure(message);
-    this.machine.nowNs += this.script.setupNs ?? 0;
-    return [];
+    const { setupNs = 0 } = this.script;
+    this.machine.nowNs += setupNs;
+    return [setupNs, setupNs > 2 * this.delayMs * 1e6 ? 1 : 0];
   }
 
   warm([callsPerStep, fewestSteps, quietSteps]) {
     const times = Array.from({ length: Math.max(fewestSteps, quietSteps, 1) }, () => this.run(callsPerStep));
-    return [times[0], times.length, times.length, Math.min(...times), Math.min(...times)];
+    return [times[0], times.length, times.length, Math.min(...times), Math.min(...times), 0];
   }
 
   slice([callee, , , leadInCalls, calls, timings]) {
     const { machine } = this;
     machine.mostAlive = Math.max(machine.mostAlive, machine.alive().length);
     this.run(leadInCalls);
+    const bytesBefore = this.bytes;
     const wallNs = callee === 0 ? this.run(calls * timings) : calls * timings;
     const figures = { calls: calls * timings, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
+    figures.ownBytes = this.bytes - bytesBefore;
+    figures.allBytes = figures.ownBytes;
     return sliceFigures.map((name) => figures[name] ?? 0);
   }
 
   async ask(_, [code, ...fields]) {
     this.machine.signal?.throwIfAborted();
     const name = commandNames[code];
-    const fixed = { pad: [], cleanup: [], load: [0], collect: [0], litter: [0], locate: [-1] };
+    const fixed = { pad: [], cleanup: [], load: [0], collect: [0], liveBytes: [0], litter: [0], locate: [-1] };
     return { numbers: fixed[name] ?? this[name](fields) };
   }
 
@@ -84,18 +95,28 @@ class FakeProbe {
 
 function benchmarkOf(script, index) {
   const job = { strategy: 'Throughput', effort: 'default', gc: {}, environment: {}, ...script.job };
-  const subject = { method: {}, arguments: { position: 0, values: [] }, members: [], hooks: {} };
+  const subject = {
+    method: { returns: { name: 'Void', arguments: [] } },
+    arguments: { position: 0, values: [] },
+    members: [],
+    hooks: {},
+  };
   const label = { method: `Case${index}`, operationsPerInvoke: 1 };
   const runtime = { tiered: true, lacks: [], promotionCalls: () => 30 };
-  return { kind: 'benchmark', case: { job, subject, label, counts: {} }, runtime, launcher: () => script };
+  return {
+    kind: 'benchmark',
+    case: { job, subject, label, counts: {} },
+    runtime,
+    launcher: ({ delayMs }) => ({ script, delayMs }),
+  };
 }
 
 /** Times the scripts as one group. It returns each one's timing, and the machine that they ran on. */
 export async function timeScripts(scripts, settings = {}) {
   const machine = { nowNs: 0, probes: [], mostAlive: 0, signal: settings.signal };
   machine.alive = () => machine.probes.filter(({ isAlive }) => isAlive);
-  const startProbe = (script) => {
-    machine.probes.push(new FakeProbe(machine, script));
+  const startProbe = (command) => {
+    machine.probes.push(new FakeProbe(machine, command));
     return machine.probes.at(-1);
   };
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => machine.nowNs / 1e6);
@@ -103,7 +124,10 @@ export async function timeScripts(scripts, settings = {}) {
   try {
     const requests = scripts.map((script, index) => ({ workload: benchmarkOf(script, index) }));
     const timings = await timeGroup(requests, { random: seededRandom(5), startProbe, onWave() {}, ...settings });
-    return { timings: timings.map((timing) => ({ ...timing, operationsPerInvoke: 1 })), machine };
+    return {
+      timings: timings.map((timing) => ({ ...timing, lookAhead: timing.learned.lookAhead, operationsPerInvoke: 1 })),
+      machine,
+    };
   } finally {
     clock.mockRestore();
     memory.mockRestore();

@@ -1,11 +1,12 @@
-// What the observations themselves say against a time. Each check gives a caveat or nothing.
+// Finds reasons to doubt a time in the observations themselves. Each check gives a caveat or nothing.
 
-import type { Caveat } from '../model/caveats.js';
+import { type Caveat, hasCaveat } from '../model/caveats.js';
 import { percent } from '../model/percent.js';
+import { roughTime } from '../model/rough.js';
 import type { CaseResult } from '../model/run.js';
 import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.js';
 import { mean, median, sum } from '../stats/moments.js';
-import { type Comparison, type Timing, timeOver } from './timing.js';
+import { type Comparison, fastestElapsedNs, sliceTimes, type Timing, timeOver } from './timing.js';
 
 type Check = (result: CaseResult, timing: Timing) => Caveat | undefined;
 
@@ -20,11 +21,11 @@ const likeEmpty: Check = ({ launches }) => {
   const ratios = launches.flatMap((launch) => (launch.emptyNs ? [timeOver(launch) / launch.emptyNs] : []));
   if (ratios.length === 0 || median(ratios) > 1.5) return undefined;
   const floor = median(launches.flatMap((launch) => launch.emptyNs ?? []));
-  const text = `It cannot be told from an empty method, whose call takes ${floor.toPrecision(2)} ns here. The JIT may have removed the work: return the result, or do more per call.`;
+  const text = `It is about as fast as an empty method, which takes ${floor.toPrecision(2)} ns here. The JIT may have removed the work. Return the result, or do more work in each call.`;
   return { kind: 'empty-method', text };
 };
 
-/** Ways to split code addresses modulo 64 in two. The last fits a loop that starts some way into its method. */
+/** These are ways to split code addresses modulo 64 in two. The last fits a loop that starts some way into its method. */
 const alignmentSplits = [
   (offset: number) => offset >= 32,
   (offset: number) => offset % 32 >= 16,
@@ -38,7 +39,8 @@ const alignment: Check = ({ launches }, { values }) => {
         const offset = launches[i]?.codeOffset;
         return offset !== undefined && split(offset) === wanted;
       });
-    const [a, b] = [side(true), side(false)];
+    const a = side(true);
+    const b = side(false);
     const gap = Math.max(median(a), median(b)) / Math.min(median(a), median(b)) - 1;
     if (gap > 0.1 && differ(a.map(Math.log), b.map(Math.log), 0.002)) {
       const text = `It depends on code alignment: the same code takes ${percent(gap)} longer at some addresses than at others. The time is the mean over both.`;
@@ -65,7 +67,7 @@ const drift: Check = ({ launches }) => {
 const notFinalTier: Check = ({ launches }) => {
   if (launches.filter((launch) => !launch.settled).length * 2 <= launches.length) return undefined;
   const text =
-    'The code measured may not be the final tier: warm-up ended before the JIT had finished. A larger --budget allows more.';
+    'Warm-up ended before the JIT had finished optimizing, so the time may be too high. A larger --budget allows a longer warm-up.';
   return { kind: 'not-final-tier', text };
 };
 
@@ -76,35 +78,61 @@ const compiling: Check = ({ launches }) => {
   if (share <= 0.25 || launches.some((launch) => !launch.settled)) return undefined;
   return {
     kind: 'jit-active',
-    text: `The JIT was still compiling during ${percent(share)} of the slices, so some of the code was not at its final tier.`,
+    text: `${percent(share)} of the measurements ran while the JIT was still optimizing. The time may be too high.`,
   };
 };
 
 const accidents: Check = (_, timing) => {
-  const shift = mean(timing.values) / timing.mean - 1;
+  const shift = mean(timing.values) / mean(timing.values.filter((value) => value <= timing.fence)) - 1;
   if (shift < 0.03) return undefined;
   const slow = timing.values.filter((value) => value > timing.fence).length;
-  const text = `${slow} of ${timing.values.length} processes ran far slower than the rest, and the mean leaves that out. It would be ${percent(shift)} higher.`;
+  const text = `${slow} of ${timing.values.length} processes ran far slower than the rest, and were left out of the mean. With them, it would be ${percent(shift)} higher.`;
   return { kind: 'slow-processes', text };
 };
 
+/** If no call ever had a core to itself, the time that was lost cannot be told from the time of a loop with a deadline. */
+const busyMachine: Check = (result) => {
+  const total = (floorNs: number) => sum(result.launches.flatMap((launch) => sliceTimes(launch, floorNs)));
+  const lost = 1 - total(0) / total(fastestElapsedNs(result));
+  if (!(lost > 0.15)) return undefined;
+  const text = `The machine was so busy that other processes interrupted every call. Up to ${percent(lost)} of the time shown may be theirs. Run again on a quieter machine.`;
+  return { kind: 'busy-machine', text };
+};
+
+/** The engine measures the patterns that it recognizes. This catches a disagreement that fitted none of them. */
+const longRunDisagrees: Check = ({ lookAhead, operationsPerInvoke, caveats }, timing) => {
+  if (!lookAhead || hasCaveat(caveats, 'rare-cost')) return undefined;
+  const longRunNs = lookAhead.busyNs / lookAhead.calls / operationsPerInvoke;
+  // The machine's own speed can change by a factor of two.
+  if (longRunNs < 2.5 * Math.min(timing.mean, median(timing.values))) return undefined;
+  const text = `In one long run of ${roughTime(lookAhead.ns)}, an operation took ${roughTime(longRunNs)} on average. The shorter runs behind the time shown may miss a cost that comes later.`;
+  return { kind: 'rare-cost', text };
+};
+
 export function timingCaveats(result: CaseResult, timing: Timing): Caveat[] {
-  const checks = [tooFewLaunches, likeEmpty, alignment, drift, notFinalTier, compiling, accidents];
+  const checks = [
+    tooFewLaunches,
+    likeEmpty,
+    alignment,
+    drift,
+    notFinalTier,
+    compiling,
+    accidents,
+    busyMachine,
+    longRunDisagrees,
+  ];
   return checks.flatMap((check) => check(result, timing) ?? []);
 }
 
-/** In a large group the reference runs beside a few cases at a time, so its mean may be of other moments than theirs. */
-export function machineDrift(timing: Timing, reference: Timing, { verdict, ratio }: Comparison): Caveat[] {
-  const apparent = timing.mean / reference.mean;
-  const contradicts = verdict === 'faster' ? apparent > 1 : verdict === 'slower' && apparent < 1;
-  const far = Math.abs(Math.log(apparent / ratio)) > Math.max(0.1, Math.abs(Math.log(ratio)) / 2);
-  if (timing.values.length === reference.values.length || !(contradicts || far)) return [];
-  const text =
-    "The machine's speed changed during the run. Trust the verdict, which compares the same moments, over the two times.";
+/** Tells why the interval that is shown is clearly wider than the one that the waves gave. */
+export function machineDrift(paired: Comparison, shown: Comparison): Caveat[] {
+  const width = ({ low, high }: Comparison) => (high ?? 1) / (low ?? 1);
+  if (shown.verdict === paired.verdict && width(shown) < 1.1 * width(paired)) return [];
+  const text = `The machine's speed changed during the run, so the interval was widened to agree with the two times. Measurements from the same moments alone say "${paired.verdict}".`;
   return [{ kind: 'machine-drift', text }];
 }
 
-/** Where a second measurement does not bear the first out. */
+/** Returns a caveat if a second measurement does not confirm the first. */
 export function secondOpinion(first: Comparison, second: Comparison | undefined): Caveat[] {
   if (!second || second.verdict === first.verdict) return [];
   const change = `${second.ratio < 1 ? '-' : '+'}${percent(second.ratio - 1)}`;

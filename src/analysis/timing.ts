@@ -1,4 +1,5 @@
-// From slices to a time per process, and from processes to a mean and a verdict. The process is the unit of statistics.
+// Turns slices into a time for each process, and processes into a mean and a verdict. The process is the unit of statistics.
+import { at } from '../model/collections.js';
 import type { CaseResult, Launch } from '../model/run.js';
 import type { Verdict } from '../model/summary.js';
 import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals.js';
@@ -11,33 +12,46 @@ export type Timed = Pick<CaseResult, 'launches' | 'operationsPerInvoke' | 'alpha
 /** Below this share of the benchmark's own time, other threads are the runtime's housekeeping. */
 const housekeepingShare = 0.05;
 
-/** Without what other processes took from the slices in which it did not wait. */
+/** Returns each slice's time without what other processes took. A slice in which the benchmark waited is left as it is. */
 function ownTimes({ slices: { wallNs, cpuNs } }: Launch): number[] {
   return wallNs.map((wall, i) => Math.min(wall, cpuNs?.[i] ?? wall));
 }
 
-/** Whether the benchmark had its process to itself. */
+/** Tells whether the benchmark had its process to itself. */
 function ranAlone(launch: Launch): boolean {
   return launch.otherCpuNs < housekeepingShare * sum(ownTimes(launch));
 }
 
-/** Elapsed time for each slice. Time lost to other processes is taken out only if the code neither waited nor used other threads. */
-export function sliceTimes(launch: Launch): number[] {
-  return ranAlone(launch) ? ownTimes(launch) : launch.slices.wallNs;
+/** Returns a case's least elapsed time for a call. No correction may go below it, since a call may run until a deadline. */
+export function fastestElapsedNs({ launches }: Timed): number {
+  let fastest = Number.POSITIVE_INFINITY;
+  for (const { slices } of launches)
+    for (const [i, wall] of slices.wallNs.entries()) fastest = Math.min(fastest, wall / at(slices.calls, i));
+  return fastest;
+}
+
+/**
+ * Returns the elapsed time of each slice. Time lost to other processes is taken out only if the code neither waited nor
+ * used other threads, and only down to `floorNs` for each call.
+ */
+export function sliceTimes(launch: Launch, floorNs: number): number[] {
+  const { wallNs, calls } = launch.slices;
+  return ranAlone(launch) ? ownTimes(launch).map((own, i) => Math.max(own, floorNs * at(calls, i))) : wallNs;
 }
 
 export function operationsOf(result: Timed, launch: Launch): number {
   return sum(launch.slices.calls) * result.operationsPerInvoke;
 }
 
-/** A true mean, so that collections and other periodic costs count. */
-function timePerOperation(result: Timed, launch: Launch): number {
+/** Each process gives a true mean, so that collections and other periodic costs count. */
+function timesPerOperation(result: Timed): number[] {
+  const floorNs = fastestElapsedNs(result);
   // A call can be shorter than a coarse clock's tick, and a ratio needs a time above zero.
-  return Math.max(1, sum(sliceTimes(launch))) / operationsOf(result, launch);
+  return result.launches.map((launch) => Math.max(1, sum(sliceTimes(launch, floorNs))) / operationsOf(result, launch));
 }
 
 export interface Timing {
-  /** For each process, in the order of the launches. */
+  /** The time of an operation in each process, in the order of the launches. */
   values: number[];
   /** Values above this were left out of the mean. */
   fence: number;
@@ -46,7 +60,7 @@ export interface Timing {
 }
 
 export function timingOf(result: Timed): Timing {
-  const values = result.launches.map((launch) => timePerOperation(result, launch));
+  const values = timesPerOperation(result);
   // Where time goes to waiting, threads or the collector, a slow process is part of the truth.
   const plain = (launch: Launch) =>
     ranAlone(launch) &&
@@ -69,13 +83,14 @@ export interface Comparison {
   ratios: number[];
 }
 
-/** Compares wave by wave, which cancels the machine's drift. Undefined if the two never ran together. */
+/** Compares wave by wave, which cancels the machine's drift. It returns undefined if the two never ran together. */
 export function compareTimes(result: Timed, reference: Timed, alpha = result.alpha): Comparison | undefined {
   if (result.apart) return compareApart(timingOf(result), timingOf(reference));
-  const partners = new Map(reference.launches.map((launch) => [launch.wave, launch]));
-  const ratios = result.launches.flatMap((launch) => {
-    const partner = partners.get(launch.wave);
-    return partner ? [timePerOperation(result, launch) / timePerOperation(reference, partner)] : [];
+  const referenceTimes = timesPerOperation(reference);
+  const partners = new Map(reference.launches.map(({ wave }, i) => [wave, at(referenceTimes, i)]));
+  const ratios = timesPerOperation(result).flatMap((time, i) => {
+    const partner = partners.get(at(result.launches, i).wave);
+    return partner ? [time / partner] : [];
   });
   return ratios.length > 0 ? judge(ratios, alpha) : undefined;
 }
@@ -86,11 +101,12 @@ function compareApart(own: Timing, reference: Timing): Comparison {
   if (own.margin === null || reference.margin === null)
     return { ratio, low: null, high: null, verdict: 'unclear', ratios: [] };
   const spread = Math.exp(Math.hypot(own.margin / own.mean, reference.margin / reference.mean));
-  const [low, high] = [ratio / spread, ratio * spread];
+  const low = ratio / spread;
+  const high = ratio * spread;
   return { ratio, low, high, verdict: verdictOf(ratio, low, high), ratios: [] };
 }
 
-/** The second measurement of a suspect. */
+/** Returns the comparison from the second measurement of a case that seemed slower. */
 export function againOf(result: CaseResult): Comparison | undefined {
   const { again } = result;
   return (
@@ -103,15 +119,43 @@ export function judge(ratios: number[], alpha: number): Comparison {
   const { center, margin } = trimmedInterval(ratios.map(Math.log), alpha);
   const ratio = Math.exp(center);
   if (margin === null) return { ratio, low: null, high: null, verdict: 'unclear', ratios };
-  const [low, high] = [Math.exp(center - margin), Math.exp(center + margin)];
+  const low = Math.exp(center - margin);
+  const high = Math.exp(center + margin);
   return { ratio, low, high, verdict: verdictOf(ratio, low, high), ratios };
 }
 
-/** Whether these waves may end a comparison at `plainLook`. A wide interval is worth more waves. */
+/** Tells whether these waves may end a comparison at `plainLook`. A wide interval is worth more waves. */
 export function isSettledEarly(ratios: number[]): boolean {
   if (ratios.length < plainLook.waves || !isPlainDifference(ratios)) return false;
   const { ratio, high } = judge(ratios, plainLook.alpha);
   return high !== null && high / ratio < 1.2;
+}
+
+/**
+ * A time is a mean over processes, and a ratio is a trimmed mean over waves, so one time over the other need not give the
+ * ratio. The ratio is the better estimate, because the machine's drift cancels in it. So this moves the time toward what
+ * the ratio implies, but never out of its own interval. If that is not enough, the ratio's interval is widened.
+ */
+export function reconcile(
+  own: Timing,
+  reference: Timing,
+  comparison: Comparison,
+): { timing: Timing; comparison: Comparison } {
+  const { ratio, low, high } = comparison;
+  if (low === null || high === null || own.margin === null) return { timing: own, comparison };
+  // Aiming at the inner half of the interval leaves room for the rounding of the printed figures.
+  const implied = clamp(own.mean, reference.mean * Math.sqrt(ratio * low), reference.mean * Math.sqrt(ratio * high));
+  const lowest = Math.max(own.mean - own.margin, Math.min(...own.values));
+  const highest = Math.min(own.mean + own.margin, Math.max(...own.values));
+  const timing = { ...own, mean: clamp(implied, lowest, highest) };
+  const quotient = timing.mean / reference.mean;
+  if (quotient >= low && quotient <= high) return { timing, comparison };
+  const wider = { low: Math.min(low, quotient), high: Math.max(high, quotient) };
+  return { timing, comparison: { ...comparison, ...wider, verdict: verdictOf(ratio, wider.low, wider.high) } };
+}
+
+function clamp(value: number, lowest: number, highest: number): number {
+  return Math.min(highest, Math.max(lowest, value));
 }
 
 function verdictOf(ratio: number, low: number, high: number): Verdict {
@@ -122,5 +166,5 @@ function verdictOf(ratio: number, low: number, high: number): Verdict {
 
 /** The time per call over a range of a launch's slices. */
 export function timeOver(launch: Launch, from = 0, to?: number): number {
-  return sum(sliceTimes(launch).slice(from, to)) / sum(launch.slices.calls.slice(from, to));
+  return sum(sliceTimes(launch, 0).slice(from, to)) / sum(launch.slices.calls.slice(from, to));
 }

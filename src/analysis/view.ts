@@ -1,4 +1,4 @@
-// The one analysis of a Run that the terminal, the JSON and the exports all draw from.
+// This is the one analysis of a Run that the terminal, the JSON and the exports all draw from.
 import { at, groupBy } from '../model/collections.js';
 import type { CaseResult, Run, Session, Table } from '../model/run.js';
 import type { CaseSummary, Explanation, Finding, Summary } from '../model/summary.js';
@@ -7,14 +7,14 @@ import { machineDrift, secondOpinion, timingCaveats } from './caveats.js';
 import { explanationOf } from './explain/explain.js';
 import { allocationOf, rateOf } from './memory.js';
 import { observedOf } from './observed.js';
-import { againOf, type Comparison, compareTimes, type Timing, timingOf } from './timing.js';
+import { againOf, type Comparison, compareTimes, operationsOf, reconcile, type Timing, timingOf } from './timing.js';
 
 export interface RowView {
   result: CaseResult;
   summary: CaseSummary;
   timing?: Timing;
   versus?: Comparison & { reference: RowView };
-  /** Of its difference from the reference, or of its own time if it stands alone. */
+  /** This explains its difference from the reference, or its own time if it stands alone. */
   explanation?: Explanation & { findings: Finding[] };
   /** Whether other rows are compared with this one. */
   isReference: boolean;
@@ -44,7 +44,7 @@ export function viewOf(run: Run): TableView[] {
   });
 }
 
-/** What `--json` prints. */
+/** Returns what `--json` prints. */
 export function summarize(run: Run): Summary {
   return summaryOf(viewOf(run), run.notes);
 }
@@ -60,7 +60,7 @@ function rowOrder(order: Table['order']): (a: RowView, b: RowView) => number {
     a.result.section - b.result.section || direction * (time(a) - time(b)) || a.result.position - b.result.position;
 }
 
-/** Of one group. */
+/** Returns the rows of one group. */
 export const rowsOf = (results: CaseResult[]) => withCauses(comparedRows(results));
 
 function comparedRows(results: CaseResult[]): RowView[] {
@@ -68,12 +68,12 @@ function comparedRows(results: CaseResult[]): RowView[] {
   const [reference, ...others] = rows.filter((row) => row.timing);
   if (!reference) return rows;
   for (const row of others) {
-    const comparison = compareTimes(row.result, reference.result);
-    if (!comparison || !row.timing || !reference.timing) continue;
-    row.summary.caveats.push(
-      ...machineDrift(row.timing, reference.timing, comparison),
-      ...secondOpinion(comparison, againOf(row.result)),
-    );
+    const paired = compareTimes(row.result, reference.result);
+    if (!paired || !row.timing || !reference.timing) continue;
+    const { timing, comparison } = reconcile(row.timing, reference.timing, paired);
+    row.timing = timing;
+    row.summary.time = timeSummary(timing);
+    row.summary.caveats.push(...machineDrift(paired, comparison), ...secondOpinion(paired, againOf(row.result)));
     const { ratio, low, high, verdict } = comparison;
     row.versus = { ...comparison, reference };
     row.summary.versus = { name: reference.result.name, variant: reference.result.variant, ratio, low, high, verdict };
@@ -124,20 +124,18 @@ function rowOf(result: CaseResult): RowView {
   if (status !== 'ok' || launches.length === 0) return { result, summary, isReference: false };
 
   const timing = timingOf(result);
-  const { mean, margin } = timing;
   const allocation = allocationOf(result);
   const collections = (generation: 0 | 1 | 2) => rateOf(result, (launch) => launch.collections[generation]) ?? 0;
   summary.caveats.push(...timingCaveats(result, timing), ...allocation.caveats);
   summary.launches = launches.length;
-  summary.time = {
-    mean,
-    low: margin === null ? null : Math.max(0, mean - margin),
-    high: margin === null ? null : mean + margin,
-  };
+  summary.time = timeSummary(timing);
   Object.assign(summary, result.imported);
   if (result.imported || (result.program && !result.program.counted))
     return { result, summary, timing, isReference: false };
   summary.allocatedBytes = allocation.bytes;
+  if (!result.program) summary.horizon = horizonOf(result);
+  const otherThreadsTime = rateOf(result, (launch) => launch.otherCpuNs) ?? 0;
+  if (otherThreadsTime > 0.05 * timing.mean) summary.otherThreadsTime = otherThreadsTime;
   summary.gc = {
     collections: [collections(0), collections(1), collections(2)],
     timeShare: Math.min(
@@ -153,4 +151,19 @@ function rowOf(result: CaseResult): RowView {
   const exceptions = rateOf(result, (launch) => launch.exceptions);
   if (exceptions !== undefined) summary.exceptions = exceptions;
   return { result, summary, timing, isReference: false };
+}
+
+function timeSummary({ mean, margin }: Timing): CaseSummary['time'] {
+  if (margin === null) return { mean, low: null, high: null };
+  return { mean, low: Math.max(0, mean - margin), high: mean + margin };
+}
+
+function horizonOf(result: CaseResult): CaseSummary['horizon'] {
+  const { lookAhead, launches, operationsPerInvoke } = result;
+  const runs = launches.map((launch) => ({
+    operations: operationsOf(result, launch),
+    time: sum(launch.slices.wallNs),
+  }));
+  if (lookAhead) runs.push({ operations: lookAhead.calls * operationsPerInvoke, time: lookAhead.ns });
+  return runs.reduce((longest, run) => (run.time > longest.time ? run : longest));
 }

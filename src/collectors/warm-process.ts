@@ -10,7 +10,7 @@ import { BenchmarkProcess } from './timing/benchmark-process.js';
 
 const warmUpBudgetNs = 20e9;
 
-/** `instrument` may be called twice, since a slow benchmark starts again with other tiering. */
+/** `instrument` may be called several times, since a benchmark may have to start again with other tiering. */
 export async function withWarmProcess<T>(
   benchmark: Benchmark,
   instrument: (command: Command) => Command,

@@ -3,6 +3,7 @@
 /** Scripts test for these names, so a kind is never renamed. docs/caveats.md explains each one. */
 export type CaveatKind =
   | 'background-allocation'
+  | 'busy-machine'
   | 'cleanup-failed'
   | 'code-alignment'
   | 'cut-off'
@@ -32,6 +33,7 @@ export type CaveatKind =
   | 'own-thread-only'
   | 'periodic-sampling'
   | 'precision-not-reached'
+  | 'rare-cost'
   | 'safepoint-bias'
   | 'simulated'
   | 'slow-processes'

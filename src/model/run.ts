@@ -73,6 +73,16 @@ const result = label.extend({
   /** The error rate left for the last look at its comparison, so that all looks together keep 5%. */
   alpha: z.number().gt(0).lt(1),
   launches: z.array(launch),
+  /** The long run that looked for rare costs. It has `allocated` if calls differ in their bytes, which short runs misjudge. */
+  lookAhead: z
+    .object({
+      calls: z.int().positive(),
+      ns: amount,
+      /** This is `ns` without the time that other processes took. */
+      busyNs: amount,
+      allocated: z.object({ bytesPerCall: amount, withOtherThreads: z.boolean() }).optional(),
+    })
+    .optional(),
   profile: profileSchema.optional(),
   heap: heapSchema.optional(),
   counts: countsSchema.optional(),

@@ -35,6 +35,10 @@ export interface CaseSummary {
   /** With fewer than three processes there is no interval. */
   time?: { mean: number; low: number | null; high: number | null };
   allocatedBytes?: number;
+  /** The longest run of calls in one process. A cost that first comes later than that was not seen. */
+  horizon?: { operations: number; time: number };
+  /** The CPU time of all other threads while the benchmark was timed. It is absent where it is negligible. */
+  otherThreadsTime?: number;
   /** This case's time over the reference's; absent on the reference itself. */
   versus?: { name: string; variant: string; ratio: number; low: number | null; high: number | null; verdict: Verdict };
   gc?: Gc;

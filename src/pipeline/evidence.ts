@@ -14,7 +14,7 @@ import {
   recordingCollector,
   usualFrequency,
 } from '../collectors/recording/collector.js';
-import { allDone } from '../collectors/timing/wave.js';
+import { allDone } from '../collectors/timing/timed-process.js';
 import { hasCaveat } from '../model/caveats.js';
 import { valueIn } from '../model/counter-names.js';
 import { UserError, WorkloadFailure } from '../model/errors.js';

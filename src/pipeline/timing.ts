@@ -21,8 +21,13 @@ export function timingStep(effort: EffortSettings): Step {
       const timing = timings.get(state);
       if (!timing) return state;
       const { launches, alpha, failure, caveats, learned } = timing;
+      const { lookAhead } = learned;
       const program = learned.countedRun?.program;
-      const timed = withResult({ ...state, learned }, { launches, alpha, ...(program && { program }) }, caveats);
+      const timed = withResult(
+        { ...state, learned },
+        { launches, alpha, ...(program && { program }), ...(lookAhead && { lookAhead }) },
+        caveats,
+      );
       return withFailure(timed, failure);
     });
   };

@@ -1,8 +1,10 @@
 // This file makes the columns of a table of timed cases.
+
 import type { RowView } from '../analysis/view.js';
 import { at, unique } from '../model/collections.js';
 import { titleOfCounter, valueIn } from '../model/counter-names.js';
 import type { Column } from '../model/page.js';
+import { roughTime } from '../model/rough.js';
 import type { CaseSummary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
 import { counterText } from './counts.js';
@@ -112,4 +114,11 @@ export function costColumns(rows: RowView[], hidden: string[]): Column[] {
       );
     }),
   ];
+}
+
+/** Says how far all cases were followed, since a cost that comes later is in no figure. It is empty for programs. */
+export function horizonSentence(rows: RowView[]): string[] {
+  const times = rows.flatMap(({ summary }) => summary.horizon?.time ?? []);
+  if (times.length === 0) return [];
+  return [`Rare costs were looked for in the first ${roughTime(times.reduce((a, b) => Math.min(a, b)))} of calls.`];
 }

@@ -3,7 +3,7 @@ import { at, unique } from '../model/collections.js';
 import { isObserved } from '../model/observed.js';
 import type { Session } from '../model/run.js';
 import { sum } from '../stats/moments.js';
-import { costColumns, labelColumns, timeColumn, versusColumn } from './case-columns.js';
+import { costColumns, horizonSentence, labelColumns, timeColumn, versusColumn } from './case-columns.js';
 import { blockLines, padded } from './columns.js';
 import { explanationBlocks } from './explanation.js';
 import { firstCallBlocks } from './first-call.js';
@@ -73,6 +73,7 @@ function renderTable(view: TableView, seconds: string | undefined, paint: Paint)
     paint('dim', line(header)),
     ...lines,
     ...(notes.length > 0 ? ['', ...notes] : []),
+    ...horizonSentence(rows).flatMap((sentence) => ['', paint('dim', `  ${sentence}`)]),
   ].join('\n');
 }
 

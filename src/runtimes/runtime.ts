@@ -20,13 +20,15 @@ export interface Build {
 }
 
 /**
- * How soon the JIT should optimize. `prompt` removes the runtime's waiting, `eager` also promotes after very
+ * How soon the JIT should optimize. `prompt` shortens the runtime's waiting, `eager` also promotes after very
  * few calls, and `untouched` leaves it as it is in production.
  */
 export type Tiering = 'prompt' | 'eager' | 'untouched';
 
 export interface LaunchSettings {
   tiering: Tiering;
+  /** How long the runtime waits before it counts calls, unless tiering is `untouched`. The default is 1. */
+  delayMs?: number;
   gc: GcSettings;
   environment: Record<string, string>;
 }

@@ -2,7 +2,7 @@
 import type { Subject } from '../model/case.js';
 import type { Caveat } from '../model/caveats.js';
 import { unique } from '../model/collections.js';
-import type { BenchmarkInfo, ClassInfo, HookKind } from '../model/discovery.js';
+import type { BenchmarkInfo, ClassInfo, HookKind, TypeName } from '../model/discovery.js';
 import { describeThrown } from '../model/thrown.js';
 
 const hookKinds: HookKind[] = ['GlobalSetup', 'GlobalCleanup', 'IterationSetup', 'IterationCleanup'];
@@ -48,16 +48,24 @@ export function faultIn(type: ClassInfo, method: BenchmarkInfo): string | undefi
 
 const lazyTypes = /^(IEnumerable|IOrderedEnumerable|IQueryable|IAsyncEnumerable|Lazy|FSharpAsync)(`1)?$/;
 
-/** Doubts that follow from the signature: the call may return before its work is done. */
+/** Returns the caveats that follow from the signature, where the call may return before its work is done. */
 export function caveatsOf({ returns, async }: BenchmarkInfo): Caveat[] {
   if (async && returns.name === 'Void') {
     return [
-      { kind: 'deferred', text: 'It is async void, so only the part before its first wait is timed. Return a Task.' },
+      { kind: 'deferred', text: 'It is async void, so only the part before its first await is timed. Return a Task.' },
     ];
   }
   const result = /^(Value)?Task`1$/.test(returns.name) ? (returns.arguments[0] ?? returns) : returns;
+  // The harness awaits the task that is returned, but not one inside it, as in Task<Task> or Task[].
+  const isTask = ({ name }: TypeName) => /^(Value)?Task(`1)?(\[\])?$/.test(name);
+  const holdsTask = (type: TypeName): boolean => isTask(type) || type.arguments.some(holdsTask);
+  if (returns.arguments.some(holdsTask) || (isTask(returns) && returns.name.endsWith('[]'))) {
+    const text =
+      'Its result holds a task that nothing waits for, so the work of that task is not timed. Await it in the method, or use Unwrap() or Task.WhenAll.';
+    return [{ kind: 'deferred', text }];
+  }
   if (!lazyTypes.test(result.name)) return [];
-  const text = `It returns ${result.name.replace('`1', '')}, which nothing consumes: deferred work is not timed. Consume it in the method.`;
+  const text = `It returns ${result.name.replace('`1', '')}, which nothing consumes, so its deferred work is not timed. Consume it in the method.`;
   return [{ kind: 'deferred', text }];
 }
 

@@ -83,10 +83,10 @@ describe('caveats', () => {
     expect(summary.time.mean).toBe(120);
   });
 
-  test('two means that contradict the verdict are explained', () => {
+  test('two means that contradict the verdict widen its interval, with the reason', () => {
     const run = runOf([steady('A', [100, 101, 99, 200, 200, 200]), steady('B', [110, 111, 109])]);
     expect(summarize(run).cases[1]).toMatchObject({
-      versus: { verdict: 'slower' },
+      versus: { verdict: 'unclear' },
       caveats: [{ kind: 'machine-drift' }],
     });
   });
@@ -132,6 +132,8 @@ test('the table gives the verdict in words, with each doubt beside its number', 
       [1] A doubt.
       [2] It threw.
           at Here()
+
+      Rare costs were looked for in the first 210 μs of calls.
 
     Note: A note.
     "

@@ -24,7 +24,7 @@ test("the kinds of reply and a slice's figures have the same order at both ends"
 
 test.each([
   ['too few numbers', (probe) => commands.slice(probe, { calls: 1 }), { numbers: [1, 2] }],
-  ['too many numbers', commands.setup, { numbers: [1] }],
+  ['too many numbers', commands.cleanup, { numbers: [1] }],
   ['a document for numbers', commands.collect, { document: {} }],
   ['numbers for a document', commands.listFramework, { numbers: [] }],
   ['a document of another shape', (probe) => commands.describe(probe, 'A.dll'), { document: { classes: [] } }],

@@ -18,6 +18,7 @@ import { type IndexedRecording, indexRecording } from '../recording/indexed-reco
 import { withInstruments } from '../recording/record.js';
 import { type Calibration, fixedCalls } from '../timing/active-case.js';
 import type { BenchmarkProcess } from '../timing/benchmark-process.js';
+import { runtimeDelayMs } from '../timing/tiering-delay.js';
 import { withWarmProcess } from '../warm-process.js';
 import { findValgrind, geometry, lowestCodeAddress, simulate, slowdown, underCallgrind } from './callgrind.js';
 import { hitsOf, missNames, ownPart, type Trace, totalsOf, unoptimizedShare } from './executed.js';
@@ -190,9 +191,13 @@ async function runInCallgrind(
       reason: `One call would take about ${seconds} s under callgrind.`,
       remedy: `Give --timeout ${4 * seconds} or more.`,
     };
-  const { coldStepNs, tiering } = calibration;
+  const { coldStepNs, tiering, delayMs = 1 } = calibration;
+  const slowed = { delayMs: delayMs > 1 ? runtimeDelayMs : 1, isSlowed: true };
   // What was learned at full speed stands, so that nothing is calibrated at callgrind's speed.
-  const warmed = { ...context, calibration: { coldStepNs, tiering, callNs, cycleNs: null, unrolled: false } };
+  const warmed = {
+    ...context,
+    calibration: { ...slowed, coldStepNs, tiering, callNs, cycleNs: null, unrolled: false },
+  };
   const operations = calls * benchmark.case.label.operationsPerInvoke;
   try {
     const { recording, value } = await withInstruments(benchmark.runtime, unsampled, context, (tools) => {

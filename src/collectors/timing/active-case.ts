@@ -1,15 +1,21 @@
 // The engine's own state for a case while it is being timed. None of it leaves this folder, except as a returned value.
+
 import type { Case } from '../../model/case.js';
 import { type Caveat, hasCaveat } from '../../model/caveats.js';
 import type { CaseResult, Launch } from '../../model/run.js';
 import type { Tiering } from '../../runtimes/runtime.js';
 import type { Benchmark, Program } from '../../targets/workload.js';
+import type { TimePattern } from './long-run.js';
 
 /** What a benchmark's first process showed. Later processes start from it. */
 export interface Calibration {
   /** The time of one warm-up step before optimization. It decides the tiering. */
   coldStepNs: number;
   tiering: Tiering;
+  /** The tiering delay that its setup needs. */
+  delayMs?: number;
+  /** The process runs far slower than usual, so its setup's time must not raise the delay. */
+  isSlowed?: boolean;
   /** The time of one call to the optimized code. */
   callNs?: number;
   /** The least that a call has taken, on average over a slice. */
@@ -23,13 +29,14 @@ export interface Calibration {
   cycleNs?: number | null;
   /** How long it takes to get its data back into the caches after another process ran. */
   leadInNs?: number;
-  /** If its time comes in a few long calls among many short ones, this is the length of such a call. */
-  lumpNs?: number | undefined;
+  /** If this is set, the usual slices would miss some of its cost, and each process takes one long run in their place. */
+  longRun?: { pattern: TimePattern; durationNs: number };
 }
 
 /** What the engine has found out about a case. A second measurement of the case starts from it. */
 export interface Learned {
   calibration?: Calibration | undefined;
+  lookAhead?: CaseResult['lookAhead'];
   writesFiles?: boolean | undefined;
   /** How much memory one of its processes takes. */
   memoryBytes?: number | undefined;

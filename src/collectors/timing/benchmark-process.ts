@@ -7,7 +7,10 @@ import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './active-case.js';
+import { type LongRun, partNs, representativeSlices, takeLongRun, totalOf } from './long-run.js';
+import { noteOtherThreads, watchIdle } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
+import { longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
 import type { TimedProcess } from './timed-process.js';
 import { calibrateTiering, calibrationLikeReference, type Warm, type Warmed, warmUp } from './warm-up.js';
 
@@ -33,6 +36,9 @@ export class BenchmarkProcess implements TimedProcess {
   private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false, heapBytes: 0 };
   private warmUpNs: number[] = [];
   private isSetUp = false;
+  private delayMs = shortestDelayMs;
+  /** Closes this process, and starts a fresh one in its place. */
+  restart!: () => Promise<void>;
   /** The process took this long before it could be timed. */
   startUpNs = 0;
   /** Its slices start on this core. */
@@ -68,46 +74,20 @@ export class BenchmarkProcess implements TimedProcess {
 
   /** Leaves the process warm and frozen. */
   async start(reference: ActiveCase, warmUpBudgetNs: number): Promise<void> {
-    const { active, settings } = this;
-    const { strategy, warmupCount = 0 } = active.workload.case.job;
-    const began = performance.now();
-    await this.open();
-    this.warmUpNs = [];
-    const warm: Warm = async (order) => {
-      const seen = await probe.warm(this.process, order);
-      this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
-      return seen;
+    this.restart = async () => {
+      await this.close();
+      await this.start(reference, warmUpBudgetNs);
     };
+    const { active } = this;
+    const { strategy, warmupCount = 0 } = active.workload.case.job;
+    // The cases of a group mostly share their setup, so the reference's delay is the best first guess.
+    this.delayMs = Math.max(this.delayMs, (active.calibration ?? reference.calibration)?.delayMs ?? 0);
+    const began = performance.now();
+    const preparation = await this.open();
     if (strategy === 'Throughput') {
-      if (!active.calibration) {
-        active.calibration = await calibrateTiering(
-          warm,
-          active.workload,
-          reference.calibration,
-          (performance.now() - began) * ms,
-          warmUpBudgetNs,
-        );
-        if (active.calibration.tiering !== 'prompt') {
-          await this.close();
-          return this.start(reference, warmUpBudgetNs);
-        }
-      }
-      this.warmed = await warmUp(
-        this.process,
-        warm,
-        active.workload,
-        active.calibration,
-        reference.calibration,
-        warmUpBudgetNs,
-        settings.random,
-      );
-      const fairer =
-        active.launches.length === 0 && calibrationLikeReference(active.calibration, reference.calibration);
-      if (fairer) {
-        active.calibration = fairer;
-        await this.close();
-        return this.start(reference, warmUpBudgetNs);
-      }
+      const setupNs = (performance.now() - began) * ms;
+      if (this.raisesDelay(preparation) || !(await this.reachFinalTier(reference, setupNs, warmUpBudgetNs)))
+        return this.restart();
       await this.calibrateSlices();
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
@@ -116,23 +96,62 @@ export class BenchmarkProcess implements TimedProcess {
     this.process.freeze();
   }
 
-  private async open(): Promise<void> {
+  private raisesDelay(preparation: Preparation): boolean {
+    const longerMs = this.active.calibration?.isSlowed ? undefined : longerDelay(this.delayMs, preparation);
+    this.delayMs = longerMs ?? this.delayMs;
+    return longerMs !== undefined;
+  }
+
+  /** Warms the process up. Returns false if it turns out to need other tiering, and so must start again. */
+  private async reachFinalTier(reference: ActiveCase, setupNs: number, budgetNs: number): Promise<boolean> {
     const { active } = this;
+    const { workload } = active;
+    this.warmUpNs = [];
+    let firstCall: Preparation | undefined;
+    const warm: Warm = async (order) => {
+      // A plain process calls the benchmark all through the delay, so that its calls outweigh the setup's in any profile.
+      const fillsDelay = !firstCall && this.delayMs > shortestDelayMs;
+      const seen = await probe.warm(this.process, { ...order, burstNs: fillsDelay ? 0.8 * this.delayMs * ms : 0 });
+      firstCall ??= { ns: seen.firstStepsNs[0] ?? 0, promotions: seen.firstStepPromotions };
+      this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
+      return seen;
+    };
+    if (!active.calibration) {
+      const calibration = await calibrateTiering(warm, workload, reference.calibration, setupNs, budgetNs);
+      // A first call that is far slower than the next ones initializes something, which is a setup too.
+      const lazyNs = (firstCall?.ns ?? 0) - 3 * calibration.coldStepNs;
+      if (this.raisesDelay({ ns: lazyNs, promotions: firstCall?.promotions ?? 0 })) return false;
+      active.calibration = { ...calibration, delayMs: this.delayMs };
+      if (calibration.tiering !== 'prompt') return false;
+    }
+    const { calibration } = active;
+    calibration.delayMs = this.delayMs;
+    const { random } = this.settings;
+    this.warmed = await warmUp(this.process, warm, workload, calibration, reference.calibration, budgetNs, random);
+    const isFirst = active.launches.length === 0 && !active.lookAhead;
+    const fairer = isFirst && calibrationLikeReference(calibration, reference.calibration);
+    if (fairer) active.calibration = fairer;
+    return !fairer;
+  }
+
+  private async open(): Promise<Preparation> {
+    const { active, delayMs } = this;
+    const { launcher, assembly } = active.workload;
     const { job, subject } = active.workload.case;
     const tiering = job.strategy === 'Throughput' ? (active.calibration?.tiering ?? 'prompt') : 'untouched';
-    this.process = this.settings.startProbe(
-      active.workload.launcher({ tiering, gc: job.gc, environment: job.environment }),
-    );
+    this.process = this.settings.startProbe(launcher({ tiering, delayMs, gc: job.gc, environment: job.environment }));
     await this.pad();
+    let preparation: Preparation = { ns: 0, promotions: 0 };
     const writesFiles = await this.process.writesFilesDuring(async () => {
-      const { valuesChanged } = await probe.load(this.process, active.workload.assembly, subject);
+      const { valuesChanged } = await probe.load(this.process, assembly, subject);
       const text =
-        'Its source gives different values in each process, so the value shown is not the one measured. Seed it.';
+        'Its parameter source gives different values in each process, so the value shown is not the one that was measured. Use a fixed seed.';
       if (valuesChanged) addCaveat(active, 'unstable-values', text);
-      await probe.setup(this.process);
+      preparation = await probe.setup(this.process);
     });
     active.writesFiles ??= writesFiles;
     this.isSetUp = true;
+    return preparation;
   }
 
   private pad(): Promise<void> {
@@ -230,12 +249,35 @@ export class BenchmarkProcess implements TimedProcess {
   }
 
   async takeSlice(): Promise<void> {
+    const { longRun, threaded = false } = this.active.calibration ?? {};
+    if (longRun) {
+      const { parts } = await this.turn(() => this.longRun(longRun.durationNs));
+      this.slices.push(...representativeSlices(parts, longRun.pattern, threaded));
+      return;
+    }
     const { count, sliceNs, leadInNs } = this.schedule;
     const isHalfway = this.slices.length > 0 && this.slices.length === Math.floor(count / 2);
     if (isHalfway && this.active.workload.case.job.randomizeMemory) await this.reshuffle();
     const slice = await this.turn(() => this.run(sliceNs, leadInNs));
     this.slices.push(slice);
     this.learn(slice, this.total('wallNs') / this.total('calls'));
+  }
+
+  /** Calls the benchmark without a pause. The process must be thawed. */
+  longRun(durationNs: number): Promise<LongRun> {
+    let calls = 0;
+    let spentNs = 0;
+    const next = async () => {
+      const part = await this.run(partNs, 0);
+      // Only the first part moves to the wave's core.
+      this.core = undefined;
+      calls += part.calls;
+      spentNs += part.wallNs;
+      // Parts are sized by the mean, so that none holds many slow calls, and they shrink at once if calls get slower.
+      this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, spentNs / calls, probe.busyNs(part) / part.calls);
+      return part;
+    };
+    return takeLongRun(next, durationNs, this.active.calibration?.threaded ?? false);
   }
 
   private learn(slice: probe.Slice, callNs: number): void {
@@ -267,7 +309,6 @@ export class BenchmarkProcess implements TimedProcess {
   /** Takes the control measurements, and gives all that was observed. */
   finish(wave: number): Promise<Launch> {
     const { slices } = this;
-    if (this.active.calibration) this.active.calibration.lumpNs ??= lumpLength(slices.map(probe.busyNs));
     const { job } = this.active.workload.case;
     const counts = availableCounts(this.active.workload);
     const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
@@ -281,8 +322,10 @@ export class BenchmarkProcess implements TimedProcess {
       const text = `${description} counts allocation by thread, so what other threads allocated for it is missing.`;
       addCaveat(this.active, 'own-thread-only', text);
     }
-    const [gen0, gen1, gen2] = [this.total('gen0'), this.total('gen1'), this.total('gen2')];
+    const { gen0, gen1, gen2 } = totalOf(slices);
     return this.turn(async () => {
+      if (this.takesControls) await noteOtherThreads(this, slices);
+      await this.checkResult();
       const address = job.strategy === 'Throughput' ? await probe.locate(this.process) : undefined;
       return {
         wave,
@@ -304,7 +347,7 @@ export class BenchmarkProcess implements TimedProcess {
         ...(address !== undefined && { codeOffset: address % 64 }),
         ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),
         ...(counts.exceptions && { exceptions: this.total('exceptions') }),
-        ...(median(otherBytes) > 0 && (await this.watchIdle())),
+        ...(median(otherBytes) > 0 && (await this.idleAllocation())),
         ...(await this.timeEmpty()),
       };
     });
@@ -315,13 +358,32 @@ export class BenchmarkProcess implements TimedProcess {
     return this.active.launches.length < 3;
   }
 
-  private async watchIdle(): Promise<Pick<Launch, 'idle'>> {
+  /** A method that is declared to return `object` can return a task or a lazy sequence, which nothing then waits for. */
+  private async checkResult(): Promise<void> {
+    const { subject, job } = this.active.workload.case;
+    const { returns } = subject.method;
+    const isVague = [returns, ...returns.arguments].some(({ name }) =>
+      /^(Object|IAsyncResult|IDisposable)$/.test(name),
+    );
+    if (!isVague || job.strategy !== 'Throughput' || this.active.launches.length > 0) return;
+    const { isAwaitable, isIterator } = await probe.peek(this.process);
+    if (isAwaitable) {
+      const text =
+        'It returns a task as an object, so nothing waits for it, and its work is not timed. Declare the return type as Task.';
+      addCaveat(this.active, 'deferred', text);
+    } else if (isIterator) {
+      const text =
+        'It returns a lazy sequence as an object, so nothing enumerates it, and its work is not timed. Enumerate it in the method.';
+      addCaveat(this.active, 'deferred', text);
+    }
+  }
+
+  private async idleAllocation(): Promise<Pick<Launch, 'idle'>> {
     if (!this.takesControls) return {};
-    const ns = Math.ceil(Math.min(1000 * ms, median(this.slices.map((slice) => slice.wallNs))));
-    const wait = () => probe.slice(this.process, { callee: 'nothing', unrolled: false, calls: ns });
+    const ns = Math.min(100 * ms, median(this.slices.map((slice) => slice.wallNs)));
     // The first wait lets queued work finish.
-    await wait();
-    const { wallNs, allBytes, ownBytes } = await wait();
+    await watchIdle(this, ns);
+    const { wallNs, allBytes, ownBytes } = await watchIdle(this, ns);
     return { idle: [{ ns: wallNs, bytes: Math.max(0, allBytes - ownBytes) }] };
   }
 
@@ -350,11 +412,4 @@ export class BenchmarkProcess implements TimedProcess {
       await this.process?.[ending]();
     }
   }
-}
-
-/** One long slice may be an accident. Several that hold most of the time are the benchmark's nature. */
-function lumpLength(times: number[]): number | undefined {
-  const usual = median(times);
-  const lumps = times.filter((time) => time > 10 * usual);
-  return lumps.length > 1 && sum(lumps) > sum(times) / 2 ? median(lumps) : undefined;
 }

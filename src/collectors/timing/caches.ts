@@ -1,5 +1,7 @@
 // A process that was frozen finds its data pushed out of the caches. This file finds how long it must run, untimed, to get it back.
+
 import { at } from '../../model/collections.js';
+import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
 import { median } from '../../stats/moments.js';
 import { fixedCalls } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
@@ -24,7 +26,9 @@ const isShort = ({ active, stepNs }: BenchmarkProcess) => active.calibration !==
 
 function hasFreeSlices(timed: BenchmarkProcess): boolean {
   const { calibration, workload } = timed.active;
-  return isShort(timed) && !calibration?.cycleNs && !calibration?.parallel && !fixedCalls(workload);
+  return (
+    isShort(timed) && !calibration?.cycleNs && !calibration?.parallel && !calibration?.longRun && !fixedCalls(workload)
+  );
 }
 
 /** Finds, for each new case, the lead-in that every turn needs. */
@@ -58,7 +62,7 @@ export async function findLeadIns(processes: BenchmarkProcess[], guard: Guard): 
  * process sets that record. If it began far slower than it ended, the case gets the longest lead-in.
  */
 export async function fillCaches(processes: BenchmarkProcess[], guard: Guard): Promise<void> {
-  for (const timed of processes.filter((each) => hasFreeSlices(each) && each.heapBytes > smallHeapBytes)) {
+  for (const timed of processes.filter((each) => settlingTime(each) > 0)) {
     const { calibration } = timed.active;
     const recordNs = calibration?.fastestNs ?? 0;
     const times: number[] = [];
@@ -75,4 +79,18 @@ export async function fillCaches(processes: BenchmarkProcess[], guard: Guard): P
     if (calibration && median(times.slice(0, 3)) > coldFactor * median(times.slice(-9)))
       calibration.leadInNs = longestLeadInNs;
   }
+}
+
+/** Returns for how long a process may run untimed before its first turn. */
+export function settlingTime(timed: BenchmarkProcess): number {
+  return hasFreeSlices(timed) && timed.heapBytes > smallHeapBytes ? longestSettlingNs : 0;
+}
+
+/** A long run has filled the caches too, so it sets the record, and shows whether the case needs the longest lead-in. */
+export function noteColdStart(timed: BenchmarkProcess, parts: Slice[]): void {
+  const { calibration } = timed.active;
+  if (!calibration || settlingTime(timed) === 0) return;
+  const times = parts.map((part) => Math.max(1, busyNs(part) - part.pausedNs) / part.calls);
+  calibration.fastestNs = median(times.slice(-9));
+  if (median(times.slice(0, 3)) > coldFactor * calibration.fastestNs) calibration.leadInNs = longestLeadInNs;
 }

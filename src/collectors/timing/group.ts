@@ -50,13 +50,15 @@ export async function timeGroup(requests: TimingRequest[], settings: TimingSetti
   } catch (error) {
     if (!settings.signal?.aborted) throw error;
   }
-  return cases.map(({ launches, alpha, failure, caveats, calibration, writesFiles, memoryBytes, countedRun }) => ({
-    launches,
-    alpha,
-    failure,
-    caveats,
-    learned: { calibration, writesFiles, memoryBytes, countedRun },
-  }));
+  return cases.map(
+    ({ launches, alpha, failure, caveats, calibration, lookAhead, writesFiles, memoryBytes, countedRun }) => ({
+      launches,
+      alpha,
+      failure,
+      caveats,
+      learned: { calibration, lookAhead, writesFiles, memoryBytes, countedRun },
+    }),
+  );
 }
 
 type Settings = TimingSettings & { onWave(): void };
@@ -64,13 +66,8 @@ type Settings = TimingSettings & { onWave(): void };
 async function timeCases(cases: ActiveCase[], settings: Settings): Promise<void> {
   const [reference, ...others] = cases.filter(canRunAgain);
   if (!reference) return;
-  const batches = Math.ceil(others.length / mostBesideReference);
-  for (let batch = 0; batch < batches && canRunAgain(reference); batch++) {
-    const from = Math.ceil((batch * others.length) / batches);
-    const to = Math.ceil(((batch + 1) * others.length) / batches);
-    await runBatch(reference, others.slice(from, to), settings);
-  }
-  if (canRunAgain(reference) && !others.some(canRunAgain)) await runBatch(reference, [], settings);
+  if (others.length > 0) await runWaves(reference, others, settings);
+  if (canRunAgain(reference) && !others.some(canRunAgain)) await runWaves(reference, [], settings);
   if (canRunAgain(reference)) return;
   // The next case becomes the reference, and it has not run beside the others.
   for (const other of others.filter(canRunAgain)) other.launches = [];
@@ -78,48 +75,65 @@ async function timeCases(cases: ActiveCase[], settings: Settings): Promise<void>
 }
 
 /** With no others, the reference is measured for its own sake. */
-async function runBatch(reference: ActiveCase, others: ActiveCase[], settings: Settings): Promise<void> {
+async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: Settings): Promise<void> {
   const subjects = others.length > 0 ? others : [reference];
   const plans = new Map(subjects.map((active) => [active, planFor(active, others.length > 0, settings)]));
-  const budgetMs = Math.max(...[...plans.values()].map((plan) => plan.budgetMs));
+  const longest = (figure: 'budgetMs' | 'horizonMs') => Math.max(...[...plans.values()].map((plan) => plan[figure]));
+  const budgetMs = longest('budgetMs');
+  const horizonNs = longest('horizonMs') * 1e6;
+  // The reference has a budget of its own for each batch that it joins.
+  let leftMs = budgetMs * (others.length + batchesOf(others).length);
   const memoryBytes = process.availableMemory();
   let conflict: string | undefined;
-  let spentMs = 0;
 
-  for (let waveMs = 0; canRunAgain(reference); ) {
-    const wavesLeft = Math.floor((budgetMs * (others.length + 1) - spentMs) / waveMs);
-    const states = new Map([...plans].map(([active, plan]) => [active, takeLook(active, reference, plan, wavesLeft)]));
-    const goesOn = [...states.values()].includes('open');
-    for (const [active, state] of states) {
-      // A case close to its reference stays to the end, so that their times come from the same moments and agree with the verdict.
-      if (state === 'over' || (state === 'answered' && !(goesOn && isClose(active, reference)))) plans.delete(active);
-    }
-    if (plans.size === 0) return;
-
+  /** Runs one wave, and returns the time that it took from the budget. */
+  const runBatch = async (batch: ActiveCase[]): Promise<number> => {
     settings.onWave();
     const began = performance.now();
-    const cases: WaveOrder['cases'] = [reference, ...others.filter((active) => plans.has(active))];
+    const cases: WaveOrder['cases'] = [reference, ...batch];
     const number = (reference.launches.at(-1)?.wave ?? -1) + 1;
     // A program is timed from its start to its end, so it cannot take turns with another.
     const isolated =
       settings.isolate || isProgramCase(reference) || (conflict ?? reasonToIsolate(cases, memoryBytes)) !== undefined;
     // Once a difference is plain, shorter timings show it as well.
-    const quick = [...plans].every(
-      ([active, plan]) => plan.quick || isPlainDifference(openRatios(active, reference, plan)),
-    );
-    const order = { number, cases, isolated, quick, warmUpBudgetNs: budgetMs * warmUpShare * 1e6 };
+    const quick = [...plans]
+      .filter(([active]) => cases.includes(active))
+      .every(([active, plan]) => plan.quick || isPlainDifference(openRatios(active, reference, plan)));
+    const order = { number, cases, isolated, quick, warmUpBudgetNs: budgetMs * warmUpShare * 1e6, horizonNs };
     const wave = await runWave(order, settings);
     const found = await findConflict(wave, order, settings);
     conflict ??= found;
     if (!found) record(wave);
 
     const reason = conflict ?? reasonToIsolate(cases, memoryBytes);
-    const text = `The cases ran one at a time, because ${reason}. Drift then cancels less well, and intervals are wider.`;
+    const text = `The cases ran one at a time, because ${reason}. The intervals may be wider as a result.`;
     if (reason && !settings.isolate)
       for (const active of cases.filter(isBenchmark)) addCaveat(active, 'isolated', text);
-    waveMs = performance.now() - began;
-    spentMs += waveMs;
+    return performance.now() - began - wave.lookAheadMs;
+  };
+
+  // Every open case gets one wave in each round, so that all times are means over the same stretch of the machine's day.
+  for (let roundMs = 0; canRunAgain(reference); leftMs -= roundMs) {
+    const wavesLeft = Math.floor(leftMs / roundMs);
+    const states = new Map([...plans].map(([active, plan]) => [active, takeLook(active, reference, plan, wavesLeft)]));
+    const goesOn = [...states.values()].includes('open');
+    for (const [active, state] of states) {
+      // A case close to its reference stays to the end, so that their times come from the same moments.
+      if (state === 'over' || (state === 'answered' && !(goesOn && isClose(active, reference)))) plans.delete(active);
+    }
+    if (plans.size === 0) return;
+    roundMs = 0;
+    for (const batch of batchesOf(others.filter((active) => plans.has(active)))) {
+      if (canRunAgain(reference)) roundMs += await runBatch(batch);
+    }
   }
+}
+
+/** Splits cases into as few batches as fit into waves, of about equal size. No cases give one empty batch. */
+function batchesOf(cases: ActiveCase[]): ActiveCase[][] {
+  const count = Math.max(1, Math.ceil(cases.length / mostBesideReference));
+  const boundary = (batch: number) => Math.ceil((batch * cases.length) / count);
+  return Array.from({ length: count }, (_, batch) => cases.slice(boundary(batch), boundary(batch + 1)));
 }
 
 /** Decides whether a case needs more waves, and notes the error rate that is left. The budget allows `wavesLeft` more. */
@@ -166,7 +180,7 @@ async function findConflict(
     const { subject, label } = active.workload.case;
     // A hang costs the whole timeout again, and without a setup there is hardly anything to fight over.
     if (failure.timedOut && !subject.hooks.GlobalSetup) continue;
-    const alone = await runWave({ ...order, cases: [active] }, settings);
+    const alone = await runWave({ ...order, cases: [active], horizonNs: 0 }, settings);
     if (alone.failures.size === 0)
       return `${label.method} worked alone but not beside another (${failure.message.split('\n')[0]})`;
   }

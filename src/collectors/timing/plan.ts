@@ -9,6 +9,8 @@ export interface Plan {
   looks: readonly Look[];
   precision: number | undefined;
   budgetMs: number;
+  /** How far to look ahead for rare costs. */
+  horizonMs: number;
   /** Whether the number of waves stands, whatever they cost. */
   exact: boolean;
   quick: boolean;
@@ -21,6 +23,7 @@ const quickWaves = 6;
  * gets more, because its process gives one time, where a benchmark's process gives the mean of many.
  */
 const loneWaves = { benchmark: 8, program: 20 };
+const usualHorizonMs = 500;
 const typicalWaves = 12;
 
 function budgetOf({ budgetMs, precision, quick }: EffortSettings): number {
@@ -48,7 +51,10 @@ export function planFor({ workload }: ActiveCase, compared: boolean, settings: E
     return compared ? verdictLooks : singleLook(loneWaves[workload.kind]);
   };
   const budgetMs = budgetOf({ ...settings, precision, quick });
-  return { looks: looks(), precision, budgetMs, exact: launchCount !== undefined, quick };
+  // So few processes give no verdict, and are asked for only to see whether the benchmarks run.
+  const isDryRun = launchCount !== undefined && launchCount < fewestForInterval;
+  const horizonMs = isDryRun ? 0 : Math.max(budgetMs / 10, Math.min(usualHorizonMs, budgetMs / 4));
+  return { looks: looks(), precision, budgetMs, horizonMs, exact: launchCount !== undefined, quick };
 }
 
 /** Returns the half-width of the ratio's interval, as a share. For a case that stands alone, it is that of its time. */

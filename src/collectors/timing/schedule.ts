@@ -12,8 +12,8 @@ const mostRounds = 32;
 const timesNs = { plain: 32 * ms, allocating: 48 * ms, threaded: 96 * ms, longest: 3000 * ms };
 /** A process that was slow to start is timed for this share of that time. */
 const startUpShare = 0.2;
-/** With fewer long calls than this, one more or less would sway a process's mean. */
-const fewestLumps = 30;
+/** Beside a long run, the other processes are timed for this share of it, half before and half after. */
+const longRunShare = 0.25;
 const monitoringIterations = 10;
 /** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
 const parallelTurnNs = 35 * ms;
@@ -49,13 +49,13 @@ function leadInNeeded({ active: { calibration } }: BenchmarkProcess): number {
 
 function timeNeeded({ active: { calibration }, allocates, startUpNs }: BenchmarkProcess): number {
   const usual = calibration?.threaded ? timesNs.threaded : allocates ? timesNs.allocating : timesNs.plain;
-  const wanted = Math.max(startUpNs * startUpShare, (calibration?.lumpNs ?? 0) * fewestLumps);
+  const wanted = Math.max(startUpNs * startUpShare, (calibration?.longRun?.durationNs ?? 0) * longRunShare);
   return Math.max(usual, Math.min(timesNs.longest, wanted));
 }
 
 function slicesNeeded({ active, stepNs }: BenchmarkProcess, timeNs: number, sliceNs: number, quick: boolean): number {
   const { strategy, iterationCount = monitoringIterations } = active.workload.case.job;
-  if (strategy === 'ColdStart') return 1;
+  if (strategy === 'ColdStart' || active.calibration?.longRun) return 1;
   if (strategy === 'Monitoring') return iterationCount;
   const lengthNs = Math.max(sliceNs, stepNs);
   const { cycleNs, parallel } = active.calibration ?? {};

@@ -16,3 +16,9 @@ export interface TimedProcess {
 
 /** Runs some work for a process. If the user's code fails, the process is dropped from its wave. */
 export type Guard = (timed: TimedProcess, work: () => Promise<void>) => Promise<void>;
+
+/** This is like Promise.all, but nothing is still running when it rejects. */
+export async function allDone<T>(work: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -72,7 +72,7 @@ export function calibrationLikeReference(
 ): Calibration | undefined {
   if (!own.callNs || !reference?.callNs || own.tiering === reference.tiering) return undefined;
   const isAlike = own.callNs < 3 * Math.min(reference.callNs, slowStepNs) && own.callNs > reference.callNs / 3;
-  return isAlike ? { coldStepNs: own.coldStepNs, tiering: reference.tiering } : undefined;
+  return isAlike ? { coldStepNs: own.coldStepNs, tiering: reference.tiering, delayMs: own.delayMs } : undefined;
 }
 
 export async function warmUp(
@@ -128,7 +128,7 @@ export async function warmUp(
     const sprint = await warm({
       callsPerStep: calls,
       quietSteps,
-      quietNs,
+      quietNs: platform.seesThreads ? quietNs : quietNs + 2 * (calibration.delayMs ?? 0) * ms,
       deadlineNs: Math.min(budgetNs, 1000 * ms),
     });
     settled = sprint.quietSteps >= quietSteps;

@@ -7,10 +7,11 @@ import { sum } from '../../stats/moments.js';
 import { type Random, shuffled } from '../../stats/random.js';
 import { type ActiveCase, isBenchmark, isProgramCase } from './active-case.js';
 import { BenchmarkProcess } from './benchmark-process.js';
+import { lookAhead } from './look-ahead.js';
 import { ProgramProcess } from './program-process.js';
 import { scheduleSlices } from './schedule.js';
 import type { TimingSettings } from './settings.js';
-import type { Guard, TimedProcess } from './timed-process.js';
+import { allDone, type Guard, type TimedProcess } from './timed-process.js';
 
 export interface WaveOrder {
   number: number;
@@ -19,9 +20,13 @@ export interface WaveOrder {
   isolated: boolean;
   quick: boolean;
   warmUpBudgetNs: number;
+  /** A benchmark's first process looks this far ahead for rare costs. With 0 it does not. */
+  horizonNs: number;
 }
 
 export interface WaveResult {
+  /** This part of the wave went into looking ahead, which later waves will not repeat. */
+  lookAheadMs: number;
   launches: Map<ActiveCase, Launch>;
   /** `inCompany` tells whether another case's process was alive. */
   failures: Map<ActiveCase, { failure: WorkloadFailure; inCompany: boolean }>;
@@ -40,7 +45,7 @@ export function reasonToIsolate(cases: ActiveCase[], memoryBytes: number): strin
 
 export async function runWave(order: WaveOrder, settings: TimingSettings): Promise<WaveResult> {
   const { cases } = order;
-  const result: WaveResult = { launches: new Map(), failures: new Map() };
+  const result: WaveResult = { lookAheadMs: 0, launches: new Map(), failures: new Map() };
   const memoryBytes = process.availableMemory();
   // A case's first process starts alone and in order, since what it shows decides whether the next may join it.
   const exploring = cases.some((active) => active.memoryBytes === undefined);
@@ -77,9 +82,13 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
     try {
       const starters = exploring ? 1 : Math.min(availableParallelism(), cases.length);
       await allDone(Array.from({ length: starters }, startMore));
+      const benchmarks = () =>
+        alive.filter((timed) => timed instanceof BenchmarkProcess).filter((timed) => !hasFailed(timed));
+      const began = performance.now();
+      await lookAhead(benchmarks(), order.horizonNs, unlessFailed);
+      result.lookAheadMs += performance.now() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
-      const benchmarks = ready.filter((timed) => timed instanceof BenchmarkProcess);
-      await scheduleSlices(benchmarks, order.quick, settings.random, unlessFailed);
+      await scheduleSlices(benchmarks(), order.quick, settings.random, unlessFailed);
       await takeTurns(ready, settings.random, unlessFailed);
       for (const timed of ready) {
         await unlessFailed(timed, async () => {
@@ -109,10 +118,4 @@ async function takeTurns(processes: TimedProcess[], random: Random, guard: Guard
       if (dueAfter(round + 1) > dueAfter(round)) await guard(timed, () => timed.takeSlice());
     }
   }
-}
-
-/** This is like Promise.all, but nothing is still running when it rejects. */
-export async function allDone<T>(work: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
 }

@@ -1,10 +1,12 @@
 // This file leads from a Run to all that its page shows.
+
 import { type GateLimits, gateOver, isGated, pairsOf } from '../../analysis/gate.js';
 import type { TableView } from '../../analysis/view.js';
 import { unique } from '../../model/collections.js';
 import type { Page } from '../../model/page.js';
 import type { Run } from '../../model/run.js';
 import { sum } from '../../stats/moments.js';
+import { horizonSentence } from '../case-columns.js';
 import { comparisonLines } from '../comparison.js';
 import { secondsText } from '../words.js';
 import { answersOf } from './answers.js';
@@ -29,6 +31,7 @@ export function pageOf(run: Run, views: TableView[], options: PageOptions): Page
       ...run.sessions
         .slice(0, 1)
         .map(({ startedAt }) => `${new Date(startedAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`),
+      ...horizonSentence(views.flatMap(({ rows }) => rows)),
       secondsText(sum(run.sessions.map(({ seconds }) => seconds))),
     ]),
     headline: pairs.length > 0 ? comparisonLines(pairs, isGated(options) ? gateOver(pairs, options) : undefined) : [],

@@ -44,19 +44,17 @@ export function findDotnet(
   };
 }
 
-const promptTiering = {
-  // The default delay of 100 ms is most of an ordinary warm-up. Zero would also optimize start-up code.
-  DOTNET_TC_CallCountingDelayMs: '1',
-  // On one core the runtime would wait ten times as long.
-  DOTNET_TC_DelaySingleProcMultiplier: '1',
-  DOTNET_TC_BackgroundWorkerTimeoutMs: '0',
-};
-
-const tieringVariables: Record<Tiering, Record<string, string>> = {
-  prompt: promptTiering,
-  eager: { ...promptTiering, DOTNET_TC_CallCountThreshold: '2' },
-  untouched: {},
-};
+function tieringVariables(tiering: Tiering, delayMs: number): Record<string, string> {
+  if (tiering === 'untouched') return {};
+  return {
+    // The runtime reads this as hexadecimal. Zero would also optimize start-up code.
+    DOTNET_TC_CallCountingDelayMs: delayMs.toString(16),
+    // On one core the runtime would wait ten times as long.
+    DOTNET_TC_DelaySingleProcMultiplier: '1',
+    DOTNET_TC_BackgroundWorkerTimeoutMs: '0',
+    ...(tiering === 'eager' && { DOTNET_TC_CallCountThreshold: '2' }),
+  };
+}
 
 const gcVariables: Record<keyof GcSettings, string> = {
   Server: 'DOTNET_gcServer',
@@ -138,7 +136,7 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
 
     async launcher(build?: Build) {
       const args = [...(await hostArguments(build)), await prepare()];
-      return ({ tiering, gc, environment }) => {
+      return ({ tiering, delayMs = 1, gc, environment }) => {
         const env: Record<string, string> = { DOTNET_ROOT: installation.root, DOTNET_EnableDiagnostics: '0' };
         // The runtime reads these as hexadecimal.
         for (const [name, value] of Object.entries(gc))
@@ -147,7 +145,7 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
           file: installation.host,
           args,
           cwd: build?.folder,
-          env: { ...env, ...tieringVariables[tiering], ...environment },
+          env: { ...env, ...tieringVariables(tiering, delayMs), ...environment },
         };
       };
     },

@@ -1,4 +1,4 @@
-// The probe's commands as functions. The probe checks that it reads exactly the fields that a request has, and this file
+// This file has the probe's commands as functions. The probe checks that it reads exactly the fields that a request has, and this file
 // checks the shape of each reply. test/unit/protocol.test.ts holds the tables here against the probe's enums.
 import { z } from 'zod';
 import type { Row, Subject } from '../../model/case.js';
@@ -31,6 +31,8 @@ export const commandCodes = {
   openCounters: 21,
   readCounters: 22,
   identify: 23,
+  liveBytes: 24,
+  peek: 25,
 };
 
 async function askDocument<T>(probe: Probe, activity: string, fields: Field[], shape: z.ZodType<T>): Promise<T> {
@@ -83,7 +85,7 @@ export function listFramework(probe: Probe): Promise<Record<string, string[]>> {
 }
 
 export interface Padding {
-  /** 0 to 15. */
+  /** This is from 0 to 15. */
   methods: number;
   smallBytes: number;
   largeBytes: number;
@@ -118,8 +120,9 @@ export async function load(probe: Probe, assembly: string, subject: Subject): Pr
   return { valuesChanged: (await ask(probe, 'creating the instance', fields, ['changed'])).changed !== 0 };
 }
 
-export async function setup(probe: Probe): Promise<void> {
-  await ask(probe, 'running [GlobalSetup]', [commandCodes.setup]);
+/** Returns how long the user's code has run so far, in `load` and here, and how many methods were promoted meanwhile. */
+export function setup(probe: Probe): Promise<{ ns: number; promotions: number }> {
+  return ask(probe, 'running [GlobalSetup]', [commandCodes.setup], ['ns', 'promotions']);
 }
 
 export async function cleanup(probe: Probe): Promise<void> {
@@ -134,17 +137,19 @@ export interface WarmUp {
   quietNs?: number;
   /** No step starts after this, and the first always runs. */
   deadlineNs: number;
+  /** After the first step, the benchmark is called for this long without waiting for the JIT. */
+  burstNs?: number;
 }
 
 export async function warm(
   probe: Probe,
-  { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs }: WarmUp,
+  { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs, burstNs = 0 }: WarmUp,
 ) {
-  const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs];
-  const expected = { count: 4, orMore: true, plannedNs: deadlineNs };
+  const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs, burstNs];
+  const expected = { count: 5, orMore: true, plannedNs: deadlineNs };
   const numbers = await askNumbers(probe, 'running the benchmark', fields, expected);
-  const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0] = numbers.slice(-4);
-  return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStepsNs: numbers.slice(0, -4) };
+  const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0, firstStepPromotions = 0] = numbers.slice(-5);
+  return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStepPromotions, firstStepsNs: numbers.slice(0, -5) };
 }
 
 export interface SliceOrder {
@@ -194,7 +199,7 @@ export const sliceFigures = [
 /** The CPU times are 0 where the system does not give them. Collections are cumulative: gen0 includes the others. */
 export type Slice = Record<(typeof sliceFigures)[number], number>;
 
-/** A slice's time without preemption, for sizing later ones. What is reported follows the stricter rule of the analysis. */
+/** Returns a slice's time without preemption, for sizing later ones. What is reported follows the stricter rule of the analysis. */
 export function busyNs({ wallNs, threadCpuNs, waits }: Slice): number {
   return waits === 0 && threadCpuNs > 0 ? Math.min(wallNs, threadCpuNs) : wallNs;
 }
@@ -223,12 +228,23 @@ export async function collect(probe: Probe): Promise<number> {
   return (await ask(probe, 'collecting garbage', [commandCodes.collect], ['bytes'])).bytes;
 }
 
+/** Collects once, without waiting for finalizers, and returns the bytes that are alive. */
+export async function liveBytes(probe: Probe): Promise<number> {
+  return (await ask(probe, 'collecting garbage', [commandCodes.liveBytes], ['bytes'])).bytes;
+}
+
+/** Calls the benchmark once, and tells what kind of object it returned. */
+export async function peek(probe: Probe): Promise<{ isAwaitable: boolean; isIterator: boolean }> {
+  const seen = await ask(probe, 'running the benchmark', [commandCodes.peek], ['awaitable', 'iterator']);
+  return { isAwaitable: seen.awaitable !== 0, isIterator: seen.iterator !== 0 };
+}
+
 /** Allocates garbage up to a number of bytes or the next collection, and gives the bytes allocated. */
 export async function litter(probe: Probe, bytes: number): Promise<number> {
   return (await ask(probe, 'priming the heap', [commandCodes.litter, bytes], ['bytes'])).bytes;
 }
 
-/** The address of the benchmark's current machine code, where the probe can tell. */
+/** Returns the address of the benchmark's current machine code, where the probe can tell. */
 export async function locate(probe: Probe): Promise<number | undefined> {
   const { address } = await ask(probe, 'running the benchmark', [commandCodes.locate], ['address']);
   return address < 0 ? undefined : address;
@@ -285,7 +301,7 @@ export interface PerfEvent {
 
 const eventFields = ({ systemCall, attributes }: PerfEvent) => [systemCall, attributes.toString('base64')];
 
-/** The error number that opening the event gives, or 0. */
+/** Returns the error number that opening the event gives, or 0. */
 export async function tryEvent(probe: Probe, event: PerfEvent): Promise<number> {
   return (await ask(probe, 'asking the kernel', [commandCodes.tryEvent, ...eventFields(event)], ['error'])).error;
 }
@@ -312,7 +328,7 @@ export async function openCounters(probe: Probe, thread: number, group: PerfEven
   return askNumbers(probe, 'opening counters', fields, { count: group.length });
 }
 
-/** For each event that is open: its count, the time that it was on, and the time that it had a counter. */
+/** Returns, for each open event, its count, the time that it was on, and the time that it had a counter. */
 export async function readCounters(probe: Probe): Promise<number[][]> {
   return askDocument(probe, 'reading counters', [commandCodes.readCounters], z.array(z.array(z.number()).length(3)));
 }

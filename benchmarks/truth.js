@@ -1,0 +1,98 @@
+// Sets jitlens's ratio for each pair of truth/Pairs.cs beside the ratio from a plain loop of ten seconds.
+import { spawn } from 'node:child_process';
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { bench, listCases, summarize } from '../dist/index.js';
+import { here, printTable, scratchFolder, timed } from './harness.js';
+
+const pairsFile = join(here, 'truth', 'Pairs.cs');
+const turnMs = 500;
+const turns = 20;
+/** These caveats name a reason why a ratio may differ from that of a long loop. */
+const reasons = ['rare-cost', 'other-threads', 'drift', 'deferred', 'code-alignment', 'not-final-tier', 'jit-active'];
+
+function buildPlainLoop() {
+  const folder = scratchFolder();
+  timed('dotnet', ['new', 'console', '--name', 'PlainLoop', '--output', folder]);
+  rmSync(join(folder, 'Program.cs'));
+  cpSync(join(here, 'truth'), folder, { recursive: true });
+  timed('dotnet', ['build', folder, '-c', 'Release', '--disable-build-servers', '--output', join(folder, 'out')]);
+  return join(folder, 'out', 'PlainLoop.dll');
+}
+
+function startLoop(program, pair, method) {
+  const child = spawn('dotnet', [program, pair, method], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const loop = { calls: 0, ns: 0, child };
+  loop.takeTurn = async (counts) => {
+    child.kill('SIGCONT');
+    child.stdin.write(`${turnMs}\n`);
+    const [calls, ns] = (await lines.next()).value.split(' ').map(Number);
+    child.kill('SIGSTOP');
+    if (!counts) return;
+    loop.calls += calls;
+    loop.ns += ns;
+  };
+  return loop;
+}
+
+/**
+ * Each method loops for ten seconds in its own process, after one turn of warm-up. The two take turns, since this kind
+ * of machine can change its speed by more than 10% between one loop and the next.
+ */
+async function plainRatio(program, pair) {
+  const loops = [];
+  for (const method of ['A', 'B']) {
+    loops.push(startLoop(program, pair, method));
+    await loops.at(-1).takeTurn(false);
+  }
+  for (let turn = 0; turn < turns; turn++) for (const loop of loops) await loop.takeTurn(true);
+  for (const { child } of loops) child.kill('SIGKILL');
+  const [a, b] = loops.map(({ calls, ns }) => ns / calls);
+  return b / a;
+}
+
+async function pairNames() {
+  const { cases } = await listCases({ target: pairsFile, filter: ['*.A'] });
+  return cases.map(({ name }) => name.replace(/\.A$/, ''));
+}
+
+async function jitlensRatio(pair) {
+  const { cases } = summarize(await bench({ target: pairsFile, filter: [`${pair}.*`] }));
+  const caveats = [...new Set(cases.flatMap((each) => each.caveats.map(({ kind }) => kind)))];
+  return { ratio: cases[1].versus.ratio, caveats };
+}
+
+function printTruth(rows) {
+  const isRight = ({ plain, ratio }) => Math.abs(ratio / plain - 1) <= 0.1;
+  const count = (test) => `${rows.filter(test).length} of ${rows.length}`;
+  printTable(
+    ['Pair', 'Plain loop', 'jitlens', 'Off by', 'Caveats'],
+    rows.map(({ pair, plain, ratio, caveats }) => [
+      pair,
+      plain.toPrecision(3),
+      ratio.toPrecision(3),
+      `${((ratio / plain - 1) * 100).toFixed(1)}%`,
+      caveats.join(', '),
+    ]),
+  );
+  printTable(
+    ['Within 10%', 'Within 10%, or a caveat names a reason', 'Within 10%, but with a caveat'],
+    [
+      [
+        count(isRight),
+        count((row) => isRight(row) || row.caveats.some((kind) => reasons.includes(kind))),
+        count((row) => isRight(row) && row.caveats.length > 0),
+      ],
+    ],
+  );
+}
+
+export async function truth() {
+  const program = buildPlainLoop();
+  const rows = [];
+  for (const pair of await pairNames())
+    rows.push({ pair, plain: await plainRatio(program, pair), ...(await jitlensRatio(pair)) });
+  printTruth(rows);
+}

@@ -1,0 +1,197 @@
+// A long run calls a benchmark without a pause, far longer than the usual slices do, and keeps the figures of each
+// millisecond apart. This file takes one, and reads from it what the usual slices would miss.
+import { at } from '../../model/collections.js';
+import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/commands.js';
+import { median, sum } from '../../stats/moments.js';
+import {
+  costPerCall,
+  findSpikes,
+  mainSpikes,
+  type Part,
+  regularPeriod,
+  type Spike,
+  typicalExcess,
+  wholeCycles,
+} from '../../stats/series.js';
+
+const ms = 1e6;
+
+export const partNs = 1 * ms;
+/** The usual slices of a process cover about this much of its calls. */
+const shortRunNs = 50 * ms;
+/** A smaller spike in time cannot be told from the machine's noise. */
+const leastSpikeNs = 1 * ms;
+/** Spikes matter above this share of the time. Waiting and threads make more of them by accident. */
+const leastSpikeShares = { plain: 0.05, threaded: 0.15 };
+/** A single allocation below this size is taken to be the runtime's own, or a lazy initialization. */
+const leastLoneBytes = 16_384;
+/** After a single spike, the run goes on for this many times as long as that took to come, to see whether it recurs. */
+const patience = 2.5;
+/** A benchmark that keeps all it allocates could otherwise exhaust the machine. */
+const mostMemoryBytes = 2 ** 30;
+const mostSavedSlices = 32;
+
+export interface LongRun {
+  parts: Slice[];
+  /** The run was ended early, because the process took more and more memory. */
+  outgrewMemory: boolean;
+}
+
+/** How the time of a long run differs from that of its beginning. */
+export type TimePattern =
+  | { kind: 'recurring'; share: number; spikeNs: number; cycleNs: number; cycleCalls: number }
+  | { kind: 'once'; share: number; spikeNs: number }
+  /** Later calls take `factor` times as long as the first ones. */
+  | { kind: 'changing'; factor: number };
+
+export function totalOf(parts: readonly Slice[]): Slice {
+  return Object.fromEntries(sliceFigures.map((name) => [name, sum(parts.map((part) => part[name]))])) as Slice;
+}
+
+/** `next` calls the benchmark for about `partNs`. */
+export async function takeLongRun(next: () => Promise<Slice>, durationNs: number, threaded: boolean): Promise<LongRun> {
+  const parts: Slice[] = [];
+  const freeBytes = process.availableMemory();
+  const leastFreeBytes = freeBytes - Math.min(mostMemoryBytes, freeBytes / 8);
+  let spentNs = 0;
+  const runUntil = async (endNs: number) => {
+    while (spentNs < endNs) {
+      if (parts.length % 8 === 7 && process.availableMemory() < leastFreeBytes) return false;
+      const part = await next();
+      parts.push(part);
+      spentNs += part.wallNs;
+    }
+    return true;
+  };
+  let hasRoom = await runUntil(durationNs);
+  const endNs = timeToRecur(parts, durationNs, threaded);
+  while (hasRoom && spentNs < endNs && loneSpike(parts, threaded))
+    hasRoom = await runUntil(Math.min(endNs, spentNs + durationNs / 10));
+  return { parts, outgrewMemory: !hasRoom };
+}
+
+/** Returns the time by which a lone spike should have come again. Without one, that is 0. */
+function timeToRecur(parts: Slice[], durationNs: number, threaded: boolean): number {
+  const spike = loneSpike(parts, threaded);
+  if (!spike) return 0;
+  const beforeNs = totalOf(parts.slice(0, spike.index)).wallNs;
+  return at(parts, spike.index).wallNs + Math.max(durationNs, patience * beforeNs);
+}
+
+function loneSpike(parts: Slice[], threaded: boolean): Spike | undefined {
+  const bytes = bytesOf(parts, 'allBytes');
+  const leastBytes = Math.max(leastLoneBytes, 0.01 * sum(bytes.map(({ cost }) => cost)));
+  const ofBytes = mainSpikes(findSpikes(bytes, leastBytes, 0));
+  return [timeSpikes(parts, threaded), ofBytes].find((spikes) => spikes.length === 1)?.[0];
+}
+
+const elapsedOf = (parts: Slice[]): Part[] => parts.map(({ calls, wallNs }) => ({ calls, cost: wallNs }));
+const busyOf = (parts: Slice[]): Part[] => parts.map((part) => ({ calls: part.calls, cost: busyNs(part) }));
+
+function bytesOf(parts: Slice[], figure: 'ownBytes' | 'allBytes'): Part[] {
+  return parts.map((part) => ({ calls: part.calls, cost: part[figure] }));
+}
+
+/** Preemption shows in elapsed time only. In a loop that runs until a deadline, it shows in CPU time only. A real cost shows in both. */
+function allTimeSpikes(parts: Slice[]): Spike[] {
+  const inElapsed = new Set(findSpikes(elapsedOf(parts), leastSpikeNs, 0.6).map(({ index }) => index));
+  return findSpikes(busyOf(parts), leastSpikeNs, 0.6).filter(({ index }) => inElapsed.has(index));
+}
+
+/** Returns the main spikes, or none if they are too small a share of the time to matter. */
+function timeSpikes(parts: Slice[], threaded: boolean): Spike[] {
+  const spikes = mainSpikes(allTimeSpikes(parts));
+  return shareOf(spikes, parts) > leastSpikeShares[threaded ? 'threaded' : 'plain'] ? spikes : [];
+}
+
+function shareOf(spikes: Spike[], parts: Slice[]): number {
+  return sum(spikes.map(({ excess }) => excess)) / sum(parts.map(busyNs));
+}
+
+/** Returns undefined if the usual slices see all that there is. Their first `settlingNs` are not timed, if that is faster. */
+export function timePattern(parts: Slice[], threaded: boolean, settlingNs: number): TimePattern | undefined {
+  const factor = changeOf(parts, settlingNs);
+  const change: TimePattern | undefined = factor === 1 ? undefined : { kind: 'changing', factor };
+  const spikes = timeSpikes(parts, threaded);
+  const share = shareOf(spikes, parts);
+  const spikeNs = typicalExcess(spikes);
+  // Spikes are the better account unless the calls between them change more.
+  if (spikes.length === 0 || (change && Math.abs(Math.log(factor)) > Math.max(0.4, -Math.log(1 - share))))
+    return change;
+  if (spikes.length === 1) return share > 0.1 ? { kind: 'once', share, spikeNs } : change;
+
+  const { wallNs, calls } = totalOf(wholeCycles(parts, spikes).flat());
+  const cycles = spikes.length - 1;
+  // Spikes that come many times in each process's usual slices are measured well by those.
+  const isFrequent = sum(parts.map(busyNs)) / spikes.length < shortRunNs / 8;
+  return isFrequent
+    ? change
+    : { kind: 'recurring', share, spikeNs, cycleNs: wallNs / cycles, cycleCalls: calls / cycles };
+}
+
+/** Returns how many times as long the later calls take as the first ones, spikes apart. A change that may be noise counts as 1. */
+function changeOf(parts: Slice[], settlingNs: number): number {
+  const spiked = new Set(allTimeSpikes(parts).map(({ index }) => index));
+  const smooth = parts.filter((_, index) => !spiked.has(index));
+  const slowing = changeFrom(smooth);
+  if (slowing >= 1 || settlingNs === 0) return slowing;
+  return Math.min(1, changeFrom(smooth.slice(partsWithin(smooth, settlingNs))));
+}
+
+function changeFrom(parts: Slice[]): number {
+  const early = parts.slice(0, Math.max(3, partsWithin(parts, shortRunNs)));
+  const later = parts.slice(early.length);
+  if (later.length < 3) return 1;
+  const last = later.slice(-Math.max(3, Math.round(later.length / 10)));
+  const factorOf = (some: Slice[]) =>
+    median([1, ...[elapsedOf, busyOf].map((costs) => costPerCall(costs(some)) / costPerCall(costs(early)))]);
+  const exceeds = (factor: number, limit: number) => factor > limit || factor < 1 / limit;
+  // A short stretch is more easily hit by noise, so it must differ more.
+  if (exceeds(factorOf(last), 1.6)) return factorOf(last);
+  return exceeds(factorOf(later), 1.2) ? factorOf(later) : 1;
+}
+
+/** Returns how many parts it takes, from the first on, to cover so much time. */
+function partsWithin(parts: Slice[], ns: number): number {
+  let count = 0;
+  for (let spentNs = 0; count < parts.length && spentNs < ns; count++) spentNs += at(parts, count).wallNs;
+  return count;
+}
+
+/** Returns the stretch of a long run that stands for the benchmark, in a few slices: whole cycles, where it has cycles. */
+export function representativeSlices(parts: Slice[], pattern: TimePattern, threaded: boolean): Slice[] {
+  const timed = pattern.kind === 'changing' ? parts.slice(partsWithin(parts, totalOf(parts).wallNs / 2) - 1) : parts;
+  const cycles = wholeCycles(timed, timeSpikes(timed, threaded));
+  const pieces = cycles.length > 0 ? cycles : timed.map((part) => [part]);
+  const each = Math.ceil(pieces.length / mostSavedSlices);
+  return Array.from({ length: Math.ceil(pieces.length / each) }, (_, i) =>
+    totalOf(pieces.slice(i * each, (i + 1) * each).flat()),
+  );
+}
+
+/** Returns the bytes of a call, if calls differ in what they allocate. Otherwise the usual slices give the exact figure. */
+export function unevenBytes(slices: Slice[], figure: 'ownBytes' | 'allBytes'): number | undefined {
+  const parts = bytesOf(slices, figure);
+  const usual = median(parts.map(({ calls, cost }) => cost / calls));
+  if (parts.filter(({ calls, cost }) => Math.abs(cost - usual * calls) >= 1).length < 2) return undefined;
+  const spikes = mainSpikes(findSpikes(parts, 1, 0));
+  const cycles = wholeCycles(parts, spikes).flat();
+  // Spikes that cluster at one end of the run are no cycle of it.
+  if (cycles.length < parts.length / 3) return costPerCall(parts);
+  const period = regularPeriod(parts, spikes);
+  if (!period) return costPerCall(cycles);
+  const excess = sum(spikes.slice(1).map((spike) => spike.excess));
+  const calls = sum(cycles.map((part) => part.calls));
+  return costPerCall(cycles) - excess / calls + excess / (period * (spikes.length - 1));
+}
+
+/**
+ * Tells whether much of the heap's growth came in one late allocation. That is how a collection looks that is still
+ * growing: it doubles its capacity, so its last resize is the largest, and lies in the second half of its life.
+ */
+export function keepsResizing(parts: Slice[], grownBytes: number): boolean {
+  const last = parts.findLastIndex(({ ownBytes }) => ownBytes > grownBytes / 4);
+  const { calls, ownBytes } = totalOf(parts);
+  // The benchmark has been called before the run, which makes the second half of its life begin earlier in the run.
+  return totalOf(parts.slice(0, last + 1)).calls > 0.3 * calls && ownBytes < 4 * grownBytes;
+}

@@ -1,0 +1,132 @@
+// The usual slices see only a process's first moments. So each benchmark's first process looks further ahead, with one
+// long run. If that shows a cost which they would miss, every process of the benchmark is timed by a long run.
+import { availableParallelism } from 'node:os';
+import { percent } from '../../model/percent.js';
+import { roughCount, roughTime } from '../../model/rough.js';
+import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
+import { median, sum } from '../../stats/moments.js';
+import { addCaveat } from './active-case.js';
+import type { BenchmarkProcess } from './benchmark-process.js';
+import { noteColdStart, settlingTime } from './caches.js';
+import { keepsResizing, type LongRun, type TimePattern, timePattern, totalOf, unevenBytes } from './long-run.js';
+import { noteOtherThreads, othersAllocateUnprompted } from './other-threads.js';
+import { allDone, type Guard } from './timed-process.js';
+
+/** With fewer calls than this in the horizon, the usual slices cover about as much. */
+const fewestCalls = 4;
+/** A heap that has grown by less than this is not checked for further growth. */
+const leastGrowthBytes = 4e6;
+/** A recurring cost is measured over this many cycles, as far as the horizon has room for them. */
+const wantedCycles = 10;
+
+/** Takes the long run of each benchmark that has not had one. */
+export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number, guard: Guard): Promise<void> {
+  const due = processes.filter(
+    ({ active, stepNs }) => active.calibration && !active.lookAhead && stepNs * fewestCalls < horizonNs,
+  );
+  const runs = new Map<BenchmarkProcess, LongRun>();
+  const workThrough = async (queue: BenchmarkProcess[]) => {
+    for (let timed = queue.shift(); timed; timed = queue.shift()) {
+      const current = timed;
+      await guard(current, () =>
+        current.turn(async () => {
+          const run = await current.longRun(horizonNs);
+          runs.set(current, run);
+          await noteFindings(current, run, horizonNs);
+        }),
+      );
+    }
+  };
+  // These times are not kept, so benchmarks that need one core each can run together.
+  const plain = due.filter(({ active }) => !active.calibration?.threaded);
+  const threaded = due.filter((timed) => !plain.includes(timed));
+  await allDone(Array.from({ length: availableParallelism() }, () => workThrough(plain)));
+  await workThrough(threaded);
+  for (const [timed, run] of runs) await guard(timed, () => chooseMethod(timed, run, horizonNs));
+}
+
+/** Notes all but the time: how far the run looked, the bytes, the work of other threads, and growth. */
+async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: number): Promise<void> {
+  const { active } = timed;
+  const { parts } = run;
+  const { calls, wallNs, allBytes, ownBytes } = totalOf(parts);
+  noteColdStart(timed, parts);
+  const withOtherThreads = allBytes > ownBytes && !(await othersAllocateUnprompted(timed, parts, horizonNs));
+  const bytesPerCall = unevenBytes(parts, withOtherThreads ? 'allBytes' : 'ownBytes');
+  const allocated = bytesPerCall === undefined ? undefined : { bytesPerCall, withOtherThreads };
+  active.lookAhead = { calls, ns: wallNs, busyNs: sum(parts.map(busyNs)), ...(allocated && { allocated }) };
+
+  // This collection also hands every object with a finalizer to its thread, whose work is then seen.
+  const grownBytes = allBytes > 0 ? (await liveBytes(timed.process)) - timed.heapBytes : 0;
+  await noteOtherThreads(timed, parts, allBytes > 0);
+  const grows =
+    run.outgrewMemory ||
+    (grownBytes > leastGrowthBytes &&
+      (keepsResizing(parts, grownBytes) || (await stillGrows(timed, grownBytes, parts))));
+  if (!grows) return;
+  const growth =
+    grownBytes > leastGrowthBytes
+      ? `its live objects grew by ${roughCount(grownBytes / 1e6)} MB`
+      : 'it took ever more memory';
+  const text = `It keeps growing: ${growth} in ${roughTime(wallNs)} of calls. Its time and bytes depend on how long it runs. Does each call add to a collection that is never emptied?`;
+  addCaveat(active, 'rare-cost', text);
+}
+
+/** A cache or a ring buffer fills and then levels off. A leak goes on at about the same rate. */
+async function stillGrows(timed: BenchmarkProcess, grownBytes: number, parts: Slice[]): Promise<boolean> {
+  const { calls, wallNs } = totalOf(parts);
+  const more = totalOf((await timed.longRun(wallNs / 20)).parts);
+  const furtherBytes = (await liveBytes(timed.process)) - timed.heapBytes - grownBytes;
+  return furtherBytes / more.calls > (0.3 * grownBytes) / calls;
+}
+
+/** The machine's noise can look like any pattern, so a pattern counts only if fresh processes show it again. */
+async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: number): Promise<void> {
+  const { active } = timed;
+  const patternIn = ({ parts }: LongRun) =>
+    timePattern(parts, active.calibration?.threaded ?? false, settlingTime(timed));
+  let pattern = patternIn(first);
+  const isFaint = pattern?.kind === 'changing' && Math.abs(Math.log(pattern.factor)) < Math.log(2);
+  for (let repeats = isFaint ? 2 : 1; pattern && repeats > 0; repeats--) {
+    await timed.restart();
+    const again = patternIn(await timed.turn(() => timed.longRun(horizonNs)));
+    pattern = again && agree(pattern, again) ? again : undefined;
+  }
+  if (!pattern || !active.calibration) return;
+
+  const warning = warningFor(pattern, horizonNs, first);
+  if (warning) addCaveat(active, 'rare-cost', warning);
+  if (pattern.kind === 'once') return;
+  // A benchmark that changes is timed in the second half of its run, which lies beyond the horizon.
+  const durationNs = pattern.kind === 'changing' ? 2 * horizonNs : Math.min(horizonNs, wantedCycles * pattern.cycleNs);
+  active.calibration.longRun = { pattern, durationNs };
+  if (pattern.kind === 'changing' || first.outgrewMemory) await timed.restart();
+}
+
+function agree(first: TimePattern, second: TimePattern): boolean {
+  if (first.kind === 'changing' || second.kind === 'changing') {
+    // Spikes that grow with the heap can count as a change in one process and as recurring in the next.
+    const slows = (pattern: TimePattern) => (pattern.kind === 'changing' ? pattern.factor > 1 : pattern.share > 0.3);
+    return first.kind === second.kind ? slows(first) === slows(second) : slows(first) && slows(second);
+  }
+  return median([first.spikeNs / 2, second.spikeNs, first.spikeNs * 2]) === second.spikeNs;
+}
+
+/** A cost that comes many times in every long run is simply part of the mean, and needs no warning. */
+function warningFor(pattern: TimePattern, horizonNs: number, { parts }: LongRun): string | undefined {
+  const further = 'A larger --budget looks further.';
+  switch (pattern.kind) {
+    case 'recurring': {
+      const { cycleNs, cycleCalls, spikeNs, share } = pattern;
+      if (cycleNs < horizonNs / 4 || share < 0.1) return undefined;
+      return `About one call in ${roughCount(cycleCalls)} takes ${roughTime(spikeNs)} longer, which is ${percent(share)} of all the time. That is included, but each process saw only a few such calls. ${further}`;
+    }
+    case 'once':
+      return `One call took ${roughTime(pattern.spikeNs)} longer, and no other did in the first ${roughCount(totalOf(parts).calls)} calls. That call is not included in the time. ${further}`;
+    case 'changing': {
+      const { factor } = pattern;
+      const change = factor > 1 ? `${factor.toFixed(1)}x slower` : `${(1 / factor).toFixed(1)}x faster`;
+      return `It does not keep its speed: within ${roughTime(horizonNs)}, calls became ${change} than the first ones. The time shown is that of later calls, and may go on changing. Does state build up between calls? ${further}`;
+    }
+  }
+}

@@ -1,0 +1,91 @@
+// A benchmark's time is the elapsed time of its calls. This file finds the work that they leave to other threads.
+
+import { availableParallelism } from 'node:os';
+import { hasCaveat } from '../../model/caveats.js';
+import { roughTime } from '../../model/rough.js';
+import { type Slice, slice } from '../../runtimes/probe-client/commands.js';
+import { addCaveat } from './active-case.js';
+import type { BenchmarkProcess } from './benchmark-process.js';
+import { totalOf } from './long-run.js';
+
+const ms = 1e6;
+
+/** Below this share of the calls' time, the work of other threads is the runtime's housekeeping. */
+const leastShare = 0.15;
+/** Idle pool threads spin for less than this before they sleep. */
+const spinningNs = 5 * ms;
+/** The kernel updates the CPU time of a running thread only every few milliseconds. */
+const watchNs = 10 * ms;
+const mostWatches = 8;
+
+/** Waits without calling the benchmark, and returns what happened meanwhile. The process must be thawed. */
+export function watchIdle({ process }: BenchmarkProcess, ns: number): Promise<Slice> {
+  return slice(process, { callee: 'nothing', unrolled: false, calls: Math.ceil(ns) });
+}
+
+/** The JIT's thread is left out, and so are the collector's threads while the caller is paused for them. */
+function othersCpuNs(slices: Slice[]): number {
+  const { processCpuNs, threadCpuNs, pausedNs, wallNs } = totalOf(slices.filter(({ compiles }) => compiles === 0));
+  const collectingNs = Math.min(pausedNs, Math.max(0, wallNs - threadCpuNs)) * availableParallelism();
+  return Math.max(0, processCpuNs - threadCpuNs - collectingNs);
+}
+
+/**
+ * Adds the caveat `other-threads` if they did work that the time does not show. `slices` have just been taken.
+ * `mayHaveBacklog` is set if work may be waiting even though none has been done yet.
+ */
+export async function noteOtherThreads(
+  timed: BenchmarkProcess,
+  slices: Slice[],
+  mayHaveBacklog = false,
+): Promise<void> {
+  const { active } = timed;
+  const { calls, wallNs, threadCpuNs } = totalOf(slices);
+  const duringNs = othersCpuNs(slices);
+  if (hasCaveat(active.caveats, 'other-threads') || (duringNs < leastShare * wallNs && !mayHaveBacklog)) return;
+  const backlog = await watchBacklog(timed);
+  const workNs = duringNs + backlog.ns;
+  if (workNs < leastShare * wallNs && backlog.isDone) return;
+
+  // If the caller waits for the other threads and leaves them nothing to do, their work is in its elapsed time.
+  const waits = slices.filter((each) => each.waits > 0).length >= slices.length / 2;
+  const returnsTask = /^(Value)?Task(`1)?$/.test(active.workload.case.subject.method.returns.name);
+  if (backlog.ns === 0 && waits && (returnsTask || threadCpuNs < 0.7 * wallNs)) return;
+
+  const each = roughTime(workNs / calls / active.operationsPerInvoke);
+  const used = `Other threads used ${backlog.isDone ? '' : 'at least '}${each} of CPU time per operation`;
+  const text =
+    backlog.ns > 0
+      ? `${used}, and were still working after the calls had stopped. The time shown leaves that work out. To include it, wait for it in the benchmark.`
+      : `${used}. The time shown is the caller's elapsed time, so it does not add that work.`;
+  addCaveat(active, 'other-threads', text);
+}
+
+/** Returns the CPU time that other threads use once the calls have stopped. It gives up on a long backlog. */
+async function watchBacklog(timed: BenchmarkProcess): Promise<{ ns: number; isDone: boolean }> {
+  await watchIdle(timed, spinningNs);
+  let ns = 0;
+  for (let watches = 0; watches < mostWatches; watches++) {
+    const idle = await watchIdle(timed, watchNs);
+    // While the JIT is at work, its CPU time cannot be told from a backlog.
+    if (idle.compiles > 0) continue;
+    if (othersCpuNs([idle]) < 0.1 * idle.wallNs) return { ns, isDone: true };
+    ns += othersCpuNs([idle]);
+  }
+  return { ns, isDone: ns === 0 };
+}
+
+/** Tells whether other threads allocate even while the benchmark is not called. It waits long enough to see them do so twice. */
+export async function othersAllocateUnprompted(
+  timed: BenchmarkProcess,
+  parts: Slice[],
+  longestNs: number,
+): Promise<boolean> {
+  const { wallNs, allBytes, ownBytes } = totalOf(parts);
+  const occasions = parts.filter((part) => part.allBytes > part.ownBytes).length;
+  // So few bytes are the runtime's own, and are not worth waiting for.
+  if (allBytes - ownBytes < 16_384 && occasions < parts.length / 2) return true;
+  await watchIdle(timed, spinningNs);
+  const idle = await watchIdle(timed, Math.min(longestNs, Math.max(watchNs, (2.5 * wallNs) / occasions)));
+  return (idle.allBytes - idle.ownBytes) / idle.wallNs > (allBytes - ownBytes) / wallNs / 3;
+}

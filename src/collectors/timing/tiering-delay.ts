@@ -1,0 +1,22 @@
+// The runtime starts to count calls once no new method has been called for 100 ms. jitlens shortens that delay, since
+// it is most of a warm-up. But a setup that outlasts the delay gets shared code optimized for what the setup does with
+// it, which would not happen in a plain process. So the delay is raised again until the setup promotes no method.
+
+export const shortestDelayMs = 1;
+export const runtimeDelayMs = 100;
+
+/** What the user's code did before the benchmark's own calls: constructors, sources, the setup and lazy initialization. */
+export interface Preparation {
+  ns: number;
+  /** The methods that the JIT promoted to a higher tier meanwhile. */
+  promotions: number;
+}
+
+/** Returns the delay with which to start the process again, or undefined if the preparation did no harm. */
+export function longerDelay(delayMs: number, { ns, promotions }: Preparation): number | undefined {
+  const preparationMs = ns / 1e6;
+  // Code that runs for less than the delay cannot cause a promotion, so those are the probe's own.
+  if (promotions === 0 || preparationMs < delayMs || delayMs >= runtimeDelayMs) return undefined;
+  // Each try repeats the preparation, so a long one is not worth several.
+  return preparationMs > runtimeDelayMs ? runtimeDelayMs : Math.min(runtimeDelayMs, 4 * delayMs);
+}

@@ -1,0 +1,38 @@
+// The engine's long run and its other checks, against the real runtime. test/unit/rare-costs.test.ts has the rules.
+import { expect, test } from 'vitest';
+import { asm, bench, summarize } from '../../src/index.js';
+import { fixture, kindsOf } from '../cli.js';
+
+const target = fixture('Hidden.cs');
+
+async function casesOf(type, options) {
+  const { cases } = summarize(await bench({ target, filter: [`${type}.*`], ...options }));
+  return Object.fromEntries(cases.map((each) => [each.name.split('.').at(-1), each]));
+}
+
+const namesWith = (cases, kind) => Object.keys(cases).filter((name) => kindsOf(cases[name]).includes(kind));
+
+test('work that is left to the pool or to finalizers gets a caveat, and awaited work does not', async () => {
+  const cases = await casesOf('Elsewhere', { launchCount: 3, budgetSeconds: 1 });
+  expect(namesWith(cases, 'other-threads')).toEqual(['Queued', 'Finalized']);
+  expect(cases.Queued.caveats.find(({ kind }) => kind === 'other-threads').text).toMatch(/\d \S?s of CPU time/);
+});
+
+test('a task or a query that nothing consumes gets a caveat, whatever type hides it', async () => {
+  const cases = await casesOf('Unawaited', { launchCount: 1 });
+  expect(namesWith(cases, 'deferred')).toEqual(['Nested', 'Several', 'AsObject', 'Query']);
+});
+
+test('bytes that come in rare bursts on another thread are counted, and endless growth is named', async () => {
+  const { Flushes, Grows } = await casesOf('Amortized', { launchCount: 3 });
+  expect(Flushes.allocatedBytes).toBeGreaterThanOrEqual(1000);
+  expect(Flushes.allocatedBytes).toBeLessThan(1030);
+  expect(Flushes.horizon.time).toBeGreaterThanOrEqual(0.5e9);
+  expect(Grows.caveats).toContainEqual({ kind: 'rare-cost', text: expect.stringContaining('keeps growing') });
+});
+
+test("shared code is optimized for the benchmark's types, not for those of a short setup", async () => {
+  const [{ text }] = (await asm({ target, method: 'Trained.Shared', filter: ['Trained.*'], run: true })).methods;
+  expect(text).toContain('UsedInBenchmark');
+  expect(text).not.toContain('UsedInSetup');
+});

@@ -1,0 +1,90 @@
+// What the engine makes of costs that a process's first moments do not show, on scripted benchmarks with a known truth.
+import { describe, expect, test } from 'vitest';
+import { allocationOf } from '../../src/analysis/memory.js';
+import { compareTimes, timingOf } from '../../src/analysis/timing.js';
+import { steadyScript, timeScripts } from '../fake-probe.js';
+
+const us = 1000;
+const ms = 1e6;
+const kinds = ({ caveats }) => caveats.map(({ kind }) => kind);
+const every =
+  (period, extra, usual = 0) =>
+  ({ call }) =>
+    usual + (call % period === period - 1 ? extra : 0);
+const timeAlone = async (script, settings) => (await timeScripts([script], settings)).timings[0];
+
+describe('a cost that recurs', () => {
+  test.each([
+    [30, 2 * ms, []],
+    [500, 5 * ms, []],
+    [3000, 40 * ms, []],
+    [10_000, 600 * ms, ['rare-cost']],
+    [22_000, 200 * ms, ['rare-cost']],
+  ])('every %i calls is in the mean and the ratio', async (period, extraNs, caveats) => {
+    const { timings } = await timeScripts([steadyScript(40 * us), { callNs: every(period, extraNs, 20 * us) }]);
+    const truth = 20 * us + extraNs / period;
+    expect(timingOf(timings[1]).mean / truth).toBeCloseTo(1, 1);
+    expect((compareTimes(timings[1], timings[0]).ratio * 40 * us) / truth).toBeCloseTo(1, 1);
+    expect(timings.map(kinds)).toEqual([[], caveats]);
+  });
+
+  test('is found among slow calls too', async () => {
+    const timing = await timeAlone({ callNs: every(19, 60 * ms, 15 * ms) });
+    expect(timingOf(timing).mean / (15 * ms + (60 * ms) / 19)).toBeCloseTo(1, 1);
+  });
+
+  test.each([7, 500, 6500])('in the bytes, every %i calls, is in the bytes', async (period) => {
+    const timing = await timeAlone({ ...steadyScript(50 * us), bytes: every(period, 1000 * period, 24) });
+    expect(Math.abs(allocationOf(timing).bytes - 1024)).toBeLessThanOrEqual(3);
+  });
+});
+
+test('a cost that came once is named, and left out', async () => {
+  const timing = await timeAlone({ callNs: ({ call }) => 20 * us + (call === 9000 ? 300 * ms : 0) });
+  expect(timingOf(timing).mean).toBe(20 * us);
+  expect(timing.caveats).toEqual([{ kind: 'rare-cost', text: expect.stringContaining('One call took 0.3 s longer') }]);
+});
+
+test('a slow call in one process only is an accident, and changes nothing', async () => {
+  const timing = await timeAlone({
+    callNs: ({ call, process }) => 20 * us + (process === 0 && call === 9000 ? 300 * ms : 0),
+  });
+  expect(timingOf(timing).mean).toBe(20 * us);
+  expect(kinds(timing)).toEqual([]);
+});
+
+test.each([
+  ['slower', 20 * us, 60 * us],
+  ['far slower', 20 * us, 5 * ms],
+  ['faster', 60 * us, 20 * us],
+])('a benchmark that becomes %s is timed afterwards, with a caveat', async (_, firstNs, laterNs) => {
+  const timing = await timeAlone({ callNs: ({ call }) => (call * firstNs < 200 * ms ? firstNs : laterNs) });
+  expect(timingOf(timing).mean / laterNs).toBeCloseTo(1, 1);
+  expect(kinds(timing)).toEqual(['rare-cost']);
+});
+
+test('the horizon is half a second, and grows with --precision and --budget', async () => {
+  const late = { callNs: ({ call }) => (call < 20_000 ? 100 * us : 300 * us) };
+  const usual = await timeAlone(late);
+  expect(usual.lookAhead.ns / ms).toBeCloseTo(500, -1);
+  expect(timingOf(usual).mean).toBe(100 * us);
+  for (const settings of [{ precision: 0.01 }, { budgetMs: 30_000 }]) {
+    const further = await timeAlone(late, settings);
+    expect(timingOf(further).mean).toBe(300 * us);
+    expect(kinds(further)).toEqual(['rare-cost']);
+  }
+});
+
+test.each([
+  [0, 1],
+  [5 * ms, 4],
+  [60 * ms, 64],
+  [500 * ms, 100],
+])('after a setup of %i ns, the timed processes have a tiering delay of %i ms', async (setupNs, delayMs) => {
+  const { machine } = await timeScripts([{ ...steadyScript(50 * us), setupNs }], { launchCount: 3 });
+  expect(machine.probes.filter(({ calls }) => calls > 0).map((probe) => probe.delayMs)).toEqual([
+    delayMs,
+    delayMs,
+    delayMs,
+  ]);
+});
