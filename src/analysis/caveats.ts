@@ -6,7 +6,7 @@ import { roughTime } from '../model/rough.js';
 import type { CaseResult } from '../model/run.js';
 import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.js';
 import { mean, median, sum } from '../stats/moments.js';
-import { type Comparison, fastestElapsedNs, sliceTimes, type Timing, timeOver } from './timing.js';
+import { type Comparison, correctionFloorNs, sliceTimes, type Timing, timeOver } from './timing.js';
 
 type Check = (result: CaseResult, timing: Timing) => Caveat | undefined;
 
@@ -90,12 +90,12 @@ const accidents: Check = (_, timing) => {
   return { kind: 'slow-processes', text };
 };
 
-/** If no call ever had a core to itself, the time that was lost cannot be told from the time of a loop with a deadline. */
+/** Time that other processes took is left in where the benchmark may run until a deadline. */
 const busyMachine: Check = (result) => {
   const total = (floorNs: number) => sum(result.launches.flatMap((launch) => sliceTimes(launch, floorNs)));
-  const lost = 1 - total(0) / total(fastestElapsedNs(result));
+  const lost = 1 - total(0) / total(correctionFloorNs(result));
   if (!(lost > 0.15)) return undefined;
-  const text = `The machine was so busy that other processes interrupted every call. Up to ${percent(lost)} of the time shown may be theirs. Run again on a quieter machine.`;
+  const text = `Other processes had the CPU for ${percent(lost)} of this time. That was not subtracted, because the benchmark may run until a deadline. Run again on a quieter machine.`;
   return { kind: 'busy-machine', text };
 };
 

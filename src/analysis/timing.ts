@@ -4,7 +4,7 @@ import type { CaseResult, Launch } from '../model/run.js';
 import type { Verdict } from '../model/summary.js';
 import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals.js';
 import { isPlainDifference, plainLook } from '../stats/looks.js';
-import { sum } from '../stats/moments.js';
+import { mean, sum, variance } from '../stats/moments.js';
 
 /** This is the part of a result that its time comes from. The timing engine has it before there is a result. */
 export type Timed = Pick<CaseResult, 'launches' | 'operationsPerInvoke' | 'alpha' | 'apart'>;
@@ -22,12 +22,22 @@ function ranAlone(launch: Launch): boolean {
   return launch.otherCpuNs < housekeepingShare * sum(ownTimes(launch));
 }
 
-/** Returns a case's least elapsed time for a call. No correction may go below it, since a call may run until a deadline. */
-export function fastestElapsedNs({ launches }: Timed): number {
-  let fastest = Number.POSITIVE_INFINITY;
-  for (const { slices } of launches)
-    for (const [i, wall] of slices.wallNs.entries()) fastest = Math.min(fastest, wall / at(slices.calls, i));
-  return fastest;
+/**
+ * Returns the time of a call below which taking out preemption must not go, since a call may run until a deadline.
+ * That is the fastest elapsed time that was seen. If the correction would go far below it, either no call had a core to
+ * itself, or the calls do have a deadline. A fixed amount of work then shows as CPU time that is steadier than the
+ * elapsed time, and is corrected in full. Anything else is not corrected at all.
+ */
+export function correctionFloorNs({ launches }: Timed): number {
+  const perCall = (times: (launch: Launch) => number[]) =>
+    launches.flatMap((launch) => times(launch).map((ns, i) => Math.max(1, ns) / at(launch.slices.calls, i)));
+  const elapsed = perCall(({ slices }) => slices.wallNs);
+  const corrected = perCall((launch) => sliceTimes(launch, 0));
+  const fastest = elapsed.reduce((least, ns) => Math.min(least, ns), Number.POSITIVE_INFINITY);
+  if (mean(corrected) >= 0.9 * fastest) return fastest;
+  const spread = (times: number[]) => Math.sqrt(variance(times.map(Math.log)));
+  const isFixedWork = elapsed.length >= 6 && spread(corrected) < 0.8 * spread(elapsed);
+  return isFixedWork ? 0 : Number.POSITIVE_INFINITY;
 }
 
 /**
@@ -36,7 +46,8 @@ export function fastestElapsedNs({ launches }: Timed): number {
  */
 export function sliceTimes(launch: Launch, floorNs: number): number[] {
   const { wallNs, calls } = launch.slices;
-  return ranAlone(launch) ? ownTimes(launch).map((own, i) => Math.max(own, floorNs * at(calls, i))) : wallNs;
+  if (!ranAlone(launch)) return wallNs;
+  return ownTimes(launch).map((own, i) => clamp(floorNs * at(calls, i), own, at(wallNs, i)));
 }
 
 export function operationsOf(result: Timed, launch: Launch): number {
@@ -45,7 +56,7 @@ export function operationsOf(result: Timed, launch: Launch): number {
 
 /** Each process gives a true mean, so that collections and other periodic costs count. */
 function timesPerOperation(result: Timed): number[] {
-  const floorNs = fastestElapsedNs(result);
+  const floorNs = correctionFloorNs(result);
   // A call can be shorter than a coarse clock's tick, and a ratio needs a time above zero.
   return result.launches.map((launch) => Math.max(1, sum(sliceTimes(launch, floorNs))) / operationsOf(result, launch));
 }

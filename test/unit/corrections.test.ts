@@ -8,10 +8,15 @@ const kinds = ({ caveats }) => caveats.map(({ kind }) => kind);
 const summaryOf = (launches) => summarize(runOf([caseOf('M', launches)])).cases[0];
 
 test('a loop with a deadline is never shorter than that, however little CPU it got', () => {
-  const launch = (wave) => launchOf(wave, [2000, 2300, 2100], { slices: { cpuNs: [700e3, 900e3, 700e3] } });
+  const launch = (wave) => launchOf(wave, [2000, 2300, 2000], { slices: { cpuNs: [700e3, 1100e3, 700e3] } });
   const summary = summaryOf([0, 1, 2].map(launch));
-  expect(summary.time.mean).toBe(2000);
+  expect(summary.time.mean).toBe(2100);
   expect(kinds(summary)).toEqual(['busy-machine']);
+});
+
+test('a fixed amount of work is corrected in full, even if no call had a core to itself', () => {
+  const launch = (wave) => launchOf(wave, [1500, 2600, 1900], { slices: { cpuNs: [1000e3, 1000e3, 1000e3] } });
+  expect(summaryOf([0, 1, 2].map(launch))).toMatchObject({ time: { mean: 1000 }, caveats: [] });
 });
 
 test('the bytes of work that moves between threads are summed for each process', () => {

@@ -3,6 +3,7 @@ import { classifiedInstructions, classifyCode, isDevirtualizationGuard } from '.
 import { ilFlow, innermostLoops, outermostLoops, successorsOf } from '../../src/isa/control-flow.js';
 import { decodeCode, withLabels } from '../../src/isa/decode.js';
 import { listedCallee, listedFlow } from '../../src/isa/jit-syntax.js';
+import { decodeX64 } from '../../src/isa/x64/decoder.js';
 import { pointerArgument, withoutTrailingData, withPlainPadding } from '../../src/isa/x64/idioms.js';
 import { frameShapeOf, returnSlotAt } from '../../src/isa/x64/stack-frames.js';
 import { maskAddresses, x64Flow } from '../../src/isa/x64/syntax.js';
@@ -201,4 +202,9 @@ test('addresses are masked for a diff, and other constants are not', () => {
   expect(masked('mov rdi, 0x7FC8B7B1CBB8')).toBe('rdi, ADDRESS');
   expect(masked('mov edi, 0x4000')).toBe('edi, 0x4000');
   expect(masked('mov r11, 0x40001000', 'call r11 C.M()')).toBe('r11, ADDRESS');
+});
+
+test('a 64-bit constant keeps its upper half', () => {
+  const [one] = decodeX64(Buffer.from('48b8000000000000f03f', 'hex'), 0);
+  expect(one.operands).toBe('rax, 0x3FF0000000000000');
 });

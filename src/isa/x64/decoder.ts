@@ -43,6 +43,13 @@ const formatter = Object.assign(new Formatter(FormatterSyntax.Intel), {
   memorySizeOptions: MemorySizeOptions.Always,
 });
 
+/** The formatter drops the upper half of a 64-bit constant whose lower half is under 10, so such a constant is written here. */
+function operandsOf(decoded: InstanceType<typeof iced.Instruction>): string {
+  const text = formatter.formatAllOperands(decoded);
+  if (decoded.op1Kind !== OpKind.Immediate64 || decoded.immediate64 < 10n) return text;
+  return text.replace(/\w+$/, `0x${decoded.immediate64.toString(16).toUpperCase()}`);
+}
+
 /** Bytes that are no instruction become `db`. */
 export function decodeX64(code: Buffer, address: number): DecodedInstruction[] {
   const decoder = new Decoder(64, code, DecoderOptions.None);
@@ -62,7 +69,7 @@ export function decodeX64(code: Buffer, address: number): DecodedInstruction[] {
       continue;
     }
     const mnemonic = formatter.formatMnemonic(decoded);
-    const operands = formatter.formatAllOperands(decoded);
+    const operands = operandsOf(decoded);
     const flow = flows.get(decoded.flowControl) ?? 'next';
     const instruction: DecodedInstruction = { offset, bytes, mnemonic, operands, flow, stackChange: 0 };
     if (decoded.op0Kind === OpKind.NearBranch64) instruction.target = Number(decoded.nearBranchTarget);

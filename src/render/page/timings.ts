@@ -1,5 +1,5 @@
 // This file lays out the timed cases: their table, their processes, and their time against a parameter.
-import { fastestElapsedNs, sliceTimes } from '../../analysis/timing.js';
+import { correctionFloorNs, sliceTimes } from '../../analysis/timing.js';
 import type { TableView } from '../../analysis/view.js';
 import { at, groupBy, unique } from '../../model/collections.js';
 import { isObserved } from '../../model/observed.js';
@@ -75,7 +75,7 @@ function timedCase(subject: PageSubject): TimedCase {
     ...(first?.warmUpNs && {
       curve: {
         warmUp: first.warmUpNs.map(perOperation),
-        timed: sliceTimes(first, fastestElapsedNs(result))
+        timed: sliceTimes(first, correctionFloorNs(result))
           .slice(0, mostSlices)
           .map((ns, i) => perOperation(ns / at(first.slices.calls, i))),
       },
