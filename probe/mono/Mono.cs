@@ -61,7 +61,7 @@ internal static unsafe class Vm
     public static Fields Compile(MethodBase method, Type[] typeArguments)
     {
         nint domain = mono_domain_get(), info = mono_jit_info_table_find(domain, method.MethodHandle.GetFunctionPointer());
-        if (info == 0) throw new DeclarationException("Mono reaches it through a stub, behind which its code cannot be found.");
+        if (info == 0) throw new DeclarationException("Mono calls this method through a stub, so jitlens cannot find its machine code.");
         nint start = mono_jit_info_get_code_start(info), compiled = mono_jit_info_get_method(info);
         var code = new byte[mono_jit_info_get_code_size(info)];
         Marshal.Copy(start, code, 0, code.Length);

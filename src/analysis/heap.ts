@@ -59,11 +59,11 @@ function inheritedBy(heap: Heap, loop: number): { collections: Collection[]; ver
   if (!from || collections.length === 0) return undefined;
   const pauseNs = total(collections, 'pauseNs');
   const earlier = `the survivors of the loop at line ${from.firstLine}`;
-  const moved = `${milliseconds(pauseNs)} of its ${milliseconds(total(collectionsIn(heap, loop), 'pauseNs'))} of pauses moved ${megabytes(total(collections, 'promotedBytes'))}`;
+  const moved = `${milliseconds(pauseNs)} of its ${milliseconds(total(collectionsIn(heap, loop), 'pauseNs'))} of GC pauses went into promoting ${megabytes(total(collections, 'promotedBytes'))}`;
   const text =
     later.length > 0
       ? `pays for ${earlier}: ${moved} of them.`
-      : `may be paying for ${earlier}: ${moved}, which could be those or its own.`;
+      : `may be paying for ${earlier}: ${moved}, which could be those objects or its own.`;
   return { collections, verdict: { kind: 'gc-survival', pauseNs, text } };
 }
 
@@ -73,25 +73,25 @@ function verdictOn(collections: Collection[], allocated: Allocated | undefined, 
   const verdict = (kind: Finding['kind'], text: string) => ({
     kind,
     pauseNs,
-    text: `${text} Pauses take ${percent(pauseNs / ns)} of its time.`,
+    text: `${text} GC pauses take ${percent(pauseNs / ns)} of its time.`,
   });
   switch (whyCollectionsAreSlow(load)) {
     case 'induced':
       return undefined;
     case 'large-objects':
-      return verdict('large-objects', 'allocates large objects, and every few of those cost a full collection.');
+      return verdict('large-objects', 'allocates on the large object heap, which often triggers a full collection.');
     case 'survivors': {
       const areHeld = total(collections, 'cardBytes') > collecting.olderObjectsShare * promotedBytes;
-      const held = areHeld ? 'older objects hold them, so ' : '';
+      const held = areHeld ? ' Older objects refer to them.' : '';
       return verdict(
         'gc-survival',
-        `is slow because its objects survive: ${held}each collection has to keep them, ${megabytes(promotedBytes)} in all.`,
+        `is slow because its objects survive collections: the GC promoted ${megabytes(promotedBytes)}.${held}`,
       );
     }
     case 'writes-to-old-objects':
       return verdict(
         'allocation',
-        `is slow because older objects are written to, so each collection has to look through them: ${milliseconds(load.cardNs)} in all.`,
+        `is slow because it stores references in older objects. The GC spent ${milliseconds(load.cardNs)} scanning those objects.`,
       );
     case 'volume': {
       const areFrequent = collections.length >= collecting.fewestFrequentCollections;

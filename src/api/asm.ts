@@ -31,12 +31,14 @@ const asmOptions = toolchainOptions
     tier: z.enum([...tiers, 'all'], { error: ({ input }) => `There is no tier "${input}".` }).optional(),
     /** Show the IL too. */
     il: optionalSwitch,
-    /** Another method or another target to compare with. Give `true` where the other options select exactly two bodies. */
+    /**
+     * Another method or another target to compare with. Give `true` where the other options select exactly two bodies.
+     */
     diff: z.union([z.string(), z.boolean()]).optional(),
   })
   .refine(
     ({ tier, run }) => !tier || run !== false,
-    'Tiers come from running, so --tier and --no-run exclude each other.',
+    '--tier needs the code to run, so it cannot be combined with --no-run.',
   );
 
 export type AsmOptions = z.input<typeof asmOptions>;
@@ -86,7 +88,7 @@ function listingOf(sides: AsmInput[], options: AsmOptions): Listing {
   if (shown.length !== 2 || (sides.length === 2 && sides.some((side) => side.views.length !== 1))) {
     throw new UserError(
       [
-        `--diff compares two bodies, and here there are ${shown.length}:`,
+        `--diff needs exactly two listings, but found ${shown.length}:`,
         ...methods.map(({ text }) => `  ${text.split('\n', 1)}`),
         ...missing,
       ].join('\n'),

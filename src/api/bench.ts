@@ -21,7 +21,8 @@ const benchOptions = timingOptions
 export type BenchOptions = z.input<typeof benchOptions>;
 
 /**
- * Builds the target and times its benchmarks, or else its whole program. A case that fails is in the run with its cause.
+ * Builds the target and times its benchmarks, or else its whole program. A case that fails is in the run with its
+ * cause.
  * If the signal aborts the measuring, the run holds what was measured until then, and says that it was interrupted.
  */
 export function bench(given: BenchOptions): Promise<Run> {
@@ -46,6 +47,6 @@ async function load(options: BenchOptions): Promise<WorkloadSet> {
   if (options.against)
     notes.push('There is no earlier build to compare with. The next change will be compared with this one.');
   if (workloads.kind === 'program' && (options.counters || options.firstCall))
-    notes.push('--counters and --first-call are for benchmarks. "jitlens count" counts a whole program.');
+    notes.push('--counters and --first-call apply only to benchmarks. For a whole program, use "jitlens count".');
   return { ...workloads, notes };
 }

@@ -26,7 +26,10 @@ export type CountOptions = z.input<typeof countOptions>;
 
 const mostCounters = 40;
 
-/** Counts instructions, branches, misses, page faults and line hits: for each operation of a benchmark, or for a whole program. */
+/**
+ * Counts instructions, branches, misses, page faults and line hits: for each operation of a benchmark, or for a whole
+ * program.
+ */
 export function count(given: CountOptions): Promise<Run> {
   return runCommand(countOptions, given, (options) => {
     const { target, annotate, source } = options;
@@ -41,7 +44,7 @@ export function count(given: CountOptions): Promise<Run> {
 function counterNames(given: string[] | undefined): string[] {
   const names = given ? unique(splitCounters(given).map(requireCounter)) : usualCounters;
   if (names.length <= mostCounters) return names;
-  throw new UserError(`At most ${mostCounters} counters can be asked for.`, { code: 'bad-option' });
+  throw new UserError(`--counters takes at most ${mostCounters} counters.`, { code: 'bad-option' });
 }
 
 function requireCounter(text: string): string {
@@ -49,6 +52,6 @@ function requireCounter(text: string): string {
   if (name) return name;
   throw new UserError(`There is no counter "${text}".`, {
     code: 'bad-option',
-    remedy: `Choose from ${Object.keys(counterTitles).join(', ')}, or give a raw event as r01c2.`,
+    remedy: `Choose from ${Object.keys(counterTitles).join(', ')}, or give a raw CPU event such as r01c2.`,
   });
 }

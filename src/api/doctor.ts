@@ -69,14 +69,14 @@ async function diagnose({ installSdk, clearCache, dotnet, signal, onInstall }: D
     }
   }
   const onlyWhere = (ok: boolean, value: string, reason: string): Capability<string> =>
-    ok ? { ok, value } : { ok, reason, remedy: 'Use Linux: WSL or a container will do.' };
+    ok ? { ok, value } : { ok, reason, remedy: 'Use Linux, for example in WSL or a container.' };
   checks.push(
     check(
       'Preemption',
       onlyWhere(
         platform.seesThreads,
-        'taken out of single-threaded code',
-        'Time lost to other processes counts as elapsed.',
+        'time lost to other processes is not counted, for single-threaded code',
+        'Time lost to other processes is included in the results.',
       ),
       String,
     ),
@@ -85,13 +85,17 @@ async function diagnose({ installSdk, clearCache, dotnet, signal, onInstall }: D
       onlyWhere(
         platform.seesThreads,
         'ends when the JIT is idle',
-        "The JIT's thread cannot be seen, so warm-up waits longer.",
+        'jitlens cannot see when the JIT is idle, so warm-up takes longer.',
       ),
       String,
     ),
     check(
       'Idle processes',
-      onlyWhere(platform.hasProcessGroups, 'frozen', 'Cases with busy threads run one at a time.'),
+      onlyWhere(
+        platform.hasProcessGroups,
+        'suspended while another case is measured',
+        'Cases with busy threads run one at a time.',
+      ),
       String,
     ),
   );
@@ -99,7 +103,7 @@ async function diagnose({ installSdk, clearCache, dotnet, signal, onInstall }: D
   checks.push(
     check(
       'Stepping',
-      canTrace ? { ok: true, value: 'exact counts of short operations' } : { ok: false, ...traceRoute },
+      canTrace ? { ok: true, value: 'exact instruction counts for short operations' } : { ok: false, ...traceRoute },
       String,
     ),
     check('Callgrind', findValgrind(), String),
@@ -118,11 +122,11 @@ async function samplerCheck(runtime: Runtime): Promise<Check> {
   if (opened.ok) await opened.value.close();
   const sampler = opened.ok
     ? opened
-    : { ...opened, reason: `${opened.reason} "profile" will use EventPipe, which is biased.` };
+    : { ...opened, reason: `${opened.reason} "profile" will use EventPipe, which is approximate.` };
   return check(
     'Sampler',
     sampler,
-    ({ withKernel }) => `the kernel's, ${withKernel ? 'kernel time included' : 'with kernel time inferred'}`,
+    ({ withKernel }) => `the kernel's sampler; time in the kernel is ${withKernel ? 'sampled too' : 'estimated'}`,
   );
 }
 
@@ -134,7 +138,7 @@ async function hardwareCheck(runtime: Runtime): Promise<Check> {
     name: 'Hardware counters',
     ok: false,
     detail: instructions.unavailable,
-    remedy: '"count" steps and simulates instead.',
+    remedy: '"count" uses single-stepping and callgrind instead, where they are available.',
   };
 }
 

@@ -20,9 +20,13 @@ export async function exportProfiles(run: Run, files: ProfileFiles): Promise<voi
     return own ? [{ name: severalVariants ? `${name} ${variant}` : name, profile: own }] : [];
   });
   if (all.length === 0)
-    throw new UserError('The run holds no profile.', { remedy: '"jitlens profile" and "jitlens gc" make one.' });
+    throw new UserError('This run contains no profile.', {
+      remedy: 'Record one with "jitlens profile" or "jitlens gc".',
+    });
   if (unique(all.map(({ profile }) => profile.unit)).length > 1 && (files.pprof || files.folded))
-    throw new UserError('These profiles have different units, which only speedscope can hold in one file.');
+    throw new UserError('These profiles have different units, so they cannot share a file in this format.', {
+      remedy: 'Use --speedscope.',
+    });
   const { profileFormats } = await import('../render/export-profiles.js');
   for (const format of ['speedscope', 'pprof', 'folded'] as const) {
     const file = files[format];

@@ -12,7 +12,7 @@ function codeCommand(name: string, description: string) {
       '[target]',
       'a .cs file, a project or its folder, or a built .dll; leave it out for a method of the framework',
     )
-    .argument('[method]', 'its name, or as much of it as tells it apart')
+    .argument('[method]', "the method's name, or enough of it to be unique")
     .option('--json', 'print one JSON document')
     .option('--dotnet <path>', 'the dotnet executable to use')
     .option('--monoPath <path>', 'the mono executable to use')
@@ -20,16 +20,16 @@ function codeCommand(name: string, description: string) {
 }
 
 export function ilCommand() {
-  return codeCommand('il', 'What did the compiler make of this method?')
+  return codeCommand('il', 'What IL did the compiler generate for this method?')
     .option('-r, --runtimes <framework...>', 'the one runtime to build for, such as net8.0 or mono')
     .addHelpText('after', `${names}\n\nExample:\n  jitlens il Parsers.cs ParseSpan`);
 }
 
 export function asmCommand() {
-  return codeCommand('asm', 'What did the JIT make of this method?')
+  return codeCommand('asm', 'What machine code did the JIT generate for this method?')
     .usage('[options] [target] [method] [-- program arguments]')
     .option('--il', 'show the IL too')
-    .option('--run', 'show the code that really ran: run the benchmarks, or else Main with the arguments after --')
+    .option('--run', 'run the benchmarks (or Main, if there are none), and show the code that ran')
     .option('--no-run', 'only compile it, even if it is a benchmark')
     .option('--program', 'run Main even if there are benchmarks')
     .option(
@@ -39,9 +39,9 @@ export function asmCommand() {
     )
     .option(
       '--diff [other]',
-      'compare with another method or another target; alone, compare two runtimes or two matches',
+      'compare with another method or target; without a value, compare two runtimes or two matching methods',
     )
-    .option('-r, --runtimes <frameworks...>', 'such as net8.0 net10.0 mono')
+    .option('-r, --runtimes <frameworks...>', 'the runtimes to use, such as net8.0 net10.0 mono')
     .option('-f, --filter <patterns...>', 'which benchmark cases to run')
     .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
     .option('--duration <time>', 'interrupt a program after this long', seconds)

@@ -18,10 +18,10 @@ export const idleFlags: Record<string, string> = {
   '--iterationTime <ms>': ownEngine,
   '--unrollFactor <n>': 'jitlens unrolls its loop for short calls by itself',
   '--jitTieringMode <mode>': ownEngine,
-  '--outliers <mode>': 'only whole processes can be outliers here, and a caveat names them',
-  '--noForcedGCs': 'jitlens forces no collection between timings',
-  '--noOverheadEvaluation': 'jitlens never subtracts the cost of the call',
-  '--evaluateOverhead [on]': 'jitlens never subtracts the cost of the call',
+  '--outliers <mode>': 'jitlens leaves out only whole processes as outliers, and a caveat says so',
+  '--noForcedGCs': 'jitlens never forces a GC between measurements',
+  '--noOverheadEvaluation': 'jitlens never subtracts the call overhead',
+  '--evaluateOverhead [on]': 'jitlens never subtracts the call overhead',
   '--consumeTasksSynchronously [on]': 'jitlens always waits for a task by blocking',
   '--apples': 'cases are always measured side by side',
   '--statisticalTest <threshold>': 'every comparison gets a verdict',
@@ -58,7 +58,7 @@ export const idleFlags: Record<string, string> = {
 
 function withOutputFlags<Args extends unknown[]>(command: Command<Args>) {
   return withPageFlags(command.optionsGroup('Output:'))
-    .option('--json', 'print one JSON document in place of the tables')
+    .option('--json', 'print one JSON document instead of the tables')
     .option('--out <run>', 'save the run, for "jitlens report"')
     .option(
       '-e, --exporters <names...>',
@@ -76,25 +76,25 @@ export function benchCommand() {
     .argument('[target]', 'a .cs file, a project or its folder, or a built .dll (default: this folder)')
     .helpOption('--help', 'show this help');
   const command = withOutputFlags(base)
-    .option('-h, --hide <columns...>', 'leave columns out')
-    .option('--maxWidth <n>', 'shorten parameter values at this width', wholeNumber)
+    .option('-h, --hide <columns...>', 'hide these columns')
+    .option('--maxWidth <n>', 'shorten parameter values to this width', wholeNumber)
     .option('-t, --threading', 'count work items and lock contentions')
     .option('--exceptions', 'count exceptions')
     .option('--counters <names...>', 'add columns from "jitlens count", such as instructions+cacheMisses')
     .option('-d, --disasm', 'add the size of the machine code')
-    .option('--first-call', "also time each benchmark's first and second call, and the JIT's part in it")
-    .option('--against <last>', 'measure beside the last build of this target that differed', oneOf('last'))
-    .option('--watch', 'do that again on every save')
+    .option('--first-call', "also time each benchmark's first and second call, and the JIT time of the first")
+    .option('--against <last>', 'compare with the previous, different build of this target', oneOf('last'))
+    .option('--watch', 'repeat that comparison on every save')
     .optionsGroup('Which cases:')
-    .option('-f, --filter <patterns...>', "whole names, with * and ?, such as '*Parse*'")
+    .option('-f, --filter <patterns...>', "patterns for the full name, with * and ?, such as '*Parse*'")
     .option('--anyCategories <names...>', 'cases in any of these categories')
     .option('--allCategories <names...>', 'cases in all of these categories')
     .option('--attribute <names...>', 'cases with one of these attributes')
-    .option('--shard <i/n>', 'one part of the suite, such as 2/4', shard)
+    .option('--shard <i/n>', 'run one part of the suite, such as 2/4', shard)
     .option('--list [style]', 'list the cases and stop: flat or tree')
     .optionsGroup('How carefully:')
     .option('--quick', 'a rough answer from fewer, shorter processes')
-    .option('--precision <percent>', 'go on until intervals are this narrow, such as 1%', percentage)
+    .option('--precision <percent>', 'measure until the confidence intervals are this narrow, such as 1%', percentage)
     .option('--budget <time>', 'the time to spend on each case (default: 5s; 30s with --precision)', seconds)
     .option('--launchCount <n>', 'exactly this many processes for each case', wholeNumber)
     .option(
@@ -109,17 +109,17 @@ export function benchCommand() {
     )
     .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
     .option('--strategy <name>', 'Throughput, ColdStart or Monitoring', oneOf('Throughput', 'ColdStart', 'Monitoring'))
-    .option('--warmupCount <n>', 'untimed calls, under Monitoring', wholeNumber)
-    .option('--iterationCount <n>', 'timed calls, under Monitoring', wholeNumber)
-    .option('--invocationCount <n>', 'exactly this many calls in each timing', wholeNumber)
+    .option('--warmupCount <n>', 'the number of warm-up calls, with --strategy Monitoring', wholeNumber)
+    .option('--iterationCount <n>', 'the number of timed calls, with --strategy Monitoring', wholeNumber)
+    .option('--invocationCount <n>', 'exactly this many calls in each measurement', wholeNumber)
     .option('--runOncePerIteration', 'the same as --invocationCount 1')
-    .option('--memoryRandomization', 'run the global setup again within each process, at other addresses')
+    .option('--memoryRandomization', 'repeat [GlobalSetup] in each process, so that the data moves to other addresses')
     .option('--program', 'time Main even if there are benchmarks; its arguments follow --')
     .option('--duration <time>', 'interrupt a program after this long', seconds)
-    .option('--isolate', "never let two cases' processes live at once")
+    .option('--isolate', 'keep only one benchmark process alive at a time')
     .option('--timeout <time>', 'how long one setup or one call may take (default: 60s)', seconds)
     .option('--stopOnFirstError', 'stop after the first group with a failed case')
-    .option('--resume', 'keep what an interrupted run of the same command finished')
+    .option('--resume', 'continue an interrupted run of the same command')
     .option('--allow-unoptimized', 'measure a Debug build')
     .option('--dotnet <path>', 'the dotnet executable to use')
     .option('--monoPath <path>', 'the mono executable to use')
@@ -149,7 +149,7 @@ export function doctorCommand() {
   return new Command('doctor')
     .description('What can this machine measure, and how do I get the rest?')
     .option('--install-sdk', "download a .NET SDK into this user's cache, if the machine has none")
-    .option('--clear-cache', 'remove builds, checkouts and all else that can be made again')
+    .option('--clear-cache', 'delete cached builds, checkouts and other files that jitlens can recreate')
     .option('--dotnet <path>', 'the dotnet executable to use')
     .option('--json', 'print one JSON document')
     .addHelpText('after', '\nExample:\n  jitlens doctor --install-sdk');

@@ -7,15 +7,15 @@ export function withProfileFiles<Args extends unknown[], Options extends OptionV
 ) {
   return command
     .option('--speedscope <file>', 'write the stacks for speedscope')
-    .option('--pprof <file>', 'write them for pprof')
-    .option('--folded <file>', 'write them folded, for flame graphs');
+    .option('--pprof <file>', 'write the stacks for pprof')
+    .option('--folded <file>', 'write folded stacks, for flame graph tools');
 }
 
 export function withPageFlags<Args extends unknown[]>(command: Command<Args>) {
   return command
-    .option('--html <file>', 'write one page that shows the run; it holds source code')
-    .option('--open', 'open that page in the browser')
-    .option('--without-source', 'leave source, IL and machine code out of the page');
+    .option('--html <file>', 'write an HTML report, which includes source code')
+    .option('--open', 'open the HTML report in the browser')
+    .option('--without-source', 'leave source, IL and machine code out of the HTML report');
 }
 
 function eachCaseCommand(name: string, description: string, targets: string) {
@@ -31,9 +31,9 @@ export function withCaseFlags<Args extends unknown[]>(command: Command<Args>) {
   return withPageFlags(command)
     .option('--json', 'print one JSON document')
     .option('--out <run>', 'save the run, for "jitlens report"')
-    .option('-f, --filter <patterns...>', "which benchmarks: whole names, with * and ?, such as '*Parse*'")
+    .option('-f, --filter <patterns...>', "patterns for the full name of a benchmark, with * and ?, such as '*Parse*'")
     .option('--program', 'run Main even if there are benchmarks')
-    .option('-r, --runtimes <frameworks...>', 'such as net8.0 net10.0 mono')
+    .option('-r, --runtimes <frameworks...>', 'the runtimes to use, such as net8.0 net10.0 mono')
     .option('--envVars <pairs...>', 'environment variables, each as NAME:VALUE', variables)
     .option('--timeout <time>', 'how long one setup or one call of a benchmark may take (default: 60s)', seconds)
     .option('--allow-unoptimized', 'measure a Debug build')
@@ -51,10 +51,10 @@ function observeCommand(name: string, description: string, files: string) {
     )
     .option(
       '--sampler <name>',
-      'kernel or eventpipe (default: the kernel where it is allowed)',
+      'kernel or eventpipe (default: kernel, if the system allows it)',
       oneOf('kernel', 'eventpipe'),
     )
-    .option('--frequency <n>', "the kernel's samples a second (default: 997)", wholeNumber);
+    .option('--frequency <n>', 'samples per second, for the kernel sampler (default: 997)', wholeNumber);
 }
 
 export function countCommand() {
@@ -63,9 +63,16 @@ export function countCommand() {
     'How many instructions, branches, cache misses, page faults; how often did each line run?',
     'or a built .dll',
   )
-    .option('--counters <names...>', 'only these, such as instructions+cacheMisses; a raw event as r01c2')
-    .option('--source <engine>', 'use only hardware, stepped or callgrind', oneOf('hardware', 'stepped', 'callgrind'))
-    .option('--annotate <method>', "show this method's machine code with its hits")
+    .option(
+      '--counters <names...>',
+      'count only these, such as instructions+cacheMisses, or a raw CPU event such as r01c2',
+    )
+    .option(
+      '--source <engine>',
+      'count in one way only: hardware, stepped or callgrind',
+      oneOf('hardware', 'stepped', 'callgrind'),
+    )
+    .option('--annotate <method>', "show this method's machine code, and how often each instruction ran")
     .option('--duration <time>', 'interrupt a program after this long', seconds)
     .option('--list-counters', 'show what this machine can count, and stop')
     .option('--region-source', 'print the C# file that marks regions, and stop')
@@ -78,7 +85,7 @@ export function profileCommand() {
     'Where does the time go: method, line, instruction?',
     'a .nettrace or perf.data file',
   )
-    .option('--annotate <method>', 'show this method by line and instruction, in the place of the hottest')
+    .option('--annotate <method>', 'show this method by line and instruction, instead of the hottest one')
     .addHelpText('after', '\nExample:\n  jitlens profile App.cs --annotate Parse -- input.txt');
 }
 

@@ -17,7 +17,7 @@ export function seconds(text: string): number {
 /** A bare number could be a percentage or a share, so the sign is required. */
 export function percentage(text: string): number {
   const number = /^±?(\d*[.,]?\d+)\s*%$/.exec(text.trim())?.[1];
-  if (!number) throw new InvalidArgumentError('Give a percentage with its sign, such as 1%.');
+  if (!number) throw new InvalidArgumentError('Give a percentage with the % sign, such as 1%.');
   return Number(number.replace(',', '.')) / 100;
 }
 

@@ -80,7 +80,7 @@ async function codeOfBenchmark(wanted: WantedCode, benchmark: Benchmark, limits:
     if (!(error instanceof WorkloadFailure)) throw error;
     throw new UserError(`${benchmark.case.label.name} failed. ${error.message}`, {
       code: 'measurement-failed',
-      remedy: 'With --no-run it is only compiled.',
+      remedy: 'Add --no-run to compile the method without running it.',
     });
   }
   return watch.read();

@@ -31,7 +31,9 @@ const calls = 1e6;
 export function readBdnReport(document: unknown, file: string): Run {
   const { data, error } = reportSchema.safeParse(document);
   if (!data)
-    throw new UserError(`${file} is not a whole report of BenchmarkDotNet's, at ${error.issues[0]?.path.join('.')}.`);
+    throw new UserError(
+      `${file} is not a complete BenchmarkDotNet report: ${error.issues[0]?.path.join('.')} is missing or invalid.`,
+    );
   const groups = data.Benchmarks.map((each, position): Group => {
     const launches = (each.Statistics?.OriginalValues ?? []).map((ns, wave): CaseResult['launches'][number] => ({
       wave,
@@ -63,7 +65,7 @@ export function readBdnReport(document: unknown, file: string): Run {
       caveats: [
         {
           kind: 'imported',
-          text: "BenchmarkDotNet's iterations mostly come from one process, so the interval leaves out how processes differ.",
+          text: "BenchmarkDotNet's iterations mostly come from one process, so the interval leaves out the variation between processes.",
         },
       ],
       alpha: 0.05,

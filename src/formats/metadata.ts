@@ -38,7 +38,7 @@ export class Metadata {
     }
     this.layOut(this.stream(this.streams.has('#-') ? '#-' : '#~'));
     if (this.rows('MethodPtr') + this.rows('FieldPtr') + this.rows('ParamPtr') > 0)
-      throw new UserError(`${root.file} has the indirect tables of Edit and Continue, which jitlens cannot read.`);
+      throw new UserError(`${root.file} has Edit and Continue metadata, which jitlens cannot read.`);
   }
 
   /** The result is empty if there is no such stream. */

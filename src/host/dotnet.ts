@@ -127,7 +127,7 @@ export async function findSdk(
   const named = chosen ?? process.env.JITLENS_DOTNET;
   const reason = `No .NET SDK (version ${oldestSupported} or later) was found${named ? ` at ${named}` : ''}.`;
   const remedy = named
-    ? 'Point --dotnet or JITLENS_DOTNET at the dotnet executable of an SDK, or leave it out.'
+    ? 'Point --dotnet or JITLENS_DOTNET at the dotnet executable of an SDK, or remove that setting.'
     : 'Install one for this user with: jitlens doctor --install-sdk';
   return { ok: false, reason, remedy };
 }

@@ -96,7 +96,7 @@ export async function gatherAsmInput(
     const bodies = chosenBodies(seen.bodies, request.tier);
     if (seen.lost?.length)
       missing.push(
-        `The listing of ${il.name} (${seen.lost.join(', ')}) was lost: two threads compiled at once, or the process died. Run again.`,
+        `The listing of ${il.name} (${seen.lost.join(', ')}) was lost, because two threads compiled at once or the process died. Run again.`,
       );
     else if (bodies.length === 0) missing.push(whyMissing(il.name, seen));
     return bodies.map((body) => ({
@@ -189,11 +189,11 @@ function chosenBodies(bodies: NativeBody[], tier: AsmRequest['tier']): NativeBod
 function whyMissing(name: string, { bodies, failure, inlinedInto, occasion }: ObservedCode): string {
   if (failure) return `${name} could not be compiled: ${failure}`;
   if (bodies.length > 0)
-    return `${name} had no such tier ${occasion ?? 'here'}. It had: ${unique(bodies.map(({ tier }) => tier)).join(', ')}.`;
+    return `${name} was not compiled at that tier ${occasion ?? 'here'}. Its tiers were: ${unique(bodies.map(({ tier }) => tier)).join(', ')}.`;
   if (!occasion) return `${name} was not compiled: the runtime supplies its code.`;
   if (inlinedInto.length > 0)
     return `${name} got no code of its own ${occasion}. It was inlined into ${inlinedInto.slice(0, 3).join(', ')}.`;
-  return `${name} was not compiled ${occasion}: it was not called, or only as precompiled code. Without --run it is compiled on request.`;
+  return `${name} was not compiled ${occasion}: it was never called, or only its precompiled code ran. Leave out --run to compile it without running it.`;
 }
 
 function originOf(
@@ -206,15 +206,19 @@ function originOf(
   const { occasion, bodies, inlinedInto } = seen;
   const others = unique(bodies.map(({ tier }) => tier)).filter((tier) => tier !== body.tier);
   const lacks = runtime.tiered
-    ? 'it lacks PGO, and static constructors count as not yet run. See --run'
-    : 'static constructors count as not yet run';
+    ? 'it lacks PGO, and the JIT assumed that static constructors had not run yet. Add --run to see the code that really runs'
+    : 'the JIT assumed that static constructors had not run yet';
   return [
     occasion ? `This code ran ${occasion}.` : `Compiled without running, so ${lacks}.`,
-    body.tier === 'tier0' && !occasion && 'The assembly or the method asks for no optimization. Is it a Debug build?',
+    body.tier === 'tier0' &&
+      !occasion &&
+      'Optimization is turned off for this assembly or method. Is it a Debug build?',
     body.entry !== undefined && `It takes over from the running method at ${ilLabel(body.entry)}.`,
     body.instantiation &&
       `It is the code of ${body.instantiation}${body.instantiation.includes('__Canon') ? ', where __Canon is any reference type' : ''}.`,
-    !occasion && assumed.length > 0 && `${assumed.join(', ')} was assumed. Give type arguments in the name for others.`,
+    !occasion &&
+      assumed.length > 0 &&
+      `${assumed.join(', ')} was assumed. To see other types, put type arguments in the name.`,
     occasion &&
       inlinedInto.length > 0 &&
       `It was also inlined into ${inlinedInto.slice(0, 3).join(', ')}, where this code is not used.`,

@@ -93,7 +93,10 @@ function needsSimulation({ explanation, versus }: RowView): boolean {
   return (first?.share ?? 0) < convincingShare && explanation.unexplained > tolerableRest;
 }
 
-/** A program gets one more run, with both recordings. If it has not been timed, that run has the user's input and output. */
+/**
+ * A program gets one more run, with both recordings. If it has not been timed, that run has the user's input and
+ * output.
+ */
 async function recordProgram(
   state: CaseState & { workload: Program },
   { limits, progress }: StepContext,
@@ -131,7 +134,8 @@ function withCounts(state: BenchmarkCase, pass: 'quick' | 'thorough', limits: Pr
     const { value: counts } = await withContext(state, limits, (context) =>
       countBenchmark(state.workload, { names, source, hits: () => false }, context),
     );
-    const reason = 'The other causes leave too little to explain; "jitlens count" gives them.';
+    const reason =
+      'Other causes explain most of the time, so these counters were not collected. Run "jitlens count" to see them.';
     const lacksInstructions = source === 'hardware' && valueIn(counts.counters.instructions) === undefined;
     const counters = {
       ...unavailable(missNames, { reason }),
@@ -158,7 +162,12 @@ async function withEvidence(state: BenchmarkCase, collect: () => Promise<Observe
   } catch (error) {
     if (!(error instanceof WorkloadFailure || error instanceof UserError)) throw error;
     if (hasCaveat(state.result.caveats, 'not-studied')) return state;
-    return withResult(state, {}, [{ kind: 'not-studied', text: `Some evidence is missing. ${error.message}` }]);
+    return withResult(state, {}, [
+      {
+        kind: 'not-studied',
+        text: `Some evidence could not be collected, so a cause may be missing. ${error.message}`,
+      },
+    ]);
   }
 }
 

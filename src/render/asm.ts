@@ -100,7 +100,7 @@ function linesWithoutCode({ il, body }: AsmView): string[] {
       .sort((a, b) => a - b)
       .slice(0, 12)
       .join(', ') + (lines.length > 12 ? ', ...' : '');
-  return [`No code stands under line ${list}: the JIT merged it into another line's, or removed it.`];
+  return [`No machine code is shown for line ${list}: the JIT merged it with another line, or removed it.`];
 }
 
 const nouns: Partial<Record<MarkKind, [string, string]>> = {
@@ -140,7 +140,7 @@ function callTable(calls: CallOutcome[]): string[] {
   const lines = calls.map(({ line }) => String(line ?? ''));
   const columns = [
     ...(lines.some(Boolean) ? [{ header: 'Line', cells: lines, right: true }] : []),
-    { header: 'Became', cells: calls.map(({ outcome }) => outcome) },
+    { header: 'Outcome', cells: calls.map(({ outcome }) => outcome) },
     { header: 'Call', cells: calls.map(({ callee, reason }) => (reason ? `${callee}: ${reason}` : callee)) },
   ];
   return padded(columns).map((cells) => `  ${cells.join('  ')}`.trimEnd());
@@ -161,7 +161,7 @@ export function renderDiff(before: AsmView, after: AsmView, sides: [string, stri
   );
   return [
     same
-      ? `The code is the same, addresses and padding apart: ${grouped(old)} and ${grouped(current)} bytes.`
+      ? `The code is the same, except for addresses and padding: ${grouped(old)} and ${grouped(current)} bytes.`
       : `${grouped(old)} to ${grouped(current)} bytes: ${change}.`,
     ...[before, after].flatMap((view, i) => [
       `${i === 0 ? '-' : '+'} ${sides[i]}${asmTitle(view)}`,

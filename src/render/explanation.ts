@@ -12,8 +12,15 @@ const roughly = (share: number) => `${Math.round(share * 20) * 5}%`;
 
 type Result = RowView['result'];
 
+/** When two programs are compared by path, each variant is that path, so it already contains the title. */
+export function isNamedByVariant({ side, method, title, variant }: Result): boolean {
+  return side !== undefined && method === 'Main' && variant.includes(title);
+}
+
 /** The title includes the variant, if that tells the case from the other. */
-export function caseTitle({ title, variant, parameters }: Result, other?: Result): string {
+export function caseTitle(result: Result, other?: Result): string {
+  const { title, variant, parameters } = result;
+  if (isNamedByVariant(result)) return variant;
   const own = other && other.variant !== variant ? [`(${variant})`] : [];
   return [title, ...parameters.map(({ name, text }) => `${name}=${text}`), ...own].join(' ');
 }
@@ -44,9 +51,9 @@ export function explanationRemarks(explanation: NonNullable<RowView['explanation
   const { findings, unexplained, ruledOut, unchecked, price } = explanation;
   return [
     ...(unexplained > 0.3
-      ? [`The evidence does not account for ${findings.length > 0 ? `about ${roughly(unexplained)} of ` : ''}it.`]
+      ? [`jitlens found no cause for ${findings.length > 0 ? `about ${roughly(unexplained)} of ` : ''}this time.`]
       : []),
-    ...(price ? [`The price of the faster: ${price}.`] : []),
+    ...(price ? [`The faster case has a cost: ${price}.`] : []),
     ...(ruledOut.length > 0 ? [`Not the cause: ${ruledOut.map(spoken).join(', ')}.`] : []),
     ...[...groupBy(unchecked, ({ reason }) => reason)].map(
       ([reason, all]) => `Not checked: ${all.map(({ kind }) => spoken(kind)).join(', ')}. ${reason}`,

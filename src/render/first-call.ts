@@ -9,13 +9,13 @@ export function firstCallBlocks({ firstCall, time }: RowView['summary'], label: 
   const { first, second, jitTime, methods } = firstCall;
   const shown = methods.slice(0, mostMethods);
   const lines = [
-    `${label}: first call ${timeText(first)}, second ${timeText(second)}${time ? `, steady ${timeText(time.mean)}` : ''}.`,
+    `${label}: first call ${timeText(first)}, second ${timeText(second)}${time ? `, after warm-up ${timeText(time.mean)}` : ''}.`,
     jitTime === null
-      ? '  This runtime does not tell its JIT time.'
+      ? '  This runtime does not report JIT time.'
       : `  The JIT took ${timeText(jitTime)} of the first call, for ${methods.length} ${methods.length === 1 ? 'method' : 'methods'} and the assemblies that they load.`,
   ];
   const columns = [
-    { header: 'Of that', cells: shown.map(({ share }) => shareText(share)), right: true },
+    { header: 'Share of JIT time', cells: shown.map(({ share }) => shareText(share)), right: true },
     { header: 'Method', cells: shown.map((method) => method.name) },
   ];
   return [lines, { columns }];

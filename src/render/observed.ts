@@ -19,7 +19,7 @@ export function renderObserved(
     !/^(net[\d.]+|mono|)$/i.test(variant) && variant,
     profile && profileHeading(profile),
     heap && heapHeading(heap),
-    counts && (result.method === 'Main' ? 'in all' : 'per operation'),
+    counts && (result.method === 'Main' ? 'in total' : 'per operation'),
     region &&
       `entered ${region.entries === 1 ? 'once' : `${grouped(region.entries)} times`} for ${timeText(region.ns)}`,
   ];

@@ -16,7 +16,9 @@ export async function requestCompile(
     if (!(error instanceof WorkloadFailure) || !probe.isAlive) throw error;
     const missing = /(?:FileNotFound|FileLoad|TypeLoad)Exception: .*?assembly '([^,']+)/.exec(error.message)?.[1];
     if (missing)
-      return { failure: `it needs the assembly ${missing}, which could not be loaded. Put ${missing}.dll beside it.` };
+      return {
+        failure: `it needs the assembly ${missing}, which could not be loaded. Put ${missing}.dll in the same folder as the target.`,
+      };
     if (assumed.length > 0 && /constraint|Invalid generic arguments/.test(error.message))
       return {
         failure: `its constraints do not allow ${assumed.join(', ')}. Give the type arguments, as in 'Sum<double>'.`,

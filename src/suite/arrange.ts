@@ -92,7 +92,7 @@ function referenceFirst(peers: Entry[]): CaseGroup['cases'] {
   const methods = unique(peers.filter((entry) => entry.baseline).map((entry) => entry.case.label.method));
   const jobs = unique(peers.filter((entry) => entry.case.job.baseline).map((entry) => entry.case.label.variant));
   const rivals = [methods, jobs].find((names) => names.length > 1);
-  const message = `A group can have one baseline, and this one has ${rivals?.join(' and ')}. Keep one, or group by category.`;
+  const message = `A group can have only one baseline, but this one has ${rivals?.join(' and ')}. Keep one, or group by category.`;
   const weight = (entry: Entry) => Number(entry.baseline) + Number(entry.case.job.baseline);
   return peers
     .toSorted((a, b) => weight(b) - weight(a) || compareDeclared(a, b) || a.jobIndex - b.jobIndex)

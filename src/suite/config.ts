@@ -78,7 +78,10 @@ export function mergeConfig(attributes: Setting[], overrides: Setting[]): Config
   };
 }
 
-/** Each config begins with its options, whose rule says whether it adds to those before it, replaces them or yields to them. */
+/**
+ * Each config begins with its options, whose rule says whether it adds to those before it, replaces them or yields to
+ * them.
+ */
 function applyUnionRules(settings: Setting[]): Setting[] {
   let merged: Setting[] = [];
   let yields = false;
@@ -101,6 +104,6 @@ export function mainNotes(calls: string[]): string[] {
   );
   const detail = members.length > 0 ? ` (${members.join(', ')})` : '';
   return [
-    `Main builds a config${detail} that is not applied, because Main is not run. Put it in a [Config] attribute, or use flags.`,
+    `Main builds a config${detail}, but jitlens does not run Main, so the config has no effect. Put it in a [Config] attribute, or use flags.`,
   ];
 }

@@ -44,7 +44,7 @@ export function nothingSelected(entries: Entry[], selection: Selection): UserErr
       categories.length > 0
         ? `The categories are: ${categories.slice(0, 40).join(', ')}`
         : 'No benchmark has a category.';
-    return new UserError('No benchmark has the categories or attributes asked for.', { code: 'no-match', remedy });
+    return new UserError('No benchmark has the requested categories or attributes.', { code: 'no-match', remedy });
   }
   const wanted = lower(patterns).map((pattern) => pattern.replace(/\(.*|\*/g, ''));
   // A pattern may be meant for the method, the class or the whole name.

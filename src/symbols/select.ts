@@ -38,7 +38,7 @@ export function selectMethods({ places, nearPlaces, where, supplied }: Haystack,
     const found = matchMethods(searched.at(-1) ?? [], query).filter(isOwn);
     if (found.length > mostMethods) {
       throw new UserError(`"${text}" matches ${found.length} methods, and the limit is ${mostMethods}.`, {
-        code: 'no-match',
+        code: 'bad-option',
         remedy: 'Add the name of a type.',
       });
     }

@@ -33,7 +33,7 @@ export class Sources {
   /** Says whether the assembly is the one that a trace saw. */
   isOfBuild(pdbGuid: string): boolean {
     if (this.pdbId?.startsWith(pdbGuid) ?? true) return true;
-    this.notes.add(`Source is not shown. ${this.assembly.path} has been built again since the recording.`);
+    this.notes.add(`Source is not shown. ${this.assembly.path} has been rebuilt since the recording.`);
     return false;
   }
 
@@ -94,7 +94,7 @@ function openPdb(path: string, { pdb, embedded }: DebugInfo): PortablePdb {
   if (!file) throw new UserError(`${basename(path)} has no PDB beside it.`);
   const opened = new PortablePdb(read(file), file);
   if (opened.id === pdb?.id) return opened;
-  throw new UserError(`${file} is from another build than ${basename(path)}.`, { remedy: 'Build again.' });
+  throw new UserError(`${file} is not from the same build as ${basename(path)}.`, { remedy: 'Build again.' });
 }
 
 function linesOf({ path, checksum, embedded }: Document): string[] {

@@ -1,4 +1,5 @@
-// Generic code has machine code only for an instantiation, so a query's type arguments must be found among the assemblies.
+// Generic code has machine code only for an instantiation, so a query's type arguments must be found among the
+// assemblies.
 import type { Assembly } from '../formats/assembly.js';
 import { UserError } from '../model/errors.js';
 import type { Definition } from './library.js';
@@ -50,7 +51,7 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
   }
   if (pattern.suffixes.some((suffix) => suffix !== '[]'))
     throw new UserError(`${name}${pattern.suffixes.join('')} cannot be given as a type argument.`, {
-      code: 'no-match',
+      code: 'bad-option',
     });
   for (const open of places) {
     const all = open().flatMap((assembly) =>
@@ -66,7 +67,7 @@ function findType(pattern: TypePattern, places: (() => Assembly[])[]): TypeArgum
     if (other) {
       const choices = all.slice(0, 5).map(({ type }) => [type.namespace, ...type.names.map(withoutArity)].join('.'));
       throw new UserError(`The type argument ${name} is ambiguous.`, {
-        code: 'no-match',
+        code: 'bad-option',
         remedy: `Give one of: ${choices.join(', ')}`,
       });
     }

@@ -119,6 +119,7 @@ class FrameworkBuilds {
     } catch (error) {
       if (!(error instanceof WorkloadFailure)) throw error;
       throw new UserError(`The benchmarks of ${this.opened.name} could not be listed. ${error.message}`, {
+        code: 'measurement-failed',
         cause: error,
       });
     }
@@ -157,7 +158,7 @@ function whatRuntimeLacks({ counts, job }: Case, { lacks, description }: Runtime
       caveats.push({ kind: 'not-counted', text: `${description} has no counters for ${count}.` });
   }
   if (lacks.includes('gc-settings') && Object.keys(job.gc).length > 0) {
-    const text = `${description} has its own collector, so the job's GC settings have no effect.`;
+    const text = `${description} has its own GC, so the job's GC settings have no effect.`;
     caveats.push({ kind: 'not-applied', text });
   }
   return caveats;

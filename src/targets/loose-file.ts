@@ -48,7 +48,7 @@ async function buildUntilRight(source: SourceFile, runtime: Runtime, context: Bu
       if (!(error instanceof BuildFailure)) throw error;
       if (last && !error.errors.some(({ code }) => code.startsWith('CS'))) {
         throw new UserError(
-          `${last.message}\nThe BenchmarkDotNet package might resolve that, but with it, ${error.message}`,
+          `${last.message}\njitlens tried again with the BenchmarkDotNet package, which might fix those errors, but ${error.message}`,
           { code: 'build-failed' },
         );
       }

@@ -116,7 +116,7 @@ export async function buildForAny(opened: OpenTarget, asked: string[] | undefine
     first ??= built;
   }
   return requireCapability(
-    first ?? { ok: false, reason: 'The target names no framework.', remedy: 'Give --runtimes.' },
+    first ?? { ok: false, reason: 'The target names no framework.', remedy: 'Choose one with --runtimes.' },
   );
 }
 
@@ -138,7 +138,7 @@ export async function checkRuntime(
 export function unoptimizedCaveat(names: string[], allowed: boolean): Caveat {
   const what = `${names.join(', ')} ${names.length > 1 ? 'were' : 'was'} built without optimization`;
   if (allowed) return { kind: 'unoptimized', text: `${what}.` };
-  throw new UserError(`${what}, so the times would say little about real code.`, {
+  throw new UserError(`${what}, so the times would not reflect Release code.`, {
     remedy: 'Build it in Release (dotnet build -c Release) with <Optimize> on, or pass --allow-unoptimized.',
   });
 }

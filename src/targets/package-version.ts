@@ -36,8 +36,8 @@ export async function withPackageVersion(file: string, name: string, version: st
     await writeFile(join(to, each), text.replace(mention, version), 'latin1');
   }
   if (!found)
-    throw new UserError(`${basename(file)} names no version of the package ${name}.`, {
-      remedy: 'Add the package to it, with any version, and save it as UTF-8.',
+    throw new UserError(`${basename(file)} does not reference a version of the package ${name}.`, {
+      remedy: 'Add a reference to the package with any version, and save the file as UTF-8.',
     });
   return join(to, own);
 }

@@ -53,8 +53,8 @@ async function loadBoth(old: OpenVersion, current: OpenVersion): Promise<[Worklo
     return [await loadPrograms(old.opened, old.settings), await loadPrograms(current.opened, current.settings)];
   if (isOldProgram || isNewProgram) {
     const [program, other] = isOldProgram ? [old, current] : [current, old];
-    throw new UserError(`${program.name} is a plain program, and ${other.name} has benchmarks.`, {
-      remedy: 'To compare their Main, add --program.',
+    throw new UserError(`${program.name} has no benchmarks, but ${other.name} does.`, {
+      remedy: 'To compare their Main methods, add --program.',
     });
   }
   // A filter may match only what was added or removed, so it is an error only if it matches nothing on both sides.

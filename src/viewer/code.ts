@@ -65,7 +65,7 @@ export function codeView({ code }: Page): Child {
   const hint =
     measures.length > 0 &&
     panes.length > 1 &&
-    ' An IL row has the cost of the stretch that it starts. Point at a row to light its counterparts, and click to bring them into view.';
+    ' The cost of a run of IL instructions is shown on its first row. Point at a row to highlight the matching rows in the other panes, and click to scroll to them.';
   return [
     toolbar(control, choice('by', measures)),
     h('div', { class: `panes of-${panes.length}` }, sections),

@@ -25,7 +25,7 @@ export function processesView({ processes }: Page): Child {
         'The time in every process',
         strips('Times', times, timeTick),
         caption(
-          'Each dot is one process, and the bar is the 95% interval of the mean. Two clusters mean two modes. A hollow dot was left out of the mean.',
+          'Each dot is one process, and the bar is the 95% interval of the mean. Two clusters mean that the code ran at two distinct speeds. A hollow dot was left out of the mean.',
         ),
       ),
     ratios.length > 0 &&
@@ -33,7 +33,7 @@ export function processesView({ processes }: Page): Child {
         `The ratio to ${processes[index]?.title}`,
         strips('Ratios', ratios, ratioTick, 1),
         caption(
-          'Each dot is one wave of processes that ran together, and the bar is the 95% interval behind the verdict.',
+          'Each dot compares two processes that ran together, and the bar is the 95% interval behind the verdict.',
         ),
       ),
     own.curve && section(`The warm-up of ${own.title}`, curve(own.curve, own)),
@@ -99,11 +99,11 @@ function curve({ warmUp, timed }: NonNullable<TimedCase['curve']>, { time }: Tim
     ),
     legend([
       ['s1', 'warm-up steps'],
-      ['s0', 'timed slices'],
+      ['s0', 'measurements'],
       ['dashed', 'mean of all processes'],
     ]),
     caption(
-      'Its first process, step by step. The early steps are single calls, so they include the clock and cold caches.',
+      'This chart follows the first process. The early steps are single calls, so they include timer overhead and cold caches.',
     ),
   ];
 }

@@ -25,7 +25,7 @@ export function summaryView({ summary, headline, notes }: Page): Child {
         h('h2', {}, first),
         rest.map((line) => h('p', {}, line)),
       ),
-    summary.length > 8 && toolbar(search('Filter the answers', redraw)),
+    summary.length > 8 && toolbar(search('Filter the results', redraw)),
     list,
     doubts(notes),
   ];

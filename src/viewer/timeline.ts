@@ -118,7 +118,7 @@ function inspector({ collections }: Timeline, element: SVGElement, cursor: SVGEl
     replace(
       status,
       `Gen ${generation} at ${timeText(atNs)} (${reason}): paused ${timeText(pauseNs)}.`,
-      sizes && ` Then ${sizes}.`,
+      sizes && ` Heap afterwards: ${sizes}.`,
     );
   };
   element.setAttribute('tabindex', '0');

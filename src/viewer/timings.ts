@@ -29,7 +29,7 @@ export function timingsView({ timings, processes }: Page): Child {
     toolbar(search('Filter the cases', redraw)),
     h('section', { class: 'card' }, element),
     caption(
-      'Intervals are 95%. A time holds for this run only; a ratio compares processes that ran together. Left of the line is faster.',
+      'The ranges are 95% confidence intervals. Compare times only within this run. A ratio compares processes that ran together, and a dot left of the line means faster.',
     ),
   ];
 }

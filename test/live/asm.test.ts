@@ -132,7 +132,7 @@ test('--diff masks addresses, and gives the change in size', async () => {
   expect((await jitlens(['asm', target, 'Whole', '--diff', 'Cloned'])).stdout).toMatch(
     /^\d+ to \d+ bytes: \d+ bytes more\./,
   );
-  await expect(asm({ target, method: 'Names.Sum', diff: true })).rejects.toThrow(/two bodies, and here there are 4/);
+  await expect(asm({ target, method: 'Names.Sum', diff: true })).rejects.toThrow(/two listings, but found 4/);
 });
 
 test.skipIf(!hasMono)('one benchmark on two runtimes can be diffed', async () => {

@@ -170,7 +170,7 @@ describe('bad input is refused with the reason', () => {
   test.each([
     [['bench', 'Missing.cs'], 'Cannot open Missing.cs: there is no such file.'],
     [['bench', 'Plain.cs', '--fliter', 'x'], 'Did you mean --filter'],
-    [['bench', 'Plain.cs', '--precision', '1'], 'with its sign'],
+    [['bench', 'Plain.cs', '--precision', '1'], 'with the % sign'],
     [['bench', 'Plain.cs', '--launchCount', '0'], '1 or more'],
     [['bench', 'Plain.cs', '--shard', '3/2'], 'no shard 3/2'],
     [['bench', 'Plain.cs', '--exporters', 'jsno'], 'no exporter "jsno"'],

@@ -126,7 +126,7 @@ describe('a built assembly', () => {
     rmSync(pdbFile);
     await expectNote(own, /has no PDB/);
     await expectNote(withPdb('Microsoft C/C++ MSF 7.00\r\n'), /is a Windows PDB.*portable/);
-    await expectNote(withPdb(readFileSync(built.replace(/dll$/, 'pdb'))), /from another build/);
+    await expectNote(withPdb(readFileSync(built.replace(/dll$/, 'pdb'))), /not from the same build/);
     await expectNote(withPdb(pdb.subarray(0, 200)), /cut off/);
   });
 

@@ -51,7 +51,7 @@ describe.each([
     const about = (text) => summary.findings.find(({ line }) => line === lineOf(text));
     expect(about('slots[i] = new object()')).toMatchObject({
       kind: 'gc-survival',
-      text: expect.stringContaining('older objects hold them'),
+      text: expect.stringContaining('Older objects refer to them'),
     });
 
     expect(summary.loops[1].gc.promotedBytes).toBeLessThan(summary.loops[0].gc.promotedBytes / 2);

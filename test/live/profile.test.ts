@@ -78,7 +78,7 @@ describe('a program whose time splits 75 to 25', () => {
   test('the saved run shows source, IL and machine code without .NET', async () => {
     const { stdout } = await jitlens(['report', 'run.json', '--annotate', 'Small'], { cwd, env: { PATH: '' } });
     expect(stdout).toMatch(
-      /Work.Small\(long\): shares of all samples, not counts[\s\S]*; +IL_\w+ +div\n[\s\S]*% +L\w+ +idiv/,
+      /Work.Small\(long\): shares of all samples, not execution counts[\s\S]*; +IL_\w+ +div\n[\s\S]*% +L\w+ +idiv/,
     );
   });
 

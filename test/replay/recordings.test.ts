@@ -219,7 +219,9 @@ describe('the collections', () => {
     const [keeping, dropping] = heap.loops.map(({ firstLine, lastLine }) =>
       findings.filter(({ line }) => line >= firstLine && line <= lastLine),
     );
-    expect(keeping).toMatchObject([{ kind: 'gc-survival', text: expect.stringContaining('older objects hold them') }]);
+    expect(keeping).toMatchObject([
+      { kind: 'gc-survival', text: expect.stringContaining('Older objects refer to them') },
+    ]);
     expect(dropping.filter(({ text }) => text.includes('its objects survive'))).toEqual([]);
     // The third loop's collections mostly run in the background, so their pauses may be too short for a finding.
     const load = collectorLoad(collectionsIn(heap, 2), heap.loops[2].allocated);

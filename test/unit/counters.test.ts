@@ -4,7 +4,10 @@ import { readCallgrind } from '../../src/formats/callgrind.js';
 import { assemble } from '../../src/isa/x64/assembler.js';
 
 test('a shared counter is scaled up and says so, and the kinds of core add up', () => {
-  expect(combined([[[50, 100, 25]]], false)).toMatchObject({ value: 200, note: 'scaled up from 25% of the time' });
+  expect(combined([[[50, 100, 25]]], false)).toMatchObject({
+    value: 200,
+    note: 'estimated, because it was counted only 25% of the time',
+  });
   expect(
     combined(
       [
@@ -16,7 +19,7 @@ test('a shared counter is scaled up and says so, and the kinds of core add up', 
       false,
     ),
   ).toEqual({ value: 40, exact: false, source: 'hardware' });
-  expect(combined([[[0, 100, 0]]], false).unavailable).toMatch(/never got a counter/);
+  expect(combined([[[0, 100, 0]]], false).unavailable).toMatch(/in use by something else/);
 });
 
 test('events are spelt as perf_event_open(2) says', () => {

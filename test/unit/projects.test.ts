@@ -12,7 +12,7 @@ test('a package gets its version however the project spells it, and no other doe
     <PackageReference Include="A.B"><Version>${version}</Version></PackageReference><PackageReference Include="A.BC" Version="1" />`;
   const file = join(folderWith({ 'P.csproj': text('1') }), 'P.csproj');
   expect(readFileSync(await withPackageVersion(file, 'A.B', '2.0', folderWith()), 'utf8')).toBe(text('2.0'));
-  await expect(withPackageVersion(file, 'C', '1', folderWith())).rejects.toThrow(/names no version/);
+  await expect(withPackageVersion(file, 'C', '1', folderWith())).rejects.toThrow(/does not reference a version/);
 });
 
 test.for(['P.csproj.user', 'runtimeconfig.template.json', 'linked/New.cs'])(

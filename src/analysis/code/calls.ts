@@ -66,7 +66,10 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
     if (!target || !calls.has(site)) continue;
     decisions.delete(target);
     const name = target.callee.name.replace(/^<(.*)>b__.*/, 'the lambda in $1').replace('<Main>$', 'Main');
-    fates.set(site, { outcome: 'inlined', reason: `when the delegate is ${name}; any other is called` });
+    fates.set(site, {
+      outcome: 'inlined',
+      reason: `when the delegate is ${name}; any other delegate is called normally`,
+    });
   }
   // The map often lacks a statement, so a call with a fate shows that its neighbours are reached too.
   const fated = [...fates.keys()];
@@ -78,7 +81,10 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
     const isShared = hasTwin(site) && (isAlive(site.offset) || neighbours.every(hasTwin));
     const refusal = isAlive(site.offset) && body.instructions.some(isUnnamed) ? take(site, false)?.refusal : undefined;
     if (isShared)
-      fates.set(site, { outcome: 'called', reason: 'it shares the code of an equal call, if it is reached at all' });
+      fates.set(site, {
+        outcome: 'called',
+        reason: 'the JIT merged it with an identical call, or it is never reached',
+      });
     else if (refusal && site.callee.nature !== 'intrinsic') fates.set(site, { outcome: 'called', reason: refusal });
     else if (site.callee.nature === 'opaque' && isAlive(site.offset))
       fates.set(site, { outcome: 'called', reason: opaque });
@@ -97,7 +103,7 @@ export function callOutcomes(il: MethodIl, body: NativeBody): CallOutcome[] {
 
 function inlinedFate({ callee }: Site, type: string, call: NativeInstruction | undefined): Fate {
   if (call && callee.dispatched)
-    return { outcome: 'inlined', reason: `when the type is ${type}; for any other it is a virtual call` };
+    return { outcome: 'inlined', reason: `when the type is ${type}; for any other type it is a virtual call` };
   return { outcome: 'inlined', ...(type !== callee.type && { reason: `the type is known to be ${type}` }) };
 }
 
@@ -111,7 +117,7 @@ function whyCalled(
     return 'this tier does not inline';
   if (call?.kind === 'virtual') return callee.name === 'Invoke' ? 'a delegate' : 'a virtual call';
   if (callee.nature === 'opaque') return opaque;
-  return refusal ?? (callee.nature === 'intrinsic' ? 'no instruction does this' : 'the JIT gave no reason');
+  return refusal ?? (callee.nature === 'intrinsic' ? 'the JIT has no instruction for it' : 'the JIT gave no reason');
 }
 
 function isExpandable({ nature, name }: Callee, body: NativeBody): boolean {
@@ -129,17 +135,17 @@ function withoutCall(
   if (instruction) return { outcome: 'instruction', reason: textOf(instruction) };
   const removed = (reason: string): Fate => ({ outcome: 'removed', reason });
   if (!sites.isCovered(offset)) return removed('it comes before the point where this OSR code takes over');
-  if (isExpandable(callee, body) && foldsToConstant(callee)) return removed('a constant');
+  if (isExpandable(callee, body) && foldsToConstant(callee)) return removed('it was folded into a constant');
   if (callee.name === '.ctor' && callee.parameters.join() === 'object,nint' && sites.isAlive(offset))
     return { outcome: 'inlined', reason: "a delegate's fields are set directly" };
   if (mayBeSame(callee, il.key, false) && sites.isAlive(offset)) return removed('the recursion became a loop');
-  if (!sites.isAlive(offset) || !isExpandable(callee, body)) return removed('never reached, or of no effect');
+  if (!sites.isAlive(offset) || !isExpandable(callee, body)) return removed('it is never reached, or has no effect');
   if (intrinsicForm(callee)?.certain) return removed('its result is known already, or not used');
   const work = sites.codeAt(offset).filter(({ call, targets }) => !call && targets.length === 0);
   const mnemonics = unique(work.filter((each) => !isHousekeeping(each)).map(({ mnemonic }) => mnemonic));
   const helper = sites.codeAt(offset).find(({ call }) => call?.kind === 'helper');
   if (helper && mnemonics.length === 0)
-    return { outcome: 'called', reason: `as the runtime's ${withoutFarCallRegister(helper.operands)}` };
+    return { outcome: 'called', reason: `through the runtime helper ${withoutFarCallRegister(helper.operands)}` };
   const among = `among ${mnemonics.slice(0, 6).join(', ')}${mnemonics.length > 6 ? ', ...' : ''}`;
   return { outcome: 'instruction', reason: mnemonics.length > 0 ? among : 'merged into the code around it' };
 }

@@ -45,7 +45,7 @@ export function marksOf(il: MethodIl, body: NativeBody): Mark[] {
         text: instruction.call.method?.name === 'Invoke' ? 'delegate call' : 'virtual call',
       };
     if (isDevirtualizationGuard(code, successors, i))
-      return { kind: 'guarded-devirtualization', text: 'guarded devirtualization: is it the usual target?' };
+      return { kind: 'guarded-devirtualization', text: 'guarded devirtualization: checks for the usual target' };
     return bits ? { kind: 'vector', text: `${bits}-bit vector`, bits } : undefined;
   };
   const marks = code.flatMap((instruction, i): Mark[] => {
@@ -89,7 +89,7 @@ function allocationsIn(il: MethodIl, body: NativeBody): { made: Map<NativeInstru
     (site) => site.certain && !pairs.has(site) && sites.isCovered(site.offset) && !mayRemain(site),
   );
   const removed = gone.map(({ kind, type, offset }): Mark => {
-    const text = `${kind === 'boxing' ? 'the boxing of' : 'new'} ${type} is in the IL but not in the code`;
+    const text = `${kind === 'boxing' ? 'the boxing of' : 'new'} ${type} is in the IL, but the JIT removed it`;
     return { kind: 'removed-allocation', text, ...placeOf(il, offset) };
   });
   return { made, removed };

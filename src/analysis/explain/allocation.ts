@@ -3,6 +3,6 @@ import { fromMemory } from './memory.js';
 
 export function allocation(question: Question): Answer {
   const [type] = question.slow.gc?.types ?? [];
-  const advice = 'Reuse the objects or buffers, or work on spans and structs.';
-  return fromMemory(question, 'allocation', type ? `, most of all ${type.name}` : '', advice);
+  const advice = 'Reuse objects and buffers, or use spans and structs instead.';
+  return fromMemory(question, 'allocation', type ? `The type with the most bytes is ${type.name}.` : '', advice);
 }

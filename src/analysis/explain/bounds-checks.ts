@@ -8,7 +8,7 @@ export function boundsChecks(question: Question): Answer {
   return {
     ...found,
     measured: `It runs ${versus(question, found.countOf, 'bounds checks')}.`,
-    inferred: `Each is taken to be ${instructionsEach} instructions of average cost.`,
-    advice: "Copy the array or a slice to a local, and loop up to that local's Length.",
+    inferred: `This estimate assumes that each bounds check costs as much as ${instructionsEach} average instructions.`,
+    advice: "Put the array or a span of it in a local variable, and loop up to that variable's Length.",
   };
 }

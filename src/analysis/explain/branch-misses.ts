@@ -6,8 +6,8 @@ export function branchMisses(question: Question): Answer {
   if ('unchecked' in found) return found;
   return {
     ...found,
-    measured: `It has ${versus(question, (side) => side.count('branchMisses'), 'mispredicted branches')} (${found.source}).`,
-    inferred: `Each is taken to cost up to ${assumedCost.branchMissNs} ns.`,
-    advice: 'Sort or group the data, or put arithmetic or a table in the place of the branch.',
+    measured: `It has ${versus(question, (side) => side.count('branchMisses'), 'mispredicted branches')}. ${found.source}`,
+    inferred: `This estimate assumes that each mispredicted branch costs up to ${assumedCost.branchMissNs} ns.`,
+    advice: 'Sort or group the data, or replace the branch with arithmetic or a lookup table.',
   };
 }

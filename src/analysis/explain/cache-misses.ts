@@ -12,8 +12,8 @@ export function cacheMisses(question: Question): Answer {
   const last = versus(question, (side) => side.count('cacheMisses'), 'times');
   return {
     ...found,
-    measured: `It misses the L1 cache ${first}, and the last level ${last} (${found.source}).`,
-    inferred: `A miss is taken to cost up to ${l1MissNs} ns, and ${lastLevelMissNs} ns at the last level.`,
-    advice: 'Go through the data in the order in which it lies in memory, or make it smaller.',
+    measured: `It misses the L1 cache ${first}, and the last-level cache ${last}. ${found.source}`,
+    inferred: `This estimate assumes that an L1 miss costs up to ${l1MissNs} ns, and a last-level miss up to ${lastLevelMissNs} ns.`,
+    advice: 'Access the data in the order in which it is stored in memory, or make it smaller.',
   };
 }

@@ -116,7 +116,7 @@ export function caseEvidence({ study = {} }: CaseResult, summary: CaseSummary, n
     whyNot(name: string): string {
       const counter = counts?.counters[name];
       if (counter && 'unavailable' in counter) return counter.unavailable;
-      return counts ? 'It was not counted.' : 'It needs counts, which "jitlens count" gives.';
+      return 'The counters that would show this were not collected. Run "jitlens count" to see them.';
     },
   };
 }

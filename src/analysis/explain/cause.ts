@@ -38,7 +38,7 @@ export function versus(
   figure: (side: CaseEvidence) => number | undefined,
   unit: string,
 ): string {
-  return `${amount(figure(slow) ?? 0)} ${unit}${fast ? ` against ${amount(figure(fast) ?? 0)}` : ''}`;
+  return `${amount(figure(slow) ?? 0)} ${unit}${fast ? ` (faster case: ${amount(figure(fast) ?? 0)})` : ''}`;
 }
 
 export function extra({ slow, fast }: Question, figure: (side: CaseEvidence) => number | undefined): number {
@@ -47,7 +47,7 @@ export function extra({ slow, fast }: Question, figure: (side: CaseEvidence) => 
 
 export const extraTime = (question: Question, bucket: Bucket) => extra(question, (side) => side.time(bucket));
 
-export const unsampled = { unchecked: 'No samples could be taken.' };
+export const unsampled = { unchecked: 'The profiler collected no samples.' };
 
 /** Weighs a cause that is a kind of sample. `what` completes "N% of its samples are ...". */
 export function fromSamples(question: Question, bucket: Bucket, what: string, advice: string, counted = ''): Answer {
@@ -126,8 +126,8 @@ export function fromMisses(
   }));
   const sources = costs.map(([name]) => slow.counts?.counters[name]);
   const source = sources.some((counter) => counter && 'source' in counter && counter.source === 'hardware')
-    ? 'by the CPU'
-    : 'simulated';
+    ? 'The CPU counted the misses.'
+    : 'The misses were simulated.';
   return {
     ns: Math.min(cost, stallTime(question)),
     place: heaviestPlace(lines) ?? heaviestPlace(slow.spots('code')),

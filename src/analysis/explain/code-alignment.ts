@@ -21,7 +21,7 @@ export function codeAlignment(question: Question): Answer {
   const { slow, fast } = question;
   const own = slow.count('instructions');
   const other = fast?.count('instructions');
-  if (!fast || !own || !other) return { unchecked: 'It needs the instruction counts of two cases.' };
+  if (!fast || !own || !other) return { unchecked: 'This check needs the instruction counts of two cases.' };
   if (Math.abs(own / other - 1) > alignment.sameInstructionsShare) return undefined;
   if (slow.ns > alignment.mostSlowdown * fast.ns) return undefined;
   const ours = loopLayout(slow);
@@ -34,17 +34,17 @@ export function codeAlignment(question: Question): Answer {
     slow.count('branchMisses') !== undefined;
   const varies = [slow, fast].some(({ summary }) => hasCaveat(summary.caveats, 'code-alignment'));
   if (!varies && !straddles)
-    return { unchecked: 'The processes did not show it, but their code may all have been aligned alike.' };
+    return { unchecked: 'No effect was seen, but the code may have had the same alignment in every process.' };
   const evidence = [
     `It runs ${versus(question, (side) => side.count('instructions'), 'instructions')}.`,
-    straddles && `The same loop lies in ${ours.blocks} blocks of ${blockBytes} bytes instead of ${theirs.blocks}.`,
+    straddles && `The same loop spans ${ours.blocks} blocks of ${blockBytes} bytes instead of ${theirs.blocks}.`,
     varies && 'The same code takes longer at some addresses than at others.',
   ];
   return {
     ns: stallTime(question),
     place: heaviestPlace(slow.spots('code')),
     measured: evidence.filter(Boolean).join(' '),
-    inferred: 'The difference is put down to where the code lies.',
-    advice: 'Do not choose between them by this. Any edit can turn it around.',
+    inferred: 'This estimate assumes that the difference comes from the address of the machine code.',
+    advice: 'Ignore this difference when you choose between them. Any edit can move the code and reverse it.',
   };
 }

@@ -11,8 +11,8 @@ export function deadCode({ slow, fast }: Question): Answer {
     ns: slow.ns - (fast?.ns ?? 0),
     place: heaviestPlace(side.executed),
     measured: `${fast ? 'The faster case' : 'It'} ${seen}.`,
-    inferred: 'If its source does more than that, the JIT has removed the work or worked out the result beforehand.',
-    advice: 'Return the result, and take the inputs from fields.',
+    inferred: 'If the source code does more than that, the JIT removed the work or folded it into a constant.',
+    advice: 'Return the result, and read the inputs from fields instead of constants.',
   };
 }
 
@@ -22,12 +22,12 @@ function emptyMethodEvidence({ summary, count, bytes, executed }: CaseEvidence):
   const doesWork =
     pointerUses > emptyMethod.mostPointerUses || (instructions ?? 0) > emptyMethod.mostInstructions || bytes > 0;
   if (doesWork || !hasCaveat(summary.caveats, 'empty-method')) return undefined;
-  return `cannot be told from an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;
+  return `is about as fast as an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;
 }
 
 /** An empty loop is one step of a counter, perhaps a comparison, and the jump back. */
 function emptyLoopEvidence(side: CaseEvidence): string | undefined {
   const steps = hotLoop(side)?.usualPath.map(({ operation, flow }) => operation ?? flow) ?? [];
   const onlyCounts = ['count branch', 'count compare branch'].includes(steps.join(' '));
-  return onlyCounts ? `goes ${amount(hottest(side))} times round a loop that does nothing but count` : undefined;
+  return onlyCounts ? `runs ${amount(hottest(side))} iterations of an empty loop` : undefined;
 }

@@ -1,4 +1,5 @@
-// Time in the allocator and the collector has one of four causes. The most specific that the evidence bears out gets it.
+// Time in the allocator and the collector has one of four causes. The most specific that the evidence bears out gets
+// it.
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
 import { sum } from '../../stats/moments.js';
@@ -38,17 +39,19 @@ function areExtraBytesBoxes(question: Question): boolean {
   );
 }
 
-/** `detail` and `advice` are the cause's own words. */
+/** `detail` and `advice` are the cause's own sentences. `detail` may be empty. */
 export function fromMemory(question: Question, kind: MemoryCause, detail: string, advice: string): Answer {
   const { slow, fast } = question;
   if (slow.bytes === 0) return undefined;
   if (!slow.isSampled) return unsampled;
-  if (!slow.heap && kind !== 'allocation') return { unchecked: "The collector's events could not be recorded." };
+  if (!slow.heap && kind !== 'allocation') return { unchecked: 'GC events could not be recorded.' };
   if (memoryCause(question) !== kind) return undefined;
   if (kind === 'allocation' && fast && slow.bytes <= fast.bytes) return undefined;
   // Fresh memory is cleared and faulted in wherever it is first touched.
   const ns = extraTime(question, 'memory') + (kind === 'large-objects' ? extraTime(question, 'kernel') : 0);
   const bytes = versus(question, (side) => side.bytes, 'bytes');
-  const measured = `It allocates ${bytes}${detail}. ${percent(slow.time('memory') / slow.ns)} of its samples are in the allocator and the collector.`;
+  const share = percent(slow.time('memory') / slow.ns);
+  const sentences = [`It allocates ${bytes}.`, detail, `${share} of its samples are in the allocator and the GC.`];
+  const measured = sentences.filter(Boolean).join(' ');
   return { ns, place: heaviestPlace(slow.allocations) ?? heaviestPlace(slow.spots('memory')), measured, advice };
 }

@@ -17,7 +17,7 @@ export function moreWork(question: Question): Answer {
     ns: Math.min(ns, extraTime(question, 'code')),
     place: heaviestPlace(slow.spots('code')),
     measured: `${lacking ? '' : counted}Most of its own time is in ${heaviestMethod(slow.spots('code'))}.`,
-    ...(fast && { inferred: 'The extra instructions are taken to cost as much as the others.' }),
-    advice: 'Do it fewer times: another algorithm, a kept result, or more in each round of the loop.',
+    ...(fast && { inferred: 'This estimate assumes that all instructions take equally long.' }),
+    advice: 'Use a better algorithm, cache the result, or batch the work.',
   };
 }

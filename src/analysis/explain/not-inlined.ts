@@ -8,9 +8,9 @@ export function notInlined(question: Question): Answer {
   const [callee] = (question.slow.counts?.calls ?? []).toSorted((a, b) => b.count - a.count);
   return {
     ...found,
-    measured: `It makes ${versus(question, found.countOf, 'calls')}${callee && callee.count > 1 ? `, most of all to ${callee.name}` : ''}.`,
-    inferred: `Each is taken to be ${instructionsEach} instructions of average cost.`,
+    measured: `It makes ${versus(question, found.countOf, 'calls')}${callee && callee.count > 1 ? `. The method called most often is ${callee.name}` : ''}.`,
+    inferred: `This estimate assumes that each call costs as much as ${instructionsEach} average instructions.`,
     advice:
-      '"jitlens asm" gives the reason for each call. Make the callee small and not virtual, or mark it AggressiveInlining.',
+      'Make the called method small and non-virtual, or mark it AggressiveInlining. "jitlens asm" shows why a call was not inlined.',
   };
 }

@@ -11,7 +11,7 @@ export function pageFaults(question: Question): Answer {
     ns: Math.min(extraTime(question, 'kernel'), extra(question, faults) * assumedCost.pageFaultNs),
     place: heaviestPlace(slow.spots('kernel')),
     measured: `It has ${versus(question, faults, 'page faults')}. ${percent(slow.time('kernel') / slow.ns)} of its samples are in the kernel.`,
-    inferred: "The kernel's time is taken to be for those faults.",
-    advice: 'Keep the memory and reuse it, since each fresh page is mapped and cleared on first touch.',
+    inferred: 'This estimate assumes that the time in the kernel is spent on those page faults.',
+    advice: 'Reuse the memory. The OS has to map and clear each new page when it is first used.',
   };
 }

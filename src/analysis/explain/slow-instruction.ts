@@ -23,11 +23,13 @@ export function slowInstruction(question: Question): Answer {
   return {
     ns: Math.max(bySamples, byCount),
     place: heaviestPlace(spots),
-    measured: `${runs}${percent(sampled(slow) / slow.ns)} of its samples are on such instructions, most of all "${heaviest?.mnemonic ?? ''}".`,
-    ...(byCount > bySamples && { inferred: `Each is taken to cost up to ${mostNsEach} ns.` }),
+    measured: `${runs}${percent(sampled(slow) / slow.ns)} of its samples are on slow instructions, mainly "${heaviest?.mnemonic ?? ''}".`,
+    ...(byCount > bySamples && {
+      inferred: `This estimate assumes that each slow instruction costs up to ${mostNsEach} ns.`,
+    }),
     advice:
       heaviest?.operation === 'divide'
-        ? 'Divide by a constant or a power of two, multiply by a reciprocal, or compare squares.'
-        : 'Work in a local, and publish the result once.',
+        ? 'Divide by a constant or a power of two, or multiply by the reciprocal. To avoid a square root, compare squares.'
+        : 'Accumulate in a local variable, and update the shared value once at the end.',
   };
 }

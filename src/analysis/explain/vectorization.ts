@@ -20,12 +20,12 @@ function vectorUsage(side: CaseEvidence): VectorUsage {
 
 function usageText({ share, meanBits }: VectorUsage): string {
   if (share <= vectorizing.leastShareForWidth) return percent(share);
-  return `${percent(share)}, of about ${2 ** Math.round(Math.log2(meanBits))} bits`;
+  return `${percent(share)} (about ${2 ** Math.round(Math.log2(meanBits))} bits wide)`;
 }
 
 export function vectorization(question: Question): Answer {
   const { slow, fast } = question;
-  if (!fast) return { unchecked: 'It needs a faster case to compare with.' };
+  if (!fast) return { unchecked: 'This check needs a faster case to compare with.' };
   if (!slow.isSampled) return unsampled;
   const own = vectorUsage(slow);
   const other = vectorUsage(fast);
@@ -39,8 +39,9 @@ export function vectorization(question: Question): Answer {
   return {
     ns: extraTime(question, 'code'),
     place: heaviestPlace(slow.spots('code')),
-    measured: `The share of vector instructions is ${usageText(own)}; in the faster code it is ${usageText(other)}.`,
-    inferred: 'The extra time in its own code is put down to that.',
-    advice: 'Use the methods of Span or TensorPrimitives, or Vector<T>. The JIT does not vectorize loops by itself.',
+    measured: `The share of SIMD instructions is ${usageText(own)}. In the faster case it is ${usageText(other)}.`,
+    inferred:
+      'This estimate assumes that fewer or narrower SIMD instructions cause all the extra time in its own code.',
+    advice: 'Use Span methods, TensorPrimitives or Vector<T>. The JIT does not vectorize loops by itself.',
   };
 }

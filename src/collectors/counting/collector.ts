@@ -7,7 +7,7 @@ import type { CountSettings } from './figures.js';
 
 /** Counts instructions, misses and the like: for each operation of a benchmark, or for a whole program. */
 export function countingCollector(settings: CountSettings): Collector<Observation> {
-  const reason = 'Counting needs code to run, and a recording has none.';
+  const reason = '"count" has to run the code, so it cannot use a recorded trace.';
   return {
     supports: ({ kind }) => (kind === 'recording' ? { ok: false, reason, remedy: '' } : supported),
     async collect(workload, context) {

@@ -1,4 +1,5 @@
-// Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under callgrind.
+// Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under
+// callgrind.
 
 import { mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -76,7 +77,7 @@ export async function countProgram(
       counters: bestOf(source === 'callgrind' ? [offer, ...native] : [...native, offer], settings),
     };
   };
-  const text = `Callgrind ran the program a second time, and counted its managed code on all threads: not the JIT, the collector or native code. Tiering goes otherwise at that speed. Simulated misses are those of a model: ${geometry}.`;
+  const text = `Callgrind ran the program a second time, and counted managed code on all threads. The JIT, the GC and native code are not counted. That run is much slower, so methods are optimized at different moments. Simulated misses come from a model with ${geometry}.`;
   return {
     end,
     counts: countsOf([hardware, kernel], run?.ok ? { ok: true, value: run.value.dumps.flat() } : undefined),
@@ -101,8 +102,8 @@ async function runNatively(program: Program, { names, source }: CountSettings, {
     const end = await runProgram(command, { ...program, signal: limits.signal, keepsInput: true, beforeStart });
     const usage = readReport(scratch, end.pid)?.usage;
     const reason = runtime.hook
-      ? 'It is known only on Linux, for a program that ends in good order.'
-      : `${runtime.description} has no start-up hook.`;
+      ? 'It is available only on Linux, and only if the program exits normally.'
+      : `${runtime.description} does not support startup hooks, which jitlens needs to read it.`;
     const kernel = usage
       ? kernelCounters({ ...usage, pageFaults: usage.minorFaults + usage.majorFaults }, 1)
       : unavailable(kernelNames, { reason });
@@ -118,7 +119,9 @@ function ownCounters({ totals }: Region, whole: Counters, source: CountSettings[
     minorFaults: pageFaults === undefined ? undefined : pageFaults - majorFaults,
   } as Region['totals'];
   const names = [...kernelNames, ...((source ?? 'hardware') === 'hardware' ? eventNames : [])];
-  const lacking = { unavailable: 'A region does not have this counter, or its thread changed in an await.' };
+  const lacking = {
+    unavailable: 'Regions do not support this counter, or the region moved to another thread after an await.',
+  };
   return Object.fromEntries(
     names.map((name) => {
       const value = all[name];
@@ -140,10 +143,10 @@ async function runInCallgrind(
   if (!valgrind.ok) return valgrind;
   const failure = (reason: string, remedy = '') => ({ ok: false, reason, remedy }) as const;
   if (first.stopped || first.status !== 0)
-    return failure('Callgrind needs a second run, and the first did not end well.');
+    return failure('The program failed or was interrupted, so it was not run again under callgrind.');
   const seconds = Math.ceil((busyNs * slowdown) / 1e9);
   if (seconds * 1000 > limits.timeoutMs && settings.source !== 'callgrind')
-    return failure(`It would take about ${seconds} s under callgrind.`, 'Give --source callgrind to wait for that.');
+    return failure(`It would take about ${seconds} s under callgrind.`, 'Pass --source callgrind to run it anyway.');
   const { runtime, build } = program;
   const folder = mkdtempSync(join(scratch, 'callgrind-'));
   const { code, offsetOf } = countingStubs();
@@ -181,8 +184,8 @@ function costsIn(name: string, { dumps, regions }: Simulation): Capability<Callg
   if (!marks?.every(([first, last]) => first > 0 && last > 0))
     return {
       ok: false,
-      reason: 'Callgrind counts the first 200 entries into regions, on .NET 8 or later.',
-      remedy: 'Put the region around the loop.',
+      reason: 'Callgrind can count only the first 200 times that a region is entered, and only on .NET 8 or later.',
+      remedy: 'Put the region around the loop instead of inside it.',
     };
   return { ok: true, value: dumps.filter((_, i) => marks.some(([first, last]) => i >= first && i < last)).flat() };
 }
@@ -205,7 +208,7 @@ function fromCosts(all: CallgrindCost[], stacks: Stacks, { hits }: CountSettings
     branchMisses: total('simulated', 'Bcm', 'Bim'),
     l1Misses: total('simulated', 'D1mr', 'D1mw'),
     cacheMisses: total('simulated', 'DLmr', 'DLmw'),
-    branches: { unavailable: 'For a program, callgrind counts the conditional ones only.' },
+    branches: { unavailable: 'For a whole program, callgrind counts only conditional branches.' },
   };
   return { counters, ...(hits && hitsOf(tallyOf(costs, new Map()), 1, 'callgrind', stacks, hits)) };
 }

@@ -56,7 +56,7 @@ export function counterAttributes(
 function whyNot(error: number): string {
   const name = errorName(error);
   if (/^E(NOENT|OPNOTSUPP|NOTSUP|NODEV)$/.test(name))
-    return 'This machine has no such counter; virtual machines mostly hide them.';
+    return 'This machine has no such counter. Most virtual machines hide the hardware counters.';
   if (!/^E(ACCES|PERM|NOSYS)$/.test(name)) return `The kernel refused this counter (${name}).`;
   return `The kernel allows no counters (${name}). Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.`;
 }
@@ -71,7 +71,10 @@ export interface Opened {
   read(): Promise<Counters>;
 }
 
-/** Without `threads` they count the probe's own thread, during the slices that ask for it. With them, those threads and all that they start. */
+/**
+ * Without `threads` they count the probe's own thread, during the slices that ask for it. With them, those threads and
+ * all that they start.
+ */
 export async function openEvents(probe: Probe, names: string[], threads?: number[]): Promise<Opened> {
   const systemCall = platform.perfEventOpen;
   const wanted = names.filter(eventOf);
@@ -121,7 +124,9 @@ export async function openEvents(probe: Probe, names: string[], threads?: number
   return { works: opened.length > 0, read };
 }
 
-/** For each thread, a reading from each kind of core. A thread is on one kind at a time, so their running times add up. */
+/**
+ * For each thread, a reading from each kind of core. A thread is on one kind at a time, so their running times add up.
+ */
 export function combined(threads: Reading[][], isSoftware: boolean): Counter {
   const parts = threads.map((units) => ({
     count: sum(units.map(([count]) => count)),
@@ -129,10 +134,12 @@ export function combined(threads: Reading[][], isSoftware: boolean): Counter {
     running: sum(units.map(([, , running]) => running)),
   }));
   const share = sum(parts.map(({ running }) => running)) / sum(parts.map(({ enabled }) => enabled));
-  if (!(share > 0)) return { unavailable: 'It never got a counter: something else is using them all.' };
+  if (!(share > 0)) return { unavailable: 'All hardware counters were in use by something else.' };
   const value = sum(
     parts.map(({ count, enabled, running }) => (running > 0 ? count * Math.max(1, enabled / running) : 0)),
   );
-  const note = share < 0.99 && { note: `scaled up from ${Math.round(share * 100)}% of the time` };
+  const note = share < 0.99 && {
+    note: `estimated, because it was counted only ${Math.round(share * 100)}% of the time`,
+  };
   return { value, exact: false, source: isSoftware ? 'kernel' : 'hardware', ...note };
 }

@@ -49,8 +49,8 @@ export function sampledCosts(profile: Profile): Costed {
     profile,
     measures: (isBytes ? ['Bytes'] : ['Samples', 'Samples without calls']).map((title) => ({ title, adds: true })),
     captions: {
-      body: 'Shares of all samples, not counts of executions. A sample often lands just after the slow instruction.',
-      lines: `Sampled shares of ${isBytes ? 'the allocated bytes' : 'the time'}. A line includes what it calls that has no source.`,
+      body: 'The figures are shares of all samples, not execution counts. A sample often lands just after the slow instruction.',
+      lines: `The figures are sampled shares of ${isBytes ? 'the allocated bytes' : 'the time'}. A line includes its calls to methods that have no source.`,
     },
     text: shareText,
     lines: rankLines(profile).map(({ file, line, share }) => ({ file, line, values: [share] })),
@@ -73,7 +73,7 @@ export function countedCosts(counts: Counts, profile: Profile): Costed {
       const costs = costsOf(own);
       return [offset, [costs.instructions, ...misses.map((name) => costs[name] ?? 0)]];
     });
-  const caption = `Hits are counted${counts.misses ? ', and misses are simulated' : ''}.`;
+  const caption = `Hits show how often the code ran.${counts.misses ? ' Misses are simulated.' : ''}`;
   return {
     profile,
     measures: [{ title: 'Hits', adds: false }, ...misses.map((name) => ({ title: titleOfCounter(name), adds: true }))],

@@ -81,7 +81,7 @@ function addFlames(page: Page, subject: PageSubject, kind: 'cpu' | 'bytes'): voi
   const add = (name: Kind, text: string, flame: Flame) => {
     links[name] = { text, view: 'flame', of: page.flame.push(flame) - 1 };
   };
-  const caption = `${profileHeading(own.profile)}.${own.isScaled ? ' Amounts are these shares of one operation.' : ''}`;
+  const caption = `${profileHeading(own.profile)}.${own.isScaled ? ' Amounts are estimates for one operation.' : ''}`;
   add(
     kind,
     kind === 'cpu' ? 'Flame graph' : 'Allocations',
@@ -93,7 +93,7 @@ function addFlames(page: Page, subject: PageSubject, kind: 'cpu' | 'bytes'): voi
   const isScaled = own.isScaled && reference.isScaled;
   const head = {
     title: `${title} against ${other.title}: ${what}`,
-    caption: `A frame is as wide as both sides together. ${isScaled ? 'Amounts are sampled shares of one operation.' : "They were not timed, so these are sampled shares of each side's own time."}`,
+    caption: `The width of a frame is the sum of both cases. ${isScaled ? 'Amounts are estimates for one operation.' : "The cases were not timed, so amounts are shares of each case's own total."}`,
     unit: isScaled ? unit : ('share' as const),
     sides: [title, other.title] as [string, string],
   };

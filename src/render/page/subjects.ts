@@ -3,7 +3,7 @@ import type { SourceLine } from '../../model/code.js';
 import { unique } from '../../model/collections.js';
 import type { Link } from '../../model/page.js';
 import type { Run } from '../../model/run.js';
-import { caseTitle } from '../explanation.js';
+import { caseTitle, isNamedByVariant } from '../explanation.js';
 
 export type Kind =
   'processes' | 'cpu' | 'bytes' | 'cpuDifference' | 'bytesDifference' | 'codeDifference' | 'gc' | 'counts';
@@ -28,9 +28,10 @@ export function subjectsOf(run: Run, views: TableView[]): PageSubject[] {
     return rows.map((row): PageSubject => {
       const { profile, heap, counts, study, variant, region } = row.result;
       const own = region ? row.result.name : caseTitle(row.result);
+      const suffix = hasVariants && !isNamedByVariant(row.result) ? ` (${variant})` : '';
       return {
         ...row,
-        title: `${views.length > 1 && own !== table.type ? `${table.type}.` : ''}${own}${hasVariants ? ` (${variant})` : ''}`,
+        title: `${views.length > 1 && own !== table.type ? `${table.type}.` : ''}${own}${suffix}`,
         view,
         other: undefined,
         seen: { profile, heap, counts, ...study },
