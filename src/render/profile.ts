@@ -92,9 +92,10 @@ function treeLines(roots: CallNode[]): string[] {
         // Of a chain of framework methods that only call each other, the first stands for all.
         let last = node;
         let skipped = 0;
-        for (let next = last.children[0]; next && passesOn(last) && passesOn(next); next = last.children[0])
+        for (let next = last.children[0]; next && passesOn(last) && passesOn(next); next = last.children[0]) {
           last = next;
-        skipped++;
+          skipped++;
+        }
         const name = `${'  '.repeat(Math.min(depth, 30))}${node.name}${skipped > 0 ? `, and ${skipped} more` : ''}`;
         return [[node.total, name], ...flatten(last.children, least, depth + 1)];
       });
