@@ -142,7 +142,7 @@ function withoutGate(line: CommandLine): CommandLine {
 
 function goOn({ invocation, session }: Situation): Hint {
   const canResume = session.interrupted && session.key !== '' && invocation.accepts(invocation.command, '--resume');
-  return canResume ? ['Go on?', withFlags(invocation, { '--resume': [] })] : undefined;
+  return canResume ? ['Continue?', withFlags(invocation, { '--resume': [] })] : undefined;
 }
 
 /** `gc` skips a case whose runtime was found, and reports no collections. */
@@ -160,7 +160,7 @@ function afterExplaining(situation: Situation): Hint {
   const explained = situation.rows.filter(({ explanation }) => explanation);
   for (const row of [...byDifference(explained), ...explained]) {
     const line = commandFor(situation, 'profile', slowerOf(row));
-    if (line) return ['By instruction?', line];
+    if (line) return ['See each instruction?', line];
   }
   return undefined;
 }
@@ -181,7 +181,7 @@ function whoseGarbage(situation: Situation): Hint {
   const collects = ({ result }: RowView) =>
     result.profile && !isMono(result.runtime) && isGarbageNotable(result.profile);
   if (isRecording(situation) || !rows.some(collects)) return undefined;
-  return ['Whose garbage?', commandOn(invocation, 'gc', session.target)];
+  return ['Which code allocates?', commandOn(invocation, 'gc', session.target)];
 }
 
 /** Above this share of the samples, the collector or the allocator is worth a look with `gc`. */
@@ -211,7 +211,7 @@ function anotherMethod(situation: Situation): Hint {
     const method = others.find(({ kind }) => kind === 'user') ?? others[0];
     if (!method) continue;
     const line = withFlags(narrowed(situation, repeated(invocation), [row]), { '--annotate': [method.name] });
-    return [wasShown ? 'Another method?' : 'By instruction?', line];
+    return [wasShown ? 'Another method?' : 'See each instruction?', line];
   }
   return undefined;
 }
@@ -234,7 +234,7 @@ function lookCloser(situation: Situation): Hint {
   // These would fix the number of processes, or contradict --precision.
   const line = withoutFlags(repeated(invocation), ['--quick', '--launchCount', '--job']);
   const { precision, budgetSeconds } = closerLook(situation);
-  return ['Look closer?', withFlags(line, { '--precision': [precision], '--budget': [`${budgetSeconds}s`] })];
+  return ['Need more precision?', withFlags(line, { '--precision': [precision], '--budget': [`${budgetSeconds}s`] })];
 }
 
 /** Asks for more than the last run had. */
@@ -260,5 +260,5 @@ function keepRun({ invocation, rows, unusedName }: Situation): Hint {
   const [savedAs] = invocation.flags['--out'] ?? [];
   if (savedAs !== undefined)
     return ['See it again?', { ...invocation, command: 'report', operands: [savedAs], flags: {}, args: [] }];
-  return rows.some(isOk) ? ['Keep a run?', withFlags(repeated(invocation), { '--out': [unusedName] })] : undefined;
+  return rows.some(isOk) ? ['Save the results?', withFlags(repeated(invocation), { '--out': [unusedName] })] : undefined;
 }

@@ -49,7 +49,7 @@ test("a program's hint keeps its odd name, its variables and its arguments", asy
 test('hints lead from bench to the instructions of the slower case', long, async () => {
   const cwd = folderWith({ 'Sums.cs': suite(2000), 'args.rsp': '--filter *Short *Long\n--keepFiles true' });
   const first = `jitlens bench Sums.cs -- @args.rsp --launchCount 4 ${mode}`;
-  const outputs = await follow(first, ['Why?', 'By instruction?'], cwd);
+  const outputs = await follow(first, ['Why?', 'See each instruction?'], cwd);
   expect(outputs[2]).toMatch(/^Sums\.Long /);
   expect(outputs[2]).not.toContain('Sums.Short');
 });
@@ -57,17 +57,17 @@ test('hints lead from bench to the instructions of the slower case', long, async
 test('hints lead from a comparison to its slower side', long, async () => {
   const cwd = folderWith({ 'Old.cs': suite(2000), 'New.cs': suite(200) });
   const first = `jitlens compare Old.cs New.cs -f '*Long' --launchCount 4 ${mode}`;
-  expect((await follow(first, ['Why?', 'By instruction?'], cwd))[2]).toContain('Old.cs:7');
+  expect((await follow(first, ['Why?', 'See each instruction?'], cwd))[2]).toContain('Old.cs:7');
 });
 
 test('hints lead from gc to a method, and from a run to its report', long, async () => {
   const cwd = folderWith({ 'Sums.cs': suite(2000) });
   const flags = `-f '*Long' ${mode}`;
-  await follow(`jitlens gc Sums.cs ${flags} --duration 0.3`, ['And the rest', /Another method|Keep a run/], cwd);
-  await follow(`jitlens bench Sums.cs ${flags} --launchCount 1`, ['Keep a run?', 'See it again?'], cwd);
+  await follow(`jitlens gc Sums.cs ${flags} --duration 0.3`, ['And the rest', /Another method|Save the results/], cwd);
+  await follow(`jitlens bench Sums.cs ${flags} --launchCount 1`, ['Save the results?', 'See it again?'], cwd);
   const counted = await follow(
     `jitlens count Sums.cs -f '*Short' '*Long' --counters instructions ${mode}`,
-    ['By instruction?'],
+    ['See each instruction?'],
     cwd,
   );
   expect(counted[1]).toMatch(/^ .* L[\da-f]{4} /m);
@@ -82,8 +82,8 @@ test('the remedy for il without a method runs', async () => {
 test('under npm start, hints start jitlens in the same way', long, async () => {
   const cwd = folderWith({ 'Sums.cs': suite(1) });
   const first = `npm --prefix '${root}' start -- bench Sums.cs -f '*Long' --launchCount 1 ${mode}`;
-  const [output] = await follow(first, ['Keep a run?'], cwd);
-  expect(output).toMatch(/Keep a run\? {2}npm --prefix \S+ start -- bench /);
+  const [output] = await follow(first, ['Save the results?'], cwd);
+  expect(output).toMatch(/Save the results\? {2}npm --prefix \S+ start -- bench /);
   expect(existsSync(join(cwd, 'run.json'))).toBe(true);
 });
 

@@ -60,10 +60,10 @@ test("a program's arguments are kept", () => {
 
 test('a closer look drops what would prevent it, and asks for more than was given', () => {
   expect(hintAfter('bench T.cs --quick --launchCount 1 -j dry -f A', unclear)).toBe(
-    'Look closer?  jitlens bench T.cs --filter A --precision 1% --budget 60s',
+    'Need more precision?  jitlens bench T.cs --filter A --precision 1% --budget 60s',
   );
   expect(hintAfter('bench T.cs --precision 1% --budget 1m', unclear)).toBe(
-    'Look closer?  jitlens bench T.cs --precision 0.5% --budget 120s',
+    'Need more precision?  jitlens bench T.cs --precision 0.5% --budget 120s',
   );
 });
 
@@ -82,7 +82,7 @@ test('nothing is offered after a run that measured nothing', () => {
 test('an interrupted command is repeated whole', () => {
   const run = { ...differing, sessions: [{ ...differing.sessions[0], interrupted: true }] };
   expect(hintAfter('bench T.cs --quick --out a.json', run)).toBe(
-    'Go on?  jitlens bench T.cs --quick --out a.json --resume',
+    'Continue?  jitlens bench T.cs --quick --out a.json --resume',
   );
 });
 
@@ -95,13 +95,13 @@ test('a comparison is explained with the same sides, and without its gate', () =
 test('after an explained comparison, the slower side is profiled if it can be named', () => {
   const [old, current] = [folderWith({}, 'old'), folderWith({}, 'new')];
   const [slower, faster] = [pair(100, 200, { study: {} }), pair(200, 100, { study: {} })];
-  expect(hintAfter(`compare ${old} ${current} --explain`, slower)).toBe(`By instruction?  jitlens profile ${current}`);
-  expect(hintAfter(`compare ${old} ${current} --explain`, faster)).toBe(`By instruction?  jitlens profile ${old}`);
+  expect(hintAfter(`compare ${old} ${current} --explain`, slower)).toBe(`See each instruction?  jitlens profile ${current}`);
+  expect(hintAfter(`compare ${old} ${current} --explain`, faster)).toBe(`See each instruction?  jitlens profile ${old}`);
   expect(hintAfter('compare env:A=1,B=2 env: --target T.cs --envVars C:3 --explain', faster)).toBe(
-    'By instruction?  jitlens profile T.cs --envVars C:3 A:1 B:2',
+    'See each instruction?  jitlens profile T.cs --envVars C:3 A:1 B:2',
   );
-  expect(hintAfter('compare main --target T.cs --explain', slower)).toBe('By instruction?  jitlens profile T.cs');
-  expect(hintAfter('compare main --target T.cs --explain', faster)).toMatch(/^Keep a run\? {2}jitlens compare main /);
+  expect(hintAfter('compare main --target T.cs --explain', slower)).toBe('See each instruction?  jitlens profile T.cs');
+  expect(hintAfter('compare main --target T.cs --explain', faster)).toMatch(/^Save the results\? {2}jitlens compare main /);
 });
 
 test('a command that a message names is given for the slower case', () => {
@@ -150,5 +150,5 @@ test('saved runs are not offered an explanation, and no file is overwritten', as
   };
   const cwd = folderWith(Object.fromEntries(Object.entries(files).map(([name, run]) => [name, JSON.stringify(run)])));
   const { stdout } = await jitlens(['compare', 'a.json', 'b.json'], { cwd });
-  expect(stdout).toMatch(/\nKeep a run\? {2}jitlens compare a.json b.json --out run-2.json\n$/);
+  expect(stdout).toMatch(/\nSave the results\? {2}jitlens compare a.json b.json --out run-2.json\n$/);
 });
