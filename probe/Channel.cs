@@ -5,7 +5,7 @@ using System.Runtime.InteropServices;
 namespace Jitlens;
 
 /// <summary>
-/// The private channel to jitlens; src/runtimes/probe-client/wire.ts states the framing. It uses the C library's read and write,
+/// This is the private channel to jitlens; src/runtimes/probe-client/wire.ts states the framing. It uses the C library's read and write,
 /// because a managed stream would allocate, and would train the JIT on code that a benchmark may use too.
 /// </summary>
 internal static unsafe class Channel
@@ -21,7 +21,7 @@ internal static unsafe class Channel
     private static double* cursor, end;
     private static int written;
 
-    /// <summary>Waits for the next command. False once jitlens has gone.</summary>
+    /// <summary>Waits for the next command. Returns false once jitlens has gone.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static bool Receive()
     {

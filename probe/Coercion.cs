@@ -4,7 +4,7 @@ using System.Reflection;
 
 namespace Jitlens;
 
-/// <summary>The conversions that C# would apply when a parameter value is assigned.</summary>
+/// <summary>Applies the conversions that C# would apply when a parameter value is assigned.</summary>
 internal static class Coercion
 {
     public static object? To(Type type, object? value, string name)
@@ -29,7 +29,7 @@ internal static class Coercion
         return Operator(value.GetType(), type) is { } conversion ? conversion.Invoke(null, [value]) : throw Refusal(value, type, name);
     }
 
-    /// <summary>A user-defined conversion, such as the one from an array to a span.</summary>
+    /// <summary>Finds a user-defined conversion, such as the one from an array to a span.</summary>
     public static MethodInfo? Operator(Type from, Type to)
     {
         foreach (Type owner in (Type[])[to, from])

@@ -24,7 +24,7 @@ internal static class Configs
 
     public static bool HasFilter(Fields description) => ((List<Fields>)description["settings"]!).Exists(setting => "filter".Equals(setting["kind"]));
 
-    /// <summary>The cases that BenchmarkDotNet keeps. A filter wants its BenchmarkCase objects, so only it can tell.</summary>
+    /// <summary>Returns the cases that BenchmarkDotNet keeps. A filter wants its BenchmarkCase objects, so only it can tell.</summary>
     public static List<Fields> Kept(Type type) => Values.Invariantly(() =>
     {
         Assembly library = Assembly.Load("BenchmarkDotNet");
@@ -43,7 +43,7 @@ internal static class Configs
         return kept;
     });
 
-    /// <summary>One of jitlens's own declarations, which states its setting directly.</summary>
+    /// <summary>Adds one of jitlens's own declarations, which states its setting directly.</summary>
     private static void AddDeclared(object attribute, List<Fields> settings)
     {
         Fields values = [];
@@ -78,7 +78,7 @@ internal static class Configs
         }
     }
 
-    /// <summary>What a job sets, by the name of each characteristic.</summary>
+    /// <summary>Returns what a job sets, by the name of each characteristic.</summary>
     private static Fields Characteristics(object job)
     {
         Fields values = [];

@@ -5,7 +5,7 @@ namespace Jitlens;
 /// <summary>Carries a primitive or a string from discovery to the measured process bit for bit, so the value shown is the value measured.</summary>
 internal static class Constants
 {
-    /// <summary>The type code, then the text or the two halves of the bits. Null for a value that must be fetched from its source.</summary>
+    /// <summary>Returns the type code, then the text or the two halves of the bits. The result is null for a value that must be fetched from its source.</summary>
     public static object[]? Pack(object? value)
     {
         if (value is null) return [(int)TypeCode.Empty];

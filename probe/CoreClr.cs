@@ -10,14 +10,14 @@ using System.Threading;
 namespace Jitlens;
 
 /// <summary>
-/// Every call that only .NET 8 and later have, on CoreCLR or in their Mono-based flavour. mono/Mono.cs replaces this file for Mono 6.
+/// This class holds every call that only .NET 8 and later have, on CoreCLR or in their Mono-based flavour. mono/Mono.cs replaces this file for Mono 6.
 /// </summary>
 internal static unsafe class Vm
 {
-    /// <summary>Optimized at its first call, and never again.</summary>
+    /// <summary>A method with this option is optimized at its first call, and never again.</summary>
     public const MethodImplOptions Untiered = MethodImplOptions.AggressiveOptimization;
 
-    /// <summary>Whether an import must ask for errno to be kept. Here that would call managed code, which the JIT would then promote.</summary>
+    /// <summary>This says whether an import must ask for errno to be kept. Here that would call managed code, which the JIT would then promote.</summary>
     public const bool SavesErrors = false;
 
     public static readonly bool IsWindows = OperatingSystem.IsWindows(), IsLinux = OperatingSystem.IsLinux();
@@ -41,7 +41,7 @@ internal static unsafe class Vm
         return target;
     }
 
-    /// <summary>Methods compiled by other threads. That is where promotion to a higher tier happens.</summary>
+    /// <summary>Counts the methods compiled by other threads. That is where promotion to a higher tier happens.</summary>
     [MethodImpl(Untiered)]
     public static long BackgroundCompiles() => JitInfo.GetCompiledMethodCount(false) - JitInfo.GetCompiledMethodCount(true);
 
@@ -58,7 +58,7 @@ internal static unsafe class Vm
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long AllocatedByAllThreads() => GC.GetTotalAllocatedBytes(precise: true);
 
-    /// <summary>Collections of this generation or an older one.</summary>
+    /// <summary>Counts the collections of this generation or an older one.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long Collections(int generation) => GC.CollectionCount(generation);
 
@@ -71,7 +71,7 @@ internal static unsafe class Vm
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long LockContentions() => Monitor.LockContentionCount;
 
-    /// <summary>The count behind the runtime's own exception counter. A FirstChanceException handler would add time and bytes to each throw.</summary>
+    /// <summary>Reads the count behind the runtime's own exception counter. A FirstChanceException handler would add time and bytes to each throw.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long Exceptions()
     {
@@ -99,7 +99,7 @@ internal static unsafe class Vm
 
     public static string? NameAt(nint address) => null;
 
-    /// <summary>Where a method's current code starts, behind its <c>jmp [rip+offset]</c> stubs; -1 on other CPUs than x64.</summary>
+    /// <summary>Returns where a method's current code starts, behind its <c>jmp [rip+offset]</c> stubs. It returns -1 except on x64.</summary>
     public static long CodeAddress(nint entry)
     {
         if (RuntimeInformation.ProcessArchitecture != Architecture.X64) return -1;

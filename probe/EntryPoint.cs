@@ -6,15 +6,15 @@ using System.Runtime.CompilerServices;
 
 namespace Jitlens;
 
-/// <summary>What Main, which is never run, would have asked of BenchmarkDotNet. Found from its IL and that of the methods it calls.</summary>
+/// <summary>Finds what Main, which is never run, would have asked of BenchmarkDotNet. It reads Main's IL and that of the methods it calls.</summary>
 internal sealed class EntryPoint
 {
     private const byte Call = 0x28, CallVirtual = 0x6F, NewObject = 0x73, LoadToken = 0xD0, LoadStaticField = 0x7E;
-    /// <summary>The second byte of ldftn, by which a lambda is reached.</summary>
+    /// <summary>This is the second byte of ldftn, by which a lambda is reached.</summary>
     private const byte LoadFunction = 0x06;
     private readonly HashSet<MethodBase> visited = [];
 
-    /// <summary>Each member as "Namespace.Type.Member"; "IConfig" stands for a member that yields a config.</summary>
+    /// <summary>Each member is listed as "Namespace.Type.Member". "IConfig" stands for a member that yields a config.</summary>
     public readonly HashSet<string> Calls = [];
     public readonly List<Type> GenericTypes = [];
 

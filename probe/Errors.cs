@@ -3,7 +3,7 @@ using System.Reflection;
 
 namespace Jitlens;
 
-/// <summary>A fault in how a benchmark is declared. Its message is complete without a type or a stack.</summary>
+/// <summary>Reports a fault in how a benchmark is declared. Its message is complete without a type or a stack.</summary>
 internal sealed class DeclarationException(string message) : Exception(message);
 
 /// <summary>jitlens sent a request that the probe does not understand. That is a bug in jitlens, not in the user's code.</summary>

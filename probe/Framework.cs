@@ -9,7 +9,7 @@ namespace Jitlens;
 /// <summary>Lists the framework's public types and extension methods, from which jitlens finds a snippet's missing usings.</summary>
 internal static class Framework
 {
-    /// <summary>For each namespace, its types by CLR name, and its extension methods as ".Name".</summary>
+    /// <summary>Returns for each namespace its types by CLR name, and its extension methods as ".Name".</summary>
     public static Fields List()
     {
         Fields namespaces = [];

@@ -5,13 +5,13 @@ using System.Reflection;
 
 namespace Jitlens;
 
-/// <summary>Reflection by name. The probe never links to BenchmarkDotNet, so any version of it will do.</summary>
+/// <summary>Looks up members by name. The probe never links to BenchmarkDotNet, so any version of it will do.</summary>
 internal static class Late
 {
     public const BindingFlags Any = BindingFlags.Instance | BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
     public const string Attributes = "BenchmarkDotNet.Attributes";
 
-    /// <summary>The most derived method of this name that takes no arguments.</summary>
+    /// <summary>Returns the most derived method of this name that takes no arguments.</summary>
     public static MethodInfo? Method(Type type, string name)
     {
         for (Type? owner = type; owner is not null; owner = owner.BaseType)
@@ -21,20 +21,20 @@ internal static class Late
         return null;
     }
 
-    /// <summary>A property's value or a method's result; null if there is no such member.</summary>
+    /// <summary>Returns a property's value or a method's result, or null if there is no such member.</summary>
     public static object? Get(object? target, string name) =>
         target is null ? null : (Method(target.GetType(), "get_" + name) ?? Method(target.GetType(), name))?.Invoke(target, null);
 
     public static IEnumerable Each(object? target, string name) => Get(target, name) as IEnumerable ?? Array.Empty<object>();
 
-    /// <summary>Whether a type is BenchmarkDotNet's attribute of this name, or derives from it.</summary>
+    /// <summary>Says whether a type is BenchmarkDotNet's attribute of this name, or derives from it.</summary>
     public static bool Is(Type? type, string attribute)
     {
         while (type is not null && (type.Name != attribute || type.Namespace != Attributes)) type = type.BaseType;
         return type is not null;
     }
 
-    /// <summary>The member's attributes of one kind. Other attributes are not constructed.</summary>
+    /// <summary>Returns the member's attributes of one kind. Other attributes are not constructed.</summary>
     public static List<Attribute> Find(MemberInfo member, string attribute)
     {
         // As in BenchmarkDotNet, an override is a benchmark or a parameter only if it says so itself.

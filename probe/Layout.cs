@@ -12,7 +12,7 @@ internal static unsafe class Layout
     /// <summary>Reads: methods to compile, bytes of small objects, bytes of large objects, bytes of stack.</summary>
     public static void Pad()
     {
-        // Not an array, since Mono crashes on one of function pointers.
+        // This is not an array, since Mono crashes on one of function pointers.
         delegate*<void>* fillers = stackalloc delegate*<void>[]
         {
             &Filler<byte>, &Filler<sbyte>, &Filler<short>, &Filler<ushort>, &Filler<int>, &Filler<uint>, &Filler<long>, &Filler<ulong>,

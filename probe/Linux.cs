@@ -4,7 +4,7 @@ using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
-/// <summary>What 64-bit Linux tells a process about itself. Callers check <see cref="Available"/> and do without elsewhere.</summary>
+/// <summary>Reads what 64-bit Linux tells a process about itself. Callers check <see cref="Available"/> and do without elsewhere.</summary>
 internal static unsafe class Linux
 {
     public static readonly bool Available = Vm.IsLinux && sizeof(nint) == 8;
@@ -12,7 +12,7 @@ internal static unsafe class Linux
     private const int ProcessClock = 2, ThreadClock = 3, ProcessUsage = 0, ThreadUsage = 1, MinorFaultsWord = 8, VoluntarySwitchesWord = 16, EntryNameOffset = 19;
     private const int SetParentDeathSignal = 1, Kill = 9, SetDescriptorFlags = 2, CloseOnExec = 1;
 
-    /// <summary>Dies with jitlens, and keeps the channel from the benchmark's own children.</summary>
+    /// <summary>Makes this process die with jitlens, and keeps the channel from the benchmark's own children.</summary>
     public static void BindToParent(int channel)
     {
         if (!Available) return;
@@ -26,7 +26,7 @@ internal static unsafe class Linux
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long ProcessCpuNs() => Clock(ProcessClock);
 
-    /// <summary>How often this thread has given up the CPU to wait for something.</summary>
+    /// <summary>Returns how often this thread has given up the CPU to wait for something.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long Waits()
     {
@@ -75,7 +75,7 @@ internal static unsafe class Linux
         }
     }
 
-    /// <summary>Whether a thread of this process has a name that starts with the given ASCII text.</summary>
+    /// <summary>Says whether a thread of this process has a name that starts with the given ASCII text.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static bool HasThread(string prefix)
     {

@@ -3,7 +3,7 @@ using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
-/// <summary>The perf_event_open system call. jitlens builds the attributes, and knows the call's number on this CPU.</summary>
+/// <summary>Makes the perf_event_open system call. jitlens builds the attributes, and knows the call's number on this CPU.</summary>
 internal static unsafe class PerfEvents
 {
     private const int CloseOnExec = 8;

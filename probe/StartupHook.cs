@@ -15,7 +15,7 @@ internal static unsafe class StartupHook
     private static long mainStarted, mainResumed, compilingBefore, allocatedBefore;
     private static string? folder;
 
-    /// <summary>Minor faults, major faults, context switches and CPU time, since Main began.</summary>
+    /// <summary>These are the minor faults, major faults, context switches and CPU time, since Main began.</summary>
     private static readonly long[] Usage = new long[4];
 
     public static void Initialize()

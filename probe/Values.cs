@@ -55,7 +55,7 @@ internal sealed class Values
         ["arguments"] = Array.ConvertAll(type.GenericTypeArguments, Name),
     };
 
-    /// <summary>A 48-bit FNV-1a hash of a value's text, or of an array's contents. It tells apart values whose names are alike.</summary>
+    /// <summary>Returns a 48-bit FNV-1a hash of a value's text, or of an array's contents. It tells apart values whose names are alike.</summary>
     public static long Digest(object? value) => (long)(Mix(14695981039346656037, value, 0) >> 16);
 
     public static T Invariantly<T>(Func<T> action)

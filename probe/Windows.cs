@@ -3,16 +3,16 @@ using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
-/// <summary>What Windows tells a process about itself.</summary>
+/// <summary>Reads what Windows tells a process about itself.</summary>
 internal static unsafe class Windows
 {
     private const int ThisProcess = -1, ThisThread = -2;
 
-    /// <summary>Of the whole process, soft and hard alike.</summary>
+    /// <summary>Returns the page faults of the whole process, soft and hard alike.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static long PageFaults()
     {
-        // PROCESS_MEMORY_COUNTERS: its size, the count, and eight sizes of memory.
+        // PROCESS_MEMORY_COUNTERS holds its size, the count, and eight sizes of memory.
         int bytes = 2 * sizeof(uint) + 8 * sizeof(nint);
         uint* counters = stackalloc uint[bytes / sizeof(uint)];
         _ = K32GetProcessMemoryInfo(ThisProcess, counters, bytes);

@@ -7,7 +7,7 @@ using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
-/// <summary>What CoreClr.cs does, for Mono 6. Mono compiles each method once, so nothing here waits for tiers.</summary>
+/// <summary>Does for Mono 6 what CoreClr.cs does for .NET. Mono compiles each method once, so nothing here waits for tiers.</summary>
 internal static unsafe class Vm
 {
     public const MethodImplOptions Untiered = 0;

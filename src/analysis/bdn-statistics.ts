@@ -1,4 +1,5 @@
-// A case's figures as BenchmarkDotNet defines them, for the exports. Where it has an iteration, jitlens has a process.
+// This file computes a case's figures as BenchmarkDotNet defines them, for the exports. Where it has an iteration,
+// jitlens has a process.
 import { ascending, mean, quantile, sum, variance } from '../stats/moments.js';
 import { criticalT } from '../stats/student.js';
 import { wholeBytes } from './memory.js';
@@ -6,22 +7,23 @@ import { operationsOf } from './timing.js';
 import type { RowView } from './view.js';
 
 const percentiles = [0, 25, 50, 67, 80, 85, 90, 95, 100];
-/** BenchmarkDotNet's number for its 99.9% level. */
+/** This is BenchmarkDotNet's number for its 99.9% level. */
 const level999 = 12;
 /** Bencher reads the memory figures as 32-bit numbers. */
 const largestCount = 2 ** 32 - 1;
 
 export type BdnFigures = NonNullable<ReturnType<typeof bdnFigures>>;
 
-/** Undefined for a case with no result. A statistic that too few processes leave undefined is NaN. */
+/** Returns undefined for a case with no result. A statistic that too few processes leave undefined is NaN. */
 export function bdnFigures({ result, summary, timing, versus }: RowView) {
   if (!timing) return undefined;
   const launches = result.launches.map((launch, i) => {
-    const [operations, value] = [operationsOf(result, launch), timing.values[i] ?? Number.NaN];
+    const operations = operationsOf(result, launch);
+    const value = timing.values[i] ?? Number.NaN;
     return { operations, value, nanoseconds: value * operations, kept: value <= timing.fence };
   });
   const [gen0 = 0, gen1 = 0, gen2 = 0] = summary.gc?.collections ?? [];
-  // There, a collection counts under its own generation and all younger ones.
+  // In BenchmarkDotNet, a collection counts under its own generation and all younger ones.
   const collectionsPerOperation = [gen0 + gen1 + gen2, gen1 + gen2, gen2];
   const operations = Math.min(largestCount, sum(launches.map((launch) => launch.operations)));
   const [Gen0Collections, Gen1Collections, Gen2Collections] = collectionsPerOperation.map((rate) =>
@@ -49,16 +51,17 @@ export function bdnFigures({ result, summary, timing, versus }: RowView) {
 function statisticsOf(values: number[]) {
   const N = values.length;
   const sorted = ascending(values);
-  const [Mean, Q1, Q3] = [mean(values), quantile(values, 0.25), quantile(values, 0.75)];
+  const Mean = mean(values);
+  const Q1 = quantile(values, 0.25);
+  const Q3 = quantile(values, 0.75);
   // Readers need a number here, and BenchmarkDotNet gives 0 for one value too. The interval below is then empty.
   const Variance = N > 1 ? variance(values) : 0;
   const StandardDeviation = Math.sqrt(Variance);
   const StandardError = StandardDeviation / Math.sqrt(N);
-  const [LowerFence, UpperFence] = [Q1 - 1.5 * (Q3 - Q1), Q3 + 1.5 * (Q3 - Q1)];
-  const [LowerOutliers, UpperOutliers] = [
-    sorted.filter((value) => value < LowerFence),
-    sorted.filter((value) => value > UpperFence),
-  ];
+  const LowerFence = Q1 - 1.5 * (Q3 - Q1);
+  const UpperFence = Q3 + 1.5 * (Q3 - Q1);
+  const LowerOutliers = sorted.filter((value) => value < LowerFence);
+  const UpperOutliers = sorted.filter((value) => value > UpperFence);
   const moment = (power: number) => mean(values.map((value) => (value - Mean) ** power)) / StandardDeviation ** power;
   const Margin = N > 2 ? StandardError * criticalT(0.001, N - 1) : Number.NaN;
   return {

@@ -1,6 +1,6 @@
 // This file makes views of hit counts. An instruction's hits are how often it ran.
 import { covering, type SourceLine } from '../model/code.js';
-import { at, groupBy } from '../model/collections.js';
+import { at, groupBy, ordinal } from '../model/collections.js';
 import type { Counts, Misses } from '../model/counts.js';
 import type { MethodKind, Site } from '../model/profile.js';
 import { sum } from '../stats/moments.js';
@@ -41,8 +41,8 @@ export function costsOf(steps: Step[]): Costs {
 }
 
 /**
- * Returns the lines in the order of the source. A line's hits are those of its most frequent statement, added up over the bodies that
- * hold it. Its costs include what was inlined into it without source.
+ * Returns the lines in the order of the source. A line's hits are those of its most frequent statement, added up over
+ * the bodies that hold it. Its costs include what was inlined into it without source.
  */
 export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number })[] {
   const bodyOf = ({ leaf }: Step) => counts.hits?.bodies[leaf.body ?? -1];
@@ -54,7 +54,8 @@ export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number }
     const site = step.sites.findLast(({ place }) => place);
     return site?.place ? { ...step, place: site.place, isInlined: site !== step.sites[0] } : [];
   });
-  // A prolog that clears the frame, and inlined code, have loops of their own, which the runtime's map charges to the statement.
+  // A prolog that clears the frame, and inlined code, have loops of their own, which the runtime's map charges to the
+  // statement.
   const hitsOf = (steps: [(typeof placed)[number], ...typeof placed]) => {
     const [first] = steps.sort((a, b) => (a.leaf.offset ?? 0) - (b.leaf.offset ?? 0));
     const mayLoop =
@@ -69,7 +70,7 @@ export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number }
     );
     return { ...steps[0].place, hits: sum(perBody), ...costsOf(steps) };
   });
-  return lines.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+  return lines.sort((a, b) => ordinal(a.file, b.file) || a.line - b.line);
 }
 
 const most = (values: number[]) => values.reduce((largest, value) => Math.max(largest, value), 0);

@@ -1,8 +1,11 @@
-// Rewrites what people type for BenchmarkDotNet, or out of habit, into what the parser expects.
+// This file rewrites what people type for BenchmarkDotNet, or out of habit, into what the parser expects.
 import { existsSync } from 'node:fs';
 import type { Option } from '@commander-js/extra-typings';
 
-/** jitlens's own arguments, and those after a lone -- that are meant for the user's program, if the command's usage has them. */
+/**
+ * Returns jitlens's own arguments, and those after a lone -- that are meant for the user's program, if the command's
+ * usage has them.
+ */
 export function splitArguments(args: string[], usage = ''): [string[], string[]] {
   const end = usage.includes('[-- ') ? args.indexOf('--') : -1;
   return end < 0 ? [args, []] : [args.slice(0, end), args.slice(end + 1)];
@@ -50,7 +53,10 @@ function targetFirst(words: string[], optionFor: (arg: string) => Option | undef
   return swallowed < 0 ? words : [...words.slice(swallowed, swallowed + 1), ...words.toSpliced(swallowed, 1)];
 }
 
-/** After "dotnet run", a lone -- comes before BenchmarkDotNet's flags. For a plain program they are its own all the same. */
+/**
+ * After "dotnet run", a lone -- comes before BenchmarkDotNet's flags. For a plain program they are its own all the
+ * same.
+ */
 export function startsWithFlag([first = '']: string[], options: readonly Option[]): boolean {
   return first.startsWith('@') || optionNamed(first.replace(/=.*/s, ''), options) !== undefined;
 }

@@ -1,4 +1,4 @@
-// The flags of `il` and `asm`.
+// This file defines the flags of `il` and `asm`.
 import { Command } from '@commander-js/extra-typings';
 import { oneOf, seconds, variables } from './parse.js';
 

@@ -1,4 +1,4 @@
-// Scripts that complete commands and flags. Anything else is left to the shell, which offers files.
+// This file writes scripts that complete commands and flags. Anything else is left to the shell, which offers files.
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 
 export function completionScript(program: CommandUnknownOpts, shell: 'bash' | 'zsh' | 'fish'): string {

@@ -1,4 +1,4 @@
-// The commands and their flags. This file loads nothing heavy, so that --help is quick.
+// This file defines the commands and their flags. It loads nothing heavy, so that --help is quick.
 import { Command, Option } from '@commander-js/extra-typings';
 import { withGateFlags } from './compare-flags.js';
 import { withPageFlags, withProfileFiles } from './observe-flags.js';
@@ -9,7 +9,7 @@ const useAsm = 'the asm command shows the machine code of a method';
 const noProject = 'jitlens generates no project and keeps no log';
 const onlyInstalled = 'jitlens runs on an installed .NET or Mono only';
 
-/** BenchmarkDotNet's flags that have no meaning here. Each is accepted, with its reason as a note. */
+/** These are BenchmarkDotNet's flags that have no meaning here. Each is accepted, with its reason as a note. */
 export const idleFlags: Record<string, string> = {
   '--minWarmupCount <n>': ownEngine,
   '--maxWarmupCount <n>': ownEngine,

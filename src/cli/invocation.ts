@@ -1,15 +1,19 @@
-// Keeps the command as the user typed it. The parser keeps only what its values mean, and a hint has to repeat them.
+// This file keeps the command as the user typed it. The parser keeps only what its values mean, and a hint has to
+// repeat them.
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import type { Invocation, TypedFlags } from '../render/command-line.js';
 import { idleFlags } from './flags.js';
 
-/** scripts/start.js sets this, because no `jitlens` command exists where it is used. The user's code does not inherit it. */
+/**
+ * scripts/start.js sets this, because no `jitlens` command exists where it is used. The user's code does not inherit
+ * it.
+ */
 export const launcher = process.env.JITLENS_LAUNCHER ?? 'jitlens';
 delete process.env.JITLENS_LAUNCHER;
 
 const idle = Object.keys(idleFlags).map((spelling) => new Option(spelling).long);
 
-/** What the command line adds to a command's parsed flags. */
+/** This is what the command line adds to a command's parsed flags. */
 export interface Typed {
   args: string[];
   invocation: Invocation;

@@ -1,4 +1,4 @@
-// The flags of `profile`, `gc` and `count`.
+// This file defines the flags of `profile`, `gc` and `count`.
 import { Command, type OptionValues } from '@commander-js/extra-typings';
 import { oneOf, seconds, variables, wholeNumber } from './parse.js';
 

@@ -1,4 +1,4 @@
-// Flag values, as people type them.
+// This file parses flag values, as people type them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 
 export function wholeNumber(text: string): number {

@@ -3,7 +3,10 @@ import { oneLine, secondsText } from '../render/words.js';
 
 const plainIntervalMs = 10_000;
 
-/** One line that rewrites itself on a terminal, and now and then a plain line when piped. It has no timer of its own. */
+/**
+ * Prints one line that rewrites itself on a terminal, or an occasional plain line when piped. It has no timer of its
+ * own.
+ */
 export function progressPrinter(stream: NodeJS.WriteStream): { show(progress: Progress): void; clear(): void } {
   const live = stream.isTTY && process.env.TERM !== 'dumb';
   let last = { subject: '', estimated: false, at: 0 };

@@ -1,4 +1,4 @@
-// `bench --watch`: runs again whenever the target's code is saved.
+// `bench --watch` runs again whenever the target's code is saved.
 import { watch } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';

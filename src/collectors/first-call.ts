@@ -1,5 +1,6 @@
-// Times a benchmark's first two calls in fresh processes, with the runtime's own tiering. Tracing warms the JIT and shortens
-// the first call, so the times come from untraced processes, and only the split among methods from a traced one.
+// This file times a benchmark's first two calls in fresh processes, with the runtime's own tiering. Tracing warms the
+// JIT and shortens the first call, so the times come from untraced processes, and only the split among methods from a
+// traced one.
 import { withScratch } from '../host/cache.js';
 import type { Command } from '../host/processes.js';
 import { groupBy } from '../model/collections.js';

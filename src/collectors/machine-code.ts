@@ -9,7 +9,7 @@ import { programCommand, runProgram } from './program.js';
 import { withWarmProcess } from './warm-process.js';
 
 export interface ObservedCode extends CodeSeen {
-  /** What ran, as in "in the benchmark Fill.Plain". It is absent for code that was only compiled. */
+  /** This says what ran, as in "in the benchmark Fill.Plain". It is absent for code that was only compiled. */
   occasion?: string;
 }
 

@@ -1,11 +1,19 @@
-// What region/Region.cs wrote: a line for each time that a region was left.
+// This file reads what region/Region.cs wrote: a line for each time that a region was left.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../model/collections.js';
 
 const valueNames = [
-  ...['instructions', 'cycles', 'branches', 'branchMisses', 'cacheMisses'],
-  ...['pageFaults', 'majorFaults', 'contextSwitches', 'cpuTime', 'allocatedBytes'],
+  'instructions',
+  'cycles',
+  'branches',
+  'branchMisses',
+  'cacheMisses',
+  'pageFaults',
+  'majorFaults',
+  'contextSwitches',
+  'cpuTime',
+  'allocatedBytes',
 ] as const;
 
 /** After so many, Region.cs writes no more. */
@@ -14,18 +22,18 @@ const mostEntries = 200_000;
 export interface Region {
   name: string;
   entries: number;
-  /** When any thread was in it; in order and apart. */
+  /** These are the periods when any thread was in it. They are in order and do not overlap. */
   windows: [number, number][];
-  /** The numbers of callgrind's dumps at each entry and exit. 0 is none. */
+  /** These are the numbers of callgrind's dumps at each entry and exit. 0 is none. */
   marks: [number, number][];
-  /** Of the threads that entered it. A figure is absent unless every entry had it. */
+  /** These cover the threads that entered it. A figure is absent unless every entry had it. */
   totals: Partial<Record<string, number>>;
   isCutOff: boolean;
 }
 
 export const regionsFile = (folder: string) => join(folder, 'regions');
 
-/** In the order in which they were first entered. */
+/** Returns the regions in the order in which they were first entered. */
 export function readRegions(folder: string): Region[] {
   const lines = existsSync(regionsFile(folder))
     ? readFileSync(regionsFile(folder), 'latin1').split('\n').slice(0, -1)
@@ -52,12 +60,10 @@ export function readRegions(folder: string): Region[] {
         : [],
     );
     return {
-      ...{
-        name: Buffer.from(name, 'base64').toString(),
-        entries: own.length,
-        windows,
-        marks: own.map(({ marks }) => marks),
-      },
+      name: Buffer.from(name, 'base64').toString(),
+      entries: own.length,
+      windows,
+      marks: own.map(({ marks }) => marks),
       totals: Object.fromEntries(totals),
       isCutOff: lines.length >= mostEntries,
     };

@@ -1,4 +1,4 @@
-// Provides one process of a benchmark, warmed up exactly as for timing, with an instrument on it.
+// This file provides one process of a benchmark, warmed up exactly as for timing, with an instrument on it.
 import { randomInt } from 'node:crypto';
 import type { Command } from '../host/processes.js';
 import { ProbeProcess } from '../runtimes/probe-client/process.js';

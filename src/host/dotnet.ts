@@ -1,4 +1,4 @@
-// Finds the .NET installations on this machine, and the SDK that the user's own build would use.
+// This file finds the .NET installations on this machine, and the SDK that the user's own build would use.
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -8,12 +8,12 @@ import { cacheRoot } from './cache.js';
 import { type Command, run } from './processes.js';
 
 export interface Installation {
-  /** The `dotnet` executable. */
+  /** This is the `dotnet` executable. */
   host: string;
   root: string;
-  /** How it was found. */
+  /** This says how it was found. */
   source: string;
-  /** Newest first. */
+  /** The newest version comes first. */
   sdks: string[];
   runtimes: string[];
 }
@@ -41,7 +41,7 @@ export function onPath(name: string): string | undefined {
     .find((file) => existsSync(file));
 }
 
-/** Where conda puts .NET within an environment. Our own SDK has the same layout, whoever installs it. */
+/** Returns where conda puts .NET within an environment. Our own SDK has the same layout, whoever installs it. */
 export function rootInPrefix(prefix: string): string {
   return join(prefix, platform.dotnetInConda);
 }
@@ -51,7 +51,7 @@ export function ownSdk(): { prefix: string; marker: string } {
   return { prefix, marker: join(prefix, '.complete') };
 }
 
-/** Each place that may hold .NET, most preferred first. A chosen one is the only one. */
+/** Returns each place that may hold .NET, most preferred first. A chosen one is the only one. */
 export function candidates(chosen = process.env.JITLENS_DOTNET): { source: string; path: string }[] {
   if (chosen) return [{ source: '--dotnet or JITLENS_DOTNET', path: chosen }];
   const { DOTNET_ROOT, CONDA_PREFIX } = process.env;
@@ -67,7 +67,7 @@ export function candidates(chosen = process.env.JITLENS_DOTNET): { source: strin
   return places.flatMap(([source, path]) => (path ? [{ source, path }] : []));
 }
 
-/** The versions in one of an installation's folders that hold a given file, newest first. */
+/** Returns the versions in one of an installation's folders that hold a given file, newest first. */
 export function versionsIn(folder: string, file: string): string[] {
   if (!existsSync(folder)) return [];
   // A release sorts after its previews.
@@ -77,7 +77,7 @@ export function versionsIn(folder: string, file: string): string[] {
     .sort((a, b) => key(b).localeCompare(key(a), 'en', { numeric: true }));
 }
 
-/** The installation at a `dotnet` executable or in its folder. */
+/** Returns the installation at a `dotnet` executable or in its folder. */
 export async function inspect({ source, path }: { source: string; path: string }): Promise<Installation | undefined> {
   const host = existsSync(join(path, executable('dotnet'))) ? join(path, executable('dotnet')) : path;
   if (!existsSync(host)) return undefined;
@@ -100,7 +100,7 @@ export async function findInstallations(chosen?: string): Promise<Installation[]
   return found.filter((each, i) => found.findIndex((other) => other.root === each.root) === i);
 }
 
-/** The first SDK that suits a folder, whose global.json may name one. */
+/** Returns the first SDK that suits a folder, whose global.json may name one. */
 export async function findSdk(
   installations: Installation[],
   folder: string,
@@ -136,7 +136,7 @@ export function ancestors(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
 }
 
-/** A call of the dotnet CLI that speaks English, sends nothing and leaves no server behind. */
+/** Returns a call of the dotnet CLI that speaks English, sends nothing and leaves no server behind. */
 export function dotnetCommand(installation: Installation, args: string[], cwd: string, env = {}): Command {
   return {
     file: installation.host,

@@ -46,7 +46,7 @@ export function condaCommand(prefix: string, specification: string): Command | u
   return file ? { file, args: [...args, specification] } : undefined;
 }
 
-/** Microsoft's own installer, which needs no administrator. */
+/** Returns the command that runs Microsoft's own installer, which needs no administrator. */
 async function scriptCommand(root: string, scratch: string, signal?: AbortSignal): Promise<Command> {
   const { script: name, shell, shellArguments } = platform.sdkInstaller;
   const url = process.env.JITLENS_INSTALL_SCRIPT || `https://dot.net/v1/${name}`;

@@ -1,4 +1,4 @@
-// Keeps two jitlens commands of one user from measuring at once, since each would disturb the other's times.
+// This file keeps two jitlens commands of one user from measuring at once, since each would disturb the other's times.
 // The lock is a local socket that its holder listens on. So the system frees it however the holder ends, and neither
 // holding it nor waiting for it needs a timer.
 import { once } from 'node:events';

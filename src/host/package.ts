@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** A file or folder that ships with jitlens. */
+/** Returns the path of a file or folder that ships with jitlens. */
 export function packaged(...parts: string[]): string {
   return join(import.meta.dirname, '..', '..', ...parts);
 }

@@ -7,18 +7,21 @@ export interface Command {
   file: string;
   args: string[];
   cwd?: string | undefined;
-  /** Added to our own environment. */
+  /** These variables are added to our own environment. */
   env?: Record<string, string> | undefined;
-  /** Taken out of it. */
+  /** These variables are removed from it. */
   unset?: string[];
   onSpawn?: (pid: number) => void;
-  /** Is given the standard output of a probe, which is otherwise thrown away. */
+  /** This receives the standard output of a probe, which is otherwise thrown away. */
   onOutput?: (text: string) => void;
 }
 
 const { hasProcessGroups } = platform;
 
-/** Starts a child in a process group of its own, so that Ctrl-C reaches us alone. `orphans` are those that it leaves behind. */
+/**
+ * Starts a child in a process group of its own, so that Ctrl-C reaches us alone. `orphans` are those that it leaves
+ * behind.
+ */
 export function start(command: Command, stdio: StdioOptions, orphans: 'kill' | 'spare' = 'kill'): ChildProcess {
   const child = spawn(command.file, command.args, {
     cwd: command.cwd,
@@ -59,7 +62,7 @@ export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
 
 export interface Finished {
   ok: boolean;
-  /** Standard output and standard error, as they came. */
+  /** This holds standard output and standard error, in the order in which they came. */
   output: string;
   stdout: string;
 }
@@ -71,7 +74,8 @@ export function run(command: Command, signal?: AbortSignal): Promise<Finished> {
     const child = start(command, ['ignore', 'pipe', 'pipe']);
     const abort = () => send(child, 'SIGKILL');
     signal?.addEventListener('abort', abort);
-    let [output, stdout] = ['', ''];
+    let output = '';
+    let stdout = '';
     child.stdout?.setEncoding('utf8').on('data', (text: string) => {
       output += text;
       stdout += text;

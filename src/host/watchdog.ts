@@ -16,7 +16,7 @@ for group in $groups; do tidy "$group"; rm -f "/tmp/perf-$group.map"; done`;
 const groups = new Set<number>();
 let pipe: Socket | undefined;
 
-/** Gives the function to call once the group's leader has ended. */
+/** Returns the function to call once the group's leader has ended. */
 export function watchGroup(group: number): (leftFiles: boolean) => void {
   groups.add(group);
   tell();

@@ -5,7 +5,7 @@ import type { CaseLabel, Table } from './run.js';
 export type Effort = 'quick' | 'default' | 'long';
 export type Strategy = 'Throughput' | 'ColdStart' | 'Monitoring';
 
-/** The garbage collector's settings, under BenchmarkDotNet's names. */
+/** These are the garbage collector's settings, under BenchmarkDotNet's names. */
 export const gcSettings = [
   'Server',
   'Concurrent',
@@ -17,15 +17,15 @@ export const gcSettings = [
 ] as const;
 export type GcSettings = Partial<Record<(typeof gcSettings)[number], boolean | number>>;
 
-/** One way to run a benchmark. */
+/** A job is one way to run a benchmark. */
 export interface Job {
-  /** The user's own name for it. */
+  /** This is the user's own name for it. */
   id: string | undefined;
-  /** A target framework such as "net8.0"; undefined for the target's own. */
+  /** This is a target framework such as "net8.0". It is undefined for the target's own. */
   framework: string | undefined;
-  /** Why it cannot be run at all. */
+  /** This says why it cannot be run at all. */
   unsupported: string | undefined;
-  /** The CPU that the job asks for, such as "X64". It is undefined if any CPU will do. */
+  /** This is the CPU that the job asks for, such as "X64". It is undefined if any CPU will do. */
   architecture: string | undefined;
   baseline: boolean;
   environment: Record<string, string>;
@@ -40,13 +40,13 @@ export interface Job {
   randomizeMemory: boolean;
 }
 
-/** The values for a member or a method, and their position among the rows that it is given. */
+/** A row holds the values for a member or a method, and their position among the rows that it is given. */
 export interface Row {
   position: number;
   values: Value[];
 }
 
-/** All that the probe needs to load one case. */
+/** This is all that the probe needs to load one case. */
 export interface Subject {
   /** The module version id of the assembly in which the case was found. */
   build: string;
@@ -58,28 +58,28 @@ export interface Subject {
   hooks: Partial<Record<HookKind, MethodInfo>>;
 }
 
-/** Why a case cannot run, where that is known beforehand. */
+/** An obstacle says why a case cannot run, where that is known beforehand. */
 export interface Obstacle {
   status: 'failed' | 'skipped';
   message: string;
 }
 
-/** One benchmark method with one set of values under one job. */
+/** A case is one benchmark method with one set of values under one job. */
 export interface Case {
   label: CaseLabel;
   table: Table;
   subject: Subject;
   job: Job;
-  /** The framework that it runs on: the job's, else the target's. */
+  /** It runs on this framework, which is the job's or else the target's. */
   framework: string;
   counts: { threading: boolean; exceptions: boolean };
-  /** Figures from `count`, to add to its timing. */
+  /** These figures from `count` are added to its timing. */
   counters: string[];
   obstacle: Obstacle | undefined;
   caveats: Caveat[];
 }
 
-/** Cases to be compared, and their place in the suite. The reference is the first. */
+/** A group holds cases to be compared, and their place in the suite. The reference is the first. */
 export interface CaseGroup {
   position: number;
   cases: Case[];

@@ -1,4 +1,4 @@
-/** The items under each key, with keys and items in the order in which they first appear. */
+/** Returns the items under each key, with keys and items in the order in which they first appear. */
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {
@@ -14,16 +14,20 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
-/** The item at an index that is known to be in range. */
+/** Returns the item at an index that is known to be in range. */
 export function at<T>(items: readonly T[], index: number): T {
   const item = items[index];
   if (item === undefined) throw new RangeError(`No item at ${index} of ${items.length}.`);
   return item;
 }
 
-/** The first number from `from` on for which something holds that then holds for all later ones; `to` if there is none below it. */
+/**
+ * Returns the first index from `from` up to `to` at which `holds` is true, or `to` if there is none. It searches by
+ * halving, so `holds` must stay true once it is true.
+ */
 export function firstWhere(from: number, to: number, holds: (index: number) => boolean): number {
-  let [low, high] = [from, to];
+  let low = from;
+  let high = to;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (holds(middle)) high = middle;
@@ -34,5 +38,6 @@ export function firstWhere(from: number, to: number, holds: (index: number) => b
 
 /** Orders text by UTF-16 code unit, whatever the locale. */
 export function ordinal(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
 }

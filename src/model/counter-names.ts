@@ -1,4 +1,4 @@
-// The figures that `count` knows, in the order in which it shows them.
+// This file lists the figures that `count` knows, in the order in which it shows them.
 import type { Counter } from './counts.js';
 
 export const counterTitles = {
@@ -34,7 +34,7 @@ const onlyWhenAsked = ['taskClock', 'userFaults'];
 
 export const usualCounters = Object.keys(counterTitles).filter((name) => !onlyWhenAsked.includes(name));
 
-/** BenchmarkDotNet's names, and perf's. */
+/** These are BenchmarkDotNet's names, and perf's. */
 const aliases: Record<string, CounterName> = {
   totalissues: 'instructions',
   instructionretired: 'instructions',
@@ -50,7 +50,7 @@ const aliases: Record<string, CounterName> = {
   dtlbloadmisses: 'tlbMisses',
 };
 
-/** jitlens's name for what a user typed. A raw event, such as "r01c2", keeps its own. */
+/** Returns jitlens's name for what a user typed. A raw event, such as "r01c2", keeps its own. */
 export function counterNamed(text: string): string | undefined {
   const plain = text.toLowerCase().replace(/[-_ ]/g, '');
   if (/^r[\da-f]{2,13}$/.test(plain)) return plain;
@@ -64,7 +64,7 @@ export function titleOfCounter(name: string): string {
   return Object.hasOwn(counterTitles, name) ? counterTitles[name as CounterName] : name;
 }
 
-/** The names in values such as "A+B" or "A,B". */
+/** Returns the names in values such as "A+B" or "A,B". */
 export const splitCounters = (values: string[]) => values.flatMap((value) => value.split(/[+,]/)).filter(Boolean);
 
 export const valueIn = (counter: Counter | undefined) => (counter && 'value' in counter ? counter.value : undefined);

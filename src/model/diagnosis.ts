@@ -3,18 +3,18 @@ import type { Session } from './run.js';
 export interface Check {
   name: string;
   ok: boolean;
-  /** What was found, or why not. */
+  /** This says what was found, or why nothing was. */
   detail: string;
   remedy?: string;
 }
 
-/** What `doctor` finds. */
+/** This is what `doctor` finds. */
 export interface Diagnosis {
   version: 1;
-  /** Whether `bench` can run. */
+  /** This says whether `bench` can run. */
   ready: boolean;
   machine: Session['machine'];
   checks: Check[];
-  /** Where .NET was looked for, in order of preference. */
+  /** These are the places that were searched for .NET, in order of preference. */
   places: { source: string; path: string; sdks: string[]; runtimes: string[] }[];
 }

@@ -9,7 +9,10 @@ export type ErrorCode =
   | 'measurement-failed'
   | 'internal-error';
 
-/** Something that the user can put right, such as a wrong flag, a failed build or a missing tool. The CLI exits with 2. */
+/**
+ * This is something that the user can put right, such as a wrong flag, a failed build or a missing tool. The CLI exits
+ * with 2.
+ */
 export class UserError extends Error {
   override readonly name = 'UserError';
   readonly code: ErrorCode;
@@ -34,7 +37,7 @@ export class WorkloadFailure extends Error {
   }
 }
 
-/** A bug in jitlens. The error that revealed it is the `cause`. The CLI exits with 2. */
+/** This is a bug in jitlens. The error that revealed it is the `cause`. The CLI exits with 2. */
 export class InternalError extends Error {
   override readonly name = 'InternalError';
   readonly code = 'internal-error' satisfies ErrorCode;
@@ -50,7 +53,7 @@ export function withCode(error: unknown): UserError | InternalError {
   return new InternalError(error instanceof Error ? error.message : String(error), { cause: error });
 }
 
-/** Something that a machine has, or lacks for a stated reason. */
+/** A capability is something that a machine has, or lacks for a stated reason. */
 export type Capability<T> = { ok: true; value: T } | { ok: false; reason: string; remedy: string };
 
 export function requireCapability<T>(capability: Capability<T>): T {

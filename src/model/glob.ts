@@ -1,11 +1,25 @@
-/** `*` is any run and `?` one character. It backtracks to the last star only, so no pattern takes more than length times length steps. */
+/**
+ * `*` matches any text and `?` one character. The search backtracks to the last star only, so it takes at most the
+ * pattern's length times the text's length in steps.
+ */
 export function matchesGlob(pattern: string, text: string): boolean {
-  let [p, t, star, resume] = [0, 0, -1, 0];
-  while (t < text.length) {
-    if (pattern[p] === '*') [star, resume] = [p++, t];
-    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1];
-    else if (star >= 0) [p, t] = [star + 1, ++resume];
-    else return false;
+  let inPattern = 0;
+  let inText = 0;
+  let lastStar = -1;
+  let starEnd = 0;
+  while (inText < text.length) {
+    if (pattern[inPattern] === '*') {
+      lastStar = inPattern;
+      starEnd = inText;
+      inPattern++;
+    } else if (pattern[inPattern] === '?' || pattern[inPattern] === text[inText]) {
+      inPattern++;
+      inText++;
+    } else if (lastStar >= 0) {
+      starEnd++;
+      inPattern = lastStar + 1;
+      inText = starEnd;
+    } else return false;
   }
-  return /^\**$/.test(pattern.slice(p));
+  return /^\**$/.test(pattern.slice(inPattern));
 }

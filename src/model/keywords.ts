@@ -1,4 +1,7 @@
-/** The C# keywords that BenchmarkDotNet's names use, by the type's name in System. Names are keys, so this must not grow. */
+/**
+ * These are the C# keywords that BenchmarkDotNet's names use, by the type's name in System. Names are keys, so this
+ * must not grow.
+ */
 export const bdnKeywords: Record<string, string> = {
   Byte: 'byte',
   SByte: 'sbyte',

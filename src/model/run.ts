@@ -10,14 +10,17 @@ const index = z.int().nonnegative();
 
 const caveat = z.object({ kind: z.string(), text: z.string() });
 
-/** One timed stretch of calls. Columns, since a run holds many. */
+/** A slice is one timed stretch of calls. Slices are stored as columns, since a run holds many. */
 const slices = z
   .object({
     calls: z.array(z.int().positive()).min(1),
     wallNs: z.array(amount),
-    /** The measuring thread's CPU time, or null where it waited for something. Absent where the system does not tell. */
+    /**
+     * This is the measuring thread's CPU time, or null where it waited for something. It is absent where the system
+     * does not tell.
+     */
     cpuNs: z.array(amount.nullable()).optional(),
-    /** Bytes that other threads allocated. Absent when there were none. */
+    /** Other threads allocated these bytes. The column is absent when there were none. */
     otherBytes: z.array(amount).optional(),
   })
   .refine(({ calls, ...columns }) => Object.values(columns).every((column) => column.length === calls.length), {
@@ -28,22 +31,22 @@ const launch = z.object({
   /** Launches of one group with the same wave number ran together. */
   wave: index,
   slices,
-  /** CPU time of all other threads during the slices. */
+  /** This is the CPU time of all other threads during the slices. */
   otherCpuNs: amount,
   ownBytes: amount,
-  /** What other threads allocated while the benchmark was not being called. */
+  /** This is what other threads allocated while the benchmark was not being called. */
   idle: z.array(z.object({ ns: amount, bytes: amount })).optional(),
   /** Each collection counts once, under its oldest generation. */
   collections: z.tuple([index, index, index]),
   pausedNs: amount,
-  /** Whether warm-up ended because the JIT had nothing left to do. */
+  /** This says whether warm-up ended because the JIT had nothing left to do. */
   settled: z.boolean(),
   slicesWithCompiles: index,
-  /** In a case's first process: the time of a call in the first steps of each stage of warm-up. */
+  /** A case's first process records the time of a call in the first steps of each stage of warm-up. */
   warmUpNs: z.array(amount).optional(),
-  /** The address of the method's code, modulo 64. */
+  /** This is the address of the method's code, modulo 64. */
   codeOffset: index.optional(),
-  /** The time of a call to an empty method in the same loop. Taken for short calls only. */
+  /** This is the time of a call to an empty method in the same loop. It is taken for short calls only. */
   emptyNs: amount.optional(),
   workItems: amount.optional(),
   lockContentions: amount.optional(),
@@ -51,17 +54,17 @@ const launch = z.object({
 });
 
 const label = z.object({
-  /** BenchmarkDotNet's FullName. */
+  /** This is BenchmarkDotNet's FullName. */
   name: z.string(),
   variant: z.string(),
   method: z.string(),
   title: z.string(),
   parameters: z.array(z.object({ name: z.string(), text: z.string() })),
   operationsPerInvoke: z.int().positive(),
-  /** Its place in BenchmarkDotNet's order, and the logical group that it is in there. */
+  /** These are its place in BenchmarkDotNet's order, and the logical group that it is in there. */
   position: index,
   section: index,
-  /** In a comparison. */
+  /** This is set in a comparison. */
   side: z.enum(['old', 'new']).optional(),
 });
 
@@ -70,7 +73,7 @@ const result = label.extend({
   status: z.enum(['ok', 'failed', 'skipped']),
   message: z.string().optional(),
   caveats: z.array(caveat),
-  /** The error rate left for the last look at its comparison, so that all looks together keep 5%. */
+  /** This is the error rate left for the last look at its comparison, so that all looks together keep 5%. */
   alpha: z.number().gt(0).lt(1),
   launches: z.array(launch),
   /** The long run that looked for rare costs. It has `allocated` if calls differ in their bytes, which short runs misjudge. */
@@ -86,19 +89,25 @@ const result = label.extend({
   profile: profileSchema.optional(),
   heap: heapSchema.optional(),
   counts: countsSchema.optional(),
-  /** What `explain` gathered, in further processes. */
+  /** This is what `explain` gathered, in further processes. */
   study: z
     .object({ profile: profileSchema.optional(), heap: heapSchema.optional(), counts: countsSchema.optional() })
     .optional(),
-  /** For a case that seemed slower than OLD: a second measurement of both. */
+  /** If a case seemed slower than OLD, this is a second measurement of both. */
   again: z.object({ launches: z.array(launch), reference: z.array(launch), alpha: z.number().gt(0).lt(1) }).optional(),
-  /** Set if it never ran beside its reference, so that its waves mean nothing. */
+  /** This is set if it never ran beside its reference, so that its waves mean nothing. */
   apart: z.boolean().optional(),
-  /** For a result of BenchmarkDotNet's. Its launches hold only times. */
+  /** This is set on a result from BenchmarkDotNet. Its launches hold only times. */
   imported: z.object({ allocatedBytes: amount.optional() }).optional(),
-  /** For a part of a program that it marked itself: how often it was entered, and how long any thread was in it. */
+  /**
+   * A region is a part of a program that the program marked. This says how often it was entered, and how long any
+   * thread was in it.
+   */
   region: z.object({ name: z.string(), entries: index, ns: amount }).optional(),
-  /** For a whole program: one more run, with a hook that counted. Its launches repeat the counts, or have zeros without them. */
+  /**
+   * A whole program gets one more run, with a hook that counted. Its launches repeat the counts, or have zeros without
+   * them.
+   */
   program: z
     .object({
       ns: amount,
@@ -114,7 +123,10 @@ const result = label.extend({
         .optional(),
     })
     .optional(),
-  /** For each fresh process, its first two calls; and from a traced one, what the first call had compiled. */
+  /**
+   * These are the first two calls of each fresh process. `methods` comes from a traced process, and says what its first
+   * call compiled.
+   */
   firstCalls: z
     .object({
       firstNs: z.array(amount).min(1),
@@ -125,11 +137,11 @@ const result = label.extend({
     .optional(),
 });
 
-/** A benchmark class, and how its owner wants it shown. */
+/** A table describes a benchmark class, and how its owner wants it shown. */
 const table = z.object({
   namespace: z.string(),
   type: z.string(),
-  /** The stem of its exported files. */
+  /** This is the stem of its exported files. */
   stem: z.string(),
   order: z.enum(['Default', 'FastestToSlowest', 'SlowestToFastest', 'Method', 'Declared']),
   hidden: z.array(z.string()),
@@ -139,23 +151,23 @@ const table = z.object({
 const group = z.object({
   position: index,
   session: index,
-  /** False if the run stopped before the group was measured to its end. */
+  /** This is false if the run stopped before the group was measured to its end. */
   complete: z.boolean(),
   table,
   /** The first case that is `ok` is the reference. */
   cases: z.array(result).min(1),
 });
 
-/** One invocation of jitlens. A merged run has several. */
+/** A session is one invocation of jitlens. A merged run has several. */
 const session = z.object({
   jitlens: z.string(),
   target: z.string(),
   startedAt: z.iso.datetime({ offset: true }),
   seconds: amount,
   interrupted: z.boolean(),
-  /** Equal for sessions that selected the same cases from a suite: shards of one run. */
+  /** This is equal for sessions that selected the same cases from a suite, as the shards of one run do. */
   suite: z.string(),
-  /** Equal for sessions that measured the same builds in the same way: one can resume the other. */
+  /** This is equal for sessions that measured the same builds in the same way, so that one can resume the other. */
   key: z.string(),
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
   sdk: z.string(),

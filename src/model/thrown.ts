@@ -3,7 +3,7 @@ import type { Thrown } from './discovery.js';
 const longestMessage = 1000;
 const framesShown = 3;
 
-/** An exception in the user's code: its type, its message and the user's own innermost frames. */
+/** Describes an exception in the user's code by its type, its message and the user's own innermost frames. */
 export function describeThrown({ type, message, stack = '' }: Thrown): string {
   const text = message.length > longestMessage ? `${message.slice(0, longestMessage)}...` : message.trim();
   const frames = stack

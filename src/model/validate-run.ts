@@ -5,11 +5,11 @@ import { unique } from './collections.js';
 import { UserError } from './errors.js';
 import { type Run, runSchema } from './run.js';
 
-/** A text where this release knows only other texts. */
+/** This is a text where this release knows only other texts. */
 interface UnknownValue {
   path: PropertyKey[];
   text: string;
-  /** A known value, which stands in for it while the rest is checked. */
+  /** This known value stands in for it while the rest is checked. */
   standIn: unknown;
 }
 

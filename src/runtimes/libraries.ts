@@ -1,4 +1,4 @@
-// Where the runtimes keep their class libraries. Reading those needs no SDK.
+// This file finds where the runtimes keep their class libraries. Reading those needs no SDK.
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Installation, majorOf, onPath } from '../host/dotnet.js';
@@ -9,7 +9,7 @@ type Libraries = Runtime['libraries'];
 
 export const isMono = (name: string | undefined) => name?.toLowerCase() === 'mono';
 
-/** Of the named runtime, or else of the newest .NET. */
+/** Returns the libraries of the named runtime, or else of the newest .NET. */
 export function findLibraries(
   name: string | undefined,
   installations: Installation[],

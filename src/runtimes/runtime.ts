@@ -7,21 +7,21 @@ import type { Instantiated } from '../symbols/type-arguments.js';
 import type { Probe } from './probe-client/process.js';
 import type { HookSettings } from './startup-hook.js';
 
-/** A built assembly, with what its host needs to know. */
+/** This is a built assembly, with what its host needs to know. */
 export interface Build {
   assembly: string;
-  /** The working directory of its processes. */
+  /** This is the working directory of its processes. */
   folder: string;
-  /** Where NuGet keeps the packages that were not copied beside it. */
+  /** This is where NuGet keeps the packages that were not copied beside it. */
   packages?: string | undefined;
-  /** Namespaces that jitlens compiled into it, and that are none of the user's concern. */
+  /** jitlens compiled these namespaces into it, so they are none of the user's concern. */
   supplied?: string[];
   notes: string[];
 }
 
 /**
- * How soon the JIT should optimize. `prompt` shortens the runtime's waiting, `eager` also promotes after very
- * few calls, and `untouched` leaves it as it is in production.
+ * This says how soon the JIT should optimize. `prompt` shortens the runtime's waiting, `eager` also promotes after
+ * very few calls, and `untouched` leaves it as it is in production.
  */
 export type Tiering = 'prompt' | 'eager' | 'untouched';
 
@@ -35,43 +35,43 @@ export interface LaunchSettings {
 
 export const plainLaunch: LaunchSettings = { tiering: 'untouched', gc: {}, environment: {} };
 
-/** The command that starts the probe beside a build. */
+/** Returns the command that starts the probe beside a build. */
 export type Launcher = (settings: LaunchSettings) => Command;
 
 export interface CodeRequest {
   methods: (Instantiated & { key: MethodKey })[];
-  /** The target's assembly, unless the methods are the framework's. */
+  /** This is the target's assembly, unless the methods are the framework's. */
   target: string | undefined;
-  /** Whether the methods are compiled on request, and not by running them. */
+  /** This says whether the methods are compiled on request, and not by running them. */
   cold: boolean;
   library: Library;
   scratch: string;
 }
 
 export interface CodeSeen {
-  /** In the order in which they were compiled. */
+  /** They are in the order in which they were compiled. */
   bodies: NativeBody[];
-  /** The methods that it was inlined into. */
+  /** It was inlined into these methods. */
   inlinedInto: string[];
-  /** The tiers of bodies whose listing is missing or garbled. */
+  /** These are the tiers of bodies whose listing is missing or garbled. */
   lost?: string[];
-  /** Why it could not be compiled. */
+  /** This says why it could not be compiled. */
   failure?: string;
 }
 
-/** An instrument that records the machine code of some methods. */
+/** This is an instrument that records the machine code of some methods. */
 export interface CodeWatch {
   /** Only the last launch is read. */
   instrument(command: Command): Command;
-  /** The last thing to do with a probe, before it exits in good order. */
+  /** This is the last thing to do with a probe, before it exits in good order. */
   visit(probe: Probe): Promise<void>;
-  /** For each method of the request. */
+  /** Returns one result for each method of the request. */
   read(): Promise<CodeSeen[]>;
 }
 
 export interface Instruments {
   allocations: boolean;
-  /** Whether the runtime itself should sample the threads. */
+  /** This says whether the runtime itself should sample the threads. */
   ownSampler: boolean;
 }
 
@@ -81,25 +81,25 @@ export interface Traces {
   perfMap?: string | undefined;
 }
 
-/** All that differs between runtimes. */
+/** This holds all that differs between runtimes. */
 export interface Runtime {
-  /** What --runtimes calls it, such as "net10.0" or "mono". */
+  /** This is what --runtimes calls it, such as "net10.0" or "mono". */
   framework: string;
-  /** Such as ".NET 10.0.12". */
+  /** This is a name such as ".NET 10.0.12". */
   description: string;
-  /** The target framework that the SDK should build a single file for. */
+  /** This is the target framework that the SDK should build a single file for. */
   targetFramework: string;
-  /** The folder of its class library, and the assembly there that defines System.Object. */
+  /** These are the folder of its class library, and the assembly there that defines System.Object. */
   libraries: { folder: string; core: string };
-  /** Whether it compiles a method again when that gets hot. */
+  /** This says whether it compiles a method again when that gets hot. */
   tiered: boolean;
-  /** What the probe cannot count or set here. */
+  /** This is what the probe cannot count or set here. */
   lacks: ('other-threads-bytes' | 'threading' | 'exceptions' | 'gc-settings' | 'events')[];
-  /** How well code for a target framework suits it: the higher the better, and undefined if that cannot run. */
+  /** Says how well code for a target framework suits it: the higher the better, and undefined if that cannot run. */
   suitability(targetFramework: string): number | undefined;
-  /** The calls after which a method is promoted to its next tier. */
+  /** Returns the number of calls after which a method is promoted to its next tier. */
   promotionCalls(tiering: Tiering): number;
-  /** What source code is compiled against to run here. `sources` are files to compile with it. */
+  /** Returns what source code is compiled against to run here. `sources` are files to compile with it. */
   compilerInputs(): { references: string[]; symbols: string[]; generators: string | undefined; sources: string[] };
   /** Compiles the probe if it is not cached. `launcher` does so too; this lets it happen beside a build. */
   prepare(): Promise<unknown>;
@@ -107,13 +107,13 @@ export interface Runtime {
   forBuild?(build: Build): Promise<Capability<Runtime>>;
   /** Without a build, the probe runs alone. */
   launcher(build?: Build): Promise<Launcher>;
-  /** The command that runs a build's own Main, as it would run without jitlens. */
+  /** Returns the command that runs a build's own Main, as it would run without jitlens. */
   program(build: Build, args: string[]): Promise<Command>;
   /** Adds the hook that counts inside a program, and that hides jitlens's variables from it and its children. */
   hook: ((command: Command, settings: HookSettings) => Promise<Command>) | undefined;
-  /** Has it describe its code, and its collections if it can, in files in a folder. */
+  /** Makes the runtime describe its code, and its collections if it can, in files in a folder. */
   instrument(command: Command, folder: string, wanted: Instruments): Command;
-  /** The files that a process has left. */
+  /** Returns the files that a process has left. */
   traces(folder: string, pid: number): Promise<Traces>;
   watchCode(request: CodeRequest): Promise<Capability<CodeWatch>>;
 }

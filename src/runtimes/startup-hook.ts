@@ -1,26 +1,26 @@
-// Our end of probe/StartupHook.cs.
+// This file is our end of probe/StartupHook.cs.
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Command } from '../host/processes.js';
 
-/** What a program's own process counted, from just before Main to its exit. */
+/** This is what a program's own process counted, from just before Main to its exit. */
 export interface ProgramReport {
-  /** On the monotonic clock. From the first to the second, jitlens's hook ran. */
+  /** These times are on the monotonic clock. jitlens's hook ran from `hookNs` to `mainNs`. */
   hookNs: number;
   mainNs: number;
   endNs: number;
-  /** On all threads. */
+  /** This covers all threads. */
   jitNs: number;
   allocatedBytes: number;
   /** Each collection counts once, under its oldest generation. */
   collections: [number, number, number];
   pausedNs: number;
   peakBytes: number | undefined;
-  /** On Linux. */
+  /** Only Linux provides this. */
   usage: { minorFaults: number; majorFaults: number; contextSwitches: number; cpuTime: number } | undefined;
 }
 
-/** The process's counters at one moment, which is `offset`. */
+/** A tick holds the process's counters at one moment, which is `offset`. */
 export interface Tick {
   offset: number;
   allocatedBytes: number;
@@ -29,10 +29,13 @@ export interface Tick {
 
 export interface HookSettings {
   folder: string;
-  /** The variables that the program should see. It sees none of the others that the command adds. */
+  /** The program should see these variables. It sees none of the others that the command adds. */
   kept: string[];
   ticks?: boolean;
-  /** Machine code, of which the hook calls `start` before Main and `stop` after it. A region calls `mark` at both its ends. */
+  /**
+   * This is machine code. The hook calls `start` before Main and `stop` after it. A region calls `mark` at both its
+   * ends.
+   */
   stubs?: { code: Buffer; dataBytes: number; start: number; mark: number; stop: number };
 }
 
@@ -56,7 +59,7 @@ export function withHook(command: Command, probe: string, { folder, kept, ticks,
   return { ...command, env: { ...env, ...Object.fromEntries(old), JITLENS_HOOK_RESTORE: added.join(' ') } };
 }
 
-/** Undefined if the program did not end in good order. */
+/** Returns undefined if the program did not exit normally. */
 export function readReport(folder: string, pid: number | undefined): ProgramReport | undefined {
   const figures = numbersIn(join(folder, `report-${pid}`));
   if (figures.length !== 16) return undefined;
@@ -87,7 +90,7 @@ export function readTicks(folder: string, pid: number): Tick[] {
   });
 }
 
-/** 64-bit integers in the machine's own byte order. */
+/** Reads 64-bit integers in the machine's own byte order. */
 function numbersIn(file: string): number[] {
   const bytes = new Uint8Array(existsSync(file) ? readFileSync(file) : []);
   return Array.from(new BigInt64Array(bytes.buffer, 0, bytes.length >> 3), Number);

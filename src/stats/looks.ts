@@ -1,5 +1,5 @@
 // Stopping as soon as a difference looks real calls identical code different one time in four. So the data
-// is looked at only at planned points, each with its own share of the 5% (test/stats.test.ts simulates this).
+// is looked at only at planned points, each with its own share of the 5% (test/unit/stats.test.ts simulates this).
 
 export interface Look {
   waves: number;
@@ -32,7 +32,9 @@ export function singleLook(waves: number): readonly Look[] {
   return [{ waves, alpha: 0.05 }];
 }
 
-/** The level for a last look that time or the user forces after so many waves: all that earlier looks have left. */
+/**
+ * Returns the level for a last look that time or the user forces after so many waves: all that earlier looks have left.
+ */
 export function alphaWhenCutShort(looks: readonly Look[], waves: number): number {
   const taken = looks.filter((look) => look.waves < waves).length;
   if (taken === 0) return 0.05;

@@ -1,7 +1,7 @@
-/** Uniform numbers in [0, 1). */
+/** Each call returns a uniform number in [0, 1). */
 export type Random = () => number;
 
-/** A Weyl sequence through MurmurHash3's finalizer: plenty for drawing layouts and orders. */
+/** Passes a Weyl sequence through MurmurHash3's finalizer, which is random enough for drawing layouts and orders. */
 export function seededRandom(seed: number): Random {
   let state = seed >>> 0;
   return () => {

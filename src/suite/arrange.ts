@@ -1,4 +1,4 @@
-// Puts cases in BenchmarkDotNet's order and logical groups, and forms the groups that jitlens compares.
+// This file puts cases in BenchmarkDotNet's order and logical groups, and forms the groups that jitlens compares.
 import type { CaseGroup } from '../model/case.js';
 import { at, groupBy, ordinal, unique } from '../model/collections.js';
 import type { Value } from '../model/discovery.js';
@@ -24,7 +24,8 @@ const defaultOrder: GroupRule[] = ['ByCategory', 'ByParams', 'ByJob', 'ByMethod'
 /** Gives each case its position and section. */
 export function arrange(entries: Entry[]): CaseGroup[] {
   const groups: CaseGroup[] = [];
-  let [position, section] = [0, 0];
+  let position = 0;
+  let section = 0;
   const classes = [...groupBy(entries, (entry) => entry.case.subject.classId).values()].sort(
     ([{ type: a }], [{ type: b }]) =>
       (a.namespace ?? '').localeCompare(b.namespace ?? '', 'en') || a.name.localeCompare(b.name, 'en'),
@@ -87,7 +88,10 @@ function compareValues(a: Value, b: Value): number {
   return Number(a.type !== undefined) - Number(b.type !== undefined) || ordinal(a.text, b.text);
 }
 
-/** The baseline, else the first that was declared. Two baselines make the group's cases fail. */
+/**
+ * Puts the reference first, which is the baseline or else the first case that was declared. Two baselines make the
+ * group's cases fail.
+ */
 function referenceFirst(peers: Entry[]): CaseGroup['cases'] {
   const methods = unique(peers.filter((entry) => entry.baseline).map((entry) => entry.case.label.method));
   const jobs = unique(peers.filter((entry) => entry.case.job.baseline).map((entry) => entry.case.label.variant));
@@ -99,7 +103,7 @@ function referenceFirst(peers: Entry[]): CaseGroup['cases'] {
     .map((entry) => (rivals ? { ...entry.case, obstacle: { status: 'failed', message } } : entry.case));
 }
 
-/** One of `count` parts of a suite. `index` counts from 1. */
+/** A shard is one of `count` parts of a suite. `index` counts from 1. */
 export interface Shard {
   index: number;
   count: number;

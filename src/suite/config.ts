@@ -1,4 +1,4 @@
-// Merges the settings of the command line, the assembly, a class and a method, in that order.
+// This file merges the settings of the command line, the assembly, a class and a method, in that order.
 import { unique } from '../model/collections.js';
 import { counterNamed } from '../model/counter-names.js';
 import type { Characteristics, Setting } from '../model/discovery.js';
@@ -17,16 +17,16 @@ export interface Config {
   exporters: string[];
   parameterWidth: number;
   counts: { threading: boolean; exceptions: boolean };
-  /** Figures from `count`, to add to the table. */
+  /** These figures from `count` are added to the table. */
   counters: string[];
   allowsUnoptimized: boolean;
-  /** What is set and not applied. */
+  /** These name what is set and not applied. */
   notes: string[];
 }
 
 const measured = ['MemoryDiagnoser', 'ThreadingDiagnoser', 'ExceptionDiagnoser', 'DisassemblyDiagnoser'];
 
-/** Validators that run the benchmarks. The others check declarations, as jitlens does. */
+/** These validators run the benchmarks. The others check declarations, as jitlens does. */
 const runningValidators = ['ReturnValueValidator', 'ExecutionValidator'];
 
 /** `overrides` come from the command line: their jobs stand first, and their mutators and options win. */
@@ -95,7 +95,7 @@ function applyUnionRules(settings: Setting[]): Setting[] {
   return merged;
 }
 
-/** A warning when Main, which jitlens does not run, would have configured the run. */
+/** Returns a warning when Main, which jitlens does not run, would have configured the run. */
 export function mainNotes(calls: string[]): string[] {
   const configuring = calls.filter((call) => /^BenchmarkDotNet\.(Configs|Jobs)\./.test(call));
   if (configuring.length === 0 && !calls.includes('IConfig')) return [];

@@ -4,7 +4,7 @@ import { ordinal } from '../model/collections.js';
 import type { Characteristics } from '../model/discovery.js';
 
 interface Preset {
-  /** Launches, warm-ups and iterations, by which a preset is known whatever its id. */
+  /** These counts of launches, warm-ups and iterations identify a preset, whatever its id. */
   counts: string;
   effort: Effort;
   values?: Characteristics;
@@ -19,33 +19,29 @@ const presets: Record<string, Preset> = {
   Default: { counts: '', effort: 'default' },
 };
 
-/** What `readJob` acts on. Anything else that a job sets is named in a note. */
+/** `readJob` acts on these. Anything else that a job sets is named in a note. */
 const understood = new Set([
-  ...[
-    'Id',
-    'Preset',
-    'IsMutator',
-    'IsDefault',
-    'Baseline',
-    'Runtime',
-    'Toolchain',
-    'Platform',
-    'Jit',
-    'EnvironmentVariables',
-  ],
-  ...[
-    'Arguments',
-    'NuGetReferences',
-    'BuildConfiguration',
-    'RunStrategy',
-    'LaunchCount',
-    'InvocationCount',
-    'MemoryRandomization',
-  ],
+  'Id',
+  'Preset',
+  'IsMutator',
+  'IsDefault',
+  'Baseline',
+  'Runtime',
+  'Toolchain',
+  'Platform',
+  'Jit',
+  'EnvironmentVariables',
+  'Arguments',
+  'NuGetReferences',
+  'BuildConfiguration',
+  'RunStrategy',
+  'LaunchCount',
+  'InvocationCount',
+  'MemoryRandomization',
   ...gcSettings,
 ]);
 
-/** The order in which BenchmarkDotNet compares jobs, as far as jitlens tells them apart. */
+/** This is the order in which BenchmarkDotNet compares jobs, as far as jitlens tells them apart. */
 const sortKeys = [
   'Id',
   'EnvironmentVariables',
@@ -59,14 +55,14 @@ const sortKeys = [
 
 export interface ResolvedJob {
   job: Job;
-  /** The job as it was declared, before mutators. */
+  /** This is the job as it was declared, before mutators. */
   declared: Characteristics;
-  /** Its place in BenchmarkDotNet's order. The array is in the order of declaration. */
+  /** This is its place in BenchmarkDotNet's order. The array is in the order of declaration. */
   rank: number;
   notes: string[];
 }
 
-/** Each declared job with the mutators applied, or the default one. */
+/** Returns each declared job with the mutators applied, or the default one. */
 export function resolveJobs(all: Characteristics[]): ResolvedJob[] {
   const distinct = [...new Map(all.map((job) => [JSON.stringify(job), job])).values()];
   const standard = distinct.filter((job) => !job.IsMutator && !job.IsDefault);
@@ -106,7 +102,7 @@ function mutate(job: Characteristics, mutator: Characteristics): Characteristics
   return { ...job, ...withPreset(mutator), Id: job.Id, EnvironmentVariables: variables };
 }
 
-/** "net8.0" for a runtime's name, moniker or target framework. Any other runtime keeps its name. */
+/** Returns "net8.0" for a runtime's name, moniker or target framework. Any other runtime keeps its name. */
 export function frameworkOf(runtime: Characteristics[string]): string | undefined {
   const name = String(runtime ?? 'HostProcess');
   if (name === 'HostProcess') return undefined;
@@ -160,7 +156,7 @@ function obstacleIn(values: Characteristics): string | undefined {
   return Jit === 'Default' || Jit === 'RyuJit' ? undefined : `The job asks for ${Jit}, and only RyuJIT is available.`;
 }
 
-/** A name for each job, distinct within the list. */
+/** Returns a name for each job, distinct within the list. */
 export function variantNames(jobs: Job[], defaultFramework: string): string[] {
   const settings = (job: Job) => [
     job.framework ?? defaultFramework,

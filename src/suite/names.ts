@@ -1,4 +1,4 @@
-// BenchmarkDotNet's two ways to name things: the full name, which is a key, and the shorter text for tables.
+// BenchmarkDotNet has two ways to name things: the full name, which is a key, and the shorter text for tables.
 import type { ShownValue, TypeName } from '../model/discovery.js';
 import { bdnKeywords } from '../model/keywords.js';
 
@@ -17,18 +17,18 @@ const escapes: Record<string, string> = {
 const itemsInName = 5;
 export const defaultParameterWidth = 20;
 
-/** Such as "Dictionary<Int32, String>". */
+/** Returns a name such as "Dictionary<Int32, String>". */
 export function shortName({ name, arguments: args }: TypeName): string {
   return args.length > 0 ? `${name.replace(/`\d+$/, '')}<${args.map(shortName).join(', ')}>` : name;
 }
 
-/** With the namespace, and with enclosing types joined by "+" as in a full name or by "." as in C#. */
+/** Returns the name with the namespace, and with enclosing types joined by "+" as in a full name or by "." as in C#. */
 export function qualifiedName(type: TypeName, nesting: '+' | '.'): string {
   const enclosing = ({ outer }: TypeName): string => (outer ? `${enclosing(outer)}${outer.name}${nesting}` : '');
   return `${type.namespace ? `${type.namespace}.` : ''}${enclosing(type)}${shortName(type)}`;
 }
 
-/** How a value appears in a full name. Only a parameter that is declared as an array shows its items. */
+/** Returns how a value appears in a full name. Only a parameter that is declared as an array shows its items. */
 export function nameOfValue(value: ShownValue, declaredAsArray: boolean): string {
   const { type, text, date, names, array } = value;
   if (type === undefined) return 'null';
@@ -42,7 +42,7 @@ export function nameOfValue(value: ShownValue, declaredAsArray: boolean): string
   return `[${items.join(', ')}]`;
 }
 
-/** How a value appears in a table. */
+/** Returns how a value appears in a table. */
 export function textOfValue({ type, text, names, array }: ShownValue, width: number): string {
   if (type === undefined) return '?';
   if (names) return underlying(names) ? `${shortName(underlying(names) ?? names)}?` : shortName(names);
@@ -66,7 +66,7 @@ function csharpName(type: TypeName): string {
   return keyword ?? [type.namespace, shortName(type)].filter(Boolean).join('.');
 }
 
-/** As in a C# literal. */
+/** Escapes text as in a C# literal. */
 function escaped(text: string): string {
   return text.replace(/[\\\p{Cc}\p{Cn}\p{Cs}\p{Zl}\p{Zp}]/gu, (character) => {
     const code = character.codePointAt(0) ?? 0;

@@ -1,10 +1,11 @@
-// Which case of NEW is compared with which of OLD.
+// This file decides which case of NEW is compared with which of OLD.
 import { groupBy } from '../model/collections.js';
 import type { CaseLabel } from '../model/run.js';
 
 /**
- * In NEW's order, and then what was removed. Several jobs of one name pair by variant where they can, and otherwise in
- * order, since the runtime or the settings may be what changed. Two lone cases pair whatever their names.
+ * Returns the pairs in NEW's order, and then what was removed. Several jobs of one name pair by variant where they can,
+ * and otherwise in order, since the runtime or the settings may be what changed. Two lone cases pair whatever their
+ * names.
  */
 export function pairCases<T>(
   old: T[],
@@ -22,7 +23,7 @@ export function pairCases<T>(
   return [...pairs, ...[...waiting.values()].flat().map((item): [T, undefined] => [item, undefined])];
 }
 
-/** A case's label as one side of the pair at a position. */
+/** Returns a case's label as one side of the pair at a position. */
 export function sideLabel<T extends CaseLabel>(
   label: T,
   side: 'old' | 'new',

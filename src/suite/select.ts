@@ -6,23 +6,24 @@ import type { Entry } from './expand.js';
 
 /** A case must pass every kind of filter that is given, and any one pattern of `filter`. */
 export interface Selection {
-  /** Patterns for the whole name, with or without its values: `*` is any run and `?` one character. Case is ignored. */
+  /**
+   * These are patterns for the whole name, with or without its values: `*` is any run and `?` one character. Case is
+   * ignored.
+   */
   filter?: string[] | undefined;
   anyCategories?: string[] | undefined;
   allCategories?: string[] | undefined;
-  /** The start of the name of an attribute on the method or its class. */
+  /** Each is the start of the name of an attribute on the method or its class. */
   attribute?: string[] | undefined;
 }
 
 const lower = (texts: string[] = []) => texts.map((text) => text.toLowerCase());
 
 export function select(entries: Entry[], selection: Selection): Entry[] {
-  const [patterns, any, all, attributes] = [
-    selection.filter,
-    selection.anyCategories,
-    selection.allCategories,
-    selection.attribute,
-  ].map(lower) as [string[], string[], string[], string[]];
+  const patterns = lower(selection.filter);
+  const any = lower(selection.anyCategories);
+  const all = lower(selection.allCategories);
+  const attributes = lower(selection.attribute);
   const someOf = (wanted: string[], test: (each: string) => boolean) => wanted.length === 0 || wanted.some(test);
   return entries.filter((entry) => {
     const names = lower([entry.case.label.name, ...entry.plainNames]);

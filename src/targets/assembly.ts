@@ -8,18 +8,20 @@ import type { Runtime } from '../runtimes/runtime.js';
 import { Library } from '../symbols/library.js';
 import type { BuildContext, Target } from './target.js';
 
-/** An assembly that is already built. It runs on its own framework or any later one. */
+/** Opens an assembly that is already built. It runs on its own framework or any later one. */
 export async function openAssembly(path: string, { sdk }: BuildContext): Promise<Target> {
   const assembly = managedFile(path);
   const { tfm = '', rollForward = '' } = await runtimeOptionsOf(assembly);
   const declared = declaredMajor(assembly);
   const major = frameworkMajor(tfm) ?? declared;
-  const [own, newest] = [`net${major}.0`, `net${sdk.major}.0`];
+  const own = `net${major}.0`;
+  const newest = `net${sdk.major}.0`;
   const fixed = tfm !== '' && !/Major/i.test(rollForward);
+  const allowed = fixed ? [own] : [own, newest];
   const suits = (runtime: Runtime) => major === 0 || runtime.suitability(own) !== undefined;
   return {
     suits,
-    frameworks: major < oldestSupported ? [newest] : fixed ? [own] : [own, newest],
+    frameworks: major < oldestSupported ? [newest] : allowed,
     async build(runtime) {
       if (suits(runtime)) return { ok: true, value: { assembly, folder: dirname(assembly), notes: [] } };
       return {
@@ -31,7 +33,7 @@ export async function openAssembly(path: string, { sdk }: BuildContext): Promise
   };
 }
 
-/** The .NET (Core) version in an assembly's TargetFrameworkAttribute; 0 for any other framework. */
+/** Returns the .NET (Core) version in an assembly's TargetFrameworkAttribute, or 0 for any other framework. */
 function declaredMajor(path: string): number {
   const declared = new Library([]).open(path).attributeText(tokenOf('Assembly', 1), /^TargetFrameworkAttribute$/);
   return Number(/^\.NETCoreApp,Version=v(\d+)/.exec(declared ?? '')?.[1] ?? 0);

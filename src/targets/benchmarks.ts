@@ -1,4 +1,4 @@
-// Lists a target's benchmarks, and gives each the build and the runtime that will run it.
+// This file lists a target's benchmarks, and gives each the build and the runtime that will run it.
 import type { Case, Obstacle } from '../model/case.js';
 import type { Caveat } from '../model/caveats.js';
 import { at, unique } from '../model/collections.js';
@@ -17,7 +17,7 @@ import { buildFor, checkRuntime, frameworksFor, type OpenTarget, unoptimizedCave
 import type { LoadSettings } from './settings.js';
 import type { Benchmark, PlannedCase, WorkloadSet } from './workload.js';
 
-/** A target's build for one framework. */
+/** This is a target's build for one framework. */
 interface Loaded {
   host: Pick<Benchmark, 'runtime' | 'launcher' | 'assembly'>;
   discovery: Discovery;

@@ -3,7 +3,7 @@ import { UserError } from '../model/errors.js';
 
 const errorsShown = 20;
 
-/** The compiler's or MSBuild's own errors, or the end of its output if it named none. */
+/** Its message has the compiler's or MSBuild's own errors, or the end of its output if it named none. */
 export class BuildFailure extends UserError {
   readonly errors: Diagnostic[];
 

@@ -1,4 +1,4 @@
-// Opens the assemblies in which `il` and `asm` look for a method.
+// This file opens the assemblies in which `il` and `asm` look for a method.
 import { basename, dirname } from 'node:path';
 import type { Assembly } from '../formats/assembly.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
@@ -8,7 +8,7 @@ import type { Haystack } from '../symbols/select.js';
 export interface Code extends Haystack {
   library: Library;
   own: Assembly | undefined;
-  /** What the build said, and why source is missing. */
+  /** Returns what the build said, and why source is missing. */
   notes(): string[];
 }
 

@@ -1,4 +1,4 @@
-// jitlens's own declarations of the common BenchmarkDotNet types, in probe/declarations.
+// This file reads jitlens's own declarations of the common BenchmarkDotNet types, in probe/declarations.
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Diagnostic } from '../host/csc.js';
 import { packaged } from '../host/package.js';
@@ -8,7 +8,7 @@ export function declarationSources(): { name: string; text: string }[] {
   return names.map((name) => ({ name, text: readFileSync(packaged('probe', 'declarations', name), 'utf8') }));
 }
 
-/** For each namespace, the types declared in it. */
+/** Returns the types that are declared in each namespace. */
 export function declaredNames(): Record<string, string[]> {
   const names: Record<string, string[]> = {};
   for (const { text } of declarationSources()) {
@@ -21,7 +21,7 @@ export function declaredNames(): Record<string, string[]> {
   return names;
 }
 
-/** Whether the errors could go away with the real package. A plain typing mistake should not cost a restore. */
+/** Says whether the errors could go away with the real package. A plain typing mistake should not cost a restore. */
 export function needsRealPackage(errors: Diagnostic[], source: string): boolean {
   if (!/BenchmarkDotNet|\[\s*Benchmark/.test(source)) return false;
   const importsMore = /BenchmarkDotNet\.(?!Attributes|Running)/.test(source);

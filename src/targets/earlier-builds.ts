@@ -1,4 +1,4 @@
-// Keeps a target's two latest builds, for `bench --against last`.
+// This file keeps a target's two latest builds, for `bench --against last`.
 
 import { readdirSync, statSync } from 'node:fs';
 import { cp, readFile, rm } from 'node:fs/promises';

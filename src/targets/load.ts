@@ -1,4 +1,4 @@
-// Turns a target of any kind into workloads.
+// This file turns a target of any kind into workloads.
 import { basename } from 'node:path';
 import { plainLabel, plainTable } from '../model/labels.js';
 import { loadBenchmarks } from './benchmarks.js';

@@ -1,4 +1,4 @@
-// A single .cs file, which means what it would as the only file of a new console project.
+// This file opens a single .cs file, which is compiled as if it were the only file of a new console project.
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { asciiOf, onUserFile } from '../host/files.js';
@@ -22,12 +22,12 @@ export async function openLooseFile(path: string, context: BuildContext): Promis
   const pinned = frameworkMajor(/^[ \t]*#:property\s+TargetFramework\s*=\s*(\S+)/im.exec(ascii)?.[1] ?? '');
   return {
     frameworks: [`net${pinned ?? context.sdk.major}.0`],
-    build: async (runtime) => ({ ok: true, value: await buildUntilRight(source, runtime, context) }),
+    build: async (runtime) => ({ ok: true, value: await buildWithRetries(source, runtime, context) }),
   };
 }
 
 /** Starts from a guess and follows the compiler's errors to an attempt that builds, which is remembered. */
-async function buildUntilRight(source: SourceFile, runtime: Runtime, context: BuildContext): Promise<Build> {
+async function buildWithRetries(source: SourceFile, runtime: Runtime, context: BuildContext): Promise<Build> {
   let attempt: Attempt = (await recall(source, runtime)) ?? {
     withSdk: source.hasDirectives,
     executable: /\bMain\s*\(|\bBenchmark(Runner|Switcher)\s*\./.test(source.ascii),

@@ -1,4 +1,4 @@
-// The two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
+// There are two ways to build a loose file: csc with our own declarations, or the SDK with the real package.
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
@@ -17,7 +17,7 @@ export interface SourceFile {
   path: string;
   bytes: Buffer;
   ascii: string;
-  /** Whether it has `#:` lines, which only the SDK understands. */
+  /** This says whether it has `#:` lines, which only the SDK understands. */
   hasDirectives: boolean;
 }
 
@@ -60,14 +60,14 @@ export async function remember(source: SourceFile, runtime: Runtime, attempt: At
   return writeText(await attemptFile(source, runtime), JSON.stringify(attempt));
 }
 
-/** The file that marks regions, if the source uses it and has no such type of its own. */
+/** Returns the file that marks regions, if the source uses it and has no such type of its own. */
 function regionSource({ ascii }: SourceFile): string[] {
   const uses =
     /\bRegion\s*\.\s*Start\b|\busing\s+Jitlens\b/.test(ascii) && !/\b(class|struct|record|enum)\s+Region\b/.test(ascii);
   return uses ? [packaged('region', 'Region.cs')] : [];
 }
 
-/** The file's name without the characters that csc reads as syntax. */
+/** Returns the file's name without the characters that csc reads as syntax. */
 function safeStem(path: string): string {
   return basename(path)
     .slice(0, -'.cs'.length)
@@ -196,7 +196,10 @@ export async function compileWithSdk(
   return buildWithSdk({ file, name, args: [] }, context);
 }
 
-/** Files that are right stay untouched, or MSBuild would build again. If one is damaged, so may be what it keeps beside them. */
+/**
+ * Files that are right stay untouched, or MSBuild would build again. If one is damaged, so may be what it keeps beside
+ * them.
+ */
 async function generate(folder: string, texts: Record<string, string>): Promise<void> {
   const files = Object.entries(texts);
   if (files.some(([file, text]) => existsSync(file) && readFileSync(file, 'utf8') !== text)) await discard(folder);

@@ -22,7 +22,7 @@ export async function missingUsings(errors: Diagnostic[], runtime: Runtime, sign
   );
 }
 
-/** A pattern for the CLR name that an error says is unknown. */
+/** Returns a pattern for the CLR name that an error says is unknown. */
 function nameIn({ code, message }: Diagnostic): RegExp | undefined {
   if (code === 'CS1061') {
     const method = /definition for '(\w+)'/.exec(message)?.[1];

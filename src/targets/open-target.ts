@@ -1,4 +1,4 @@
-// Opens the path that the user gave, and builds it for a runtime.
+// This file opens the path that the user gave, and builds it for a runtime.
 import { basename } from 'node:path';
 import { tidyCache } from '../host/cache-trim.js';
 import { findInstallations, findSdk, oldestSupported } from '../host/dotnet.js';
@@ -14,12 +14,12 @@ import type { BuildSettings, LoadSettings, ToolchainSettings } from './settings.
 import type { Target } from './target.js';
 
 export interface OpenTarget {
-  /** Its file name. */
+  /** This is its file name. */
   name: string;
   file: string;
   target: Target;
   toolchain: Toolchain;
-  /** The runtimes that the user named. */
+  /** These are the runtimes that the user named. */
   asked: string[];
 }
 
@@ -85,7 +85,9 @@ async function runsOn(framework: string, { target, toolchain }: OpenTarget): Pro
   return runtime.ok && (target.suits?.(runtime.value) ?? true);
 }
 
-/** Adds a runtime that would work in the place of one that does not, unless the user has already named such a runtime. */
+/**
+ * Adds a runtime that would work in the place of one that does not, unless the user has already named such a runtime.
+ */
 async function withAlternative(remedy: string, failed: string, opened: OpenTarget): Promise<string> {
   const { asked, target, toolchain } = opened;
   for (const framework of asked.length > 0 ? frameworksFor(asked, target) : [])

@@ -1,15 +1,20 @@
-// A copy of a target that asks for another version of one NuGet package.
+// This file makes a copy of a target that asks for another version of one NuGet package.
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { copyWorkingTree, repositoryOf } from '../host/git.js';
 import { UserError } from '../model/errors.js';
 
-/** Gives the copy of `file`. A project may need any file of its repository, or outside one, of its folder. */
+/**
+ * Returns the copy of `file`. The whole repository is copied, since a project may need any file in it. Outside a
+ * repository, the project's folder is copied.
+ */
 export async function withPackageVersion(file: string, name: string, version: string, to: string): Promise<string> {
   const root = await repositoryOf(dirname(file));
   const files = root ? await copyWorkingTree(root, to) : [basename(file)];
   if (!root) {
-    const [from, into] = /\.cs$/i.test(file) ? [file, join(to, basename(file))] : [dirname(file), to];
+    const isSource = /\.cs$/i.test(file);
+    const from = isSource ? file : dirname(file);
+    const into = isSource ? join(to, basename(file)) : to;
     await cp(from, into, {
       recursive: true,
       dereference: true,

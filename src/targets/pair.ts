@@ -1,4 +1,5 @@
-// Makes one set of workloads from two versions of the code. Each group is one case, first in OLD and then in NEW.
+// This file makes one set of workloads from two versions of the code. Each group is one case, first in OLD and then in
+// NEW.
 import { unique } from '../model/collections.js';
 import { UserError } from '../model/errors.js';
 import { pairCases, sideLabel } from '../suite/pairs.js';
@@ -10,7 +11,7 @@ import type { LoadSettings } from './settings.js';
 import type { PlannedCase, PlannedGroup, WorkloadSet } from './workload.js';
 
 export interface OpenVersion {
-  /** What the tables call it, such as "HEAD". */
+  /** The tables call it by this name, such as "HEAD". */
   name: string;
   opened: OpenTarget;
   settings: LoadSettings;

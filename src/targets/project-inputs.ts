@@ -1,4 +1,4 @@
-// Tells whether a project may have changed, in milliseconds where asking MSBuild takes seconds.
+// This file tells whether a project may have changed, in milliseconds where asking MSBuild takes seconds.
 // Where the project could read something that is not seen here, there is no fingerprint and MSBuild is always asked.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
@@ -6,21 +6,21 @@ import { digest } from '../host/cache.js';
 import { ancestors } from '../host/dotnet.js';
 import { asciiOf } from '../host/files.js';
 
-/** What msbuild/Report.targets says about one project of a build. */
+/** This is what msbuild/Report.targets says about one project of a build. */
 export interface ProjectReport {
   project: string;
   assembly: string;
   packages: string;
-  /** A source file with `#:` lines, whose project exists only in memory. */
+  /** This is set for a source file with `#:` lines, whose project exists only in memory. */
   loose: boolean;
   inputs: string[];
-  /** Folders that the build writes to. */
+  /** The build writes to these folders. */
   outputs: string[];
 }
 
 export interface Survey {
   fingerprint: string | undefined;
-  /** For each input, its modification time, and the time when it really last changed. */
+  /** Each input has its modification time here, and the time when it really last changed. */
   stamps: { modifiedMs: number; changedMs: number }[];
 }
 
@@ -39,11 +39,11 @@ const inheritedSettings = [
   '.globalconfig',
 ];
 
-/** Variables that steer a build without being mentioned in it. */
+/** These variables steer a build without being mentioned in it. */
 const steeringVariables =
   /^(DefineConstants|Optimize|Platform|LangVersion|TargetFrameworks?|RuntimeIdentifier|NUGET_\w+)$/i;
 
-/** Custom steps, code run at evaluation, and wildcards that reach out of the project's folder. */
+/** This matches custom steps, code run at evaluation, and wildcards that reach out of the project's folder. */
 const unknowable = /<(Target|UsingTask)\b|\$\(\[System\.|\bExists\(|Include="[^"]*(\.\.|\$\()[^"]*\*/i;
 
 export function survey(reports: ProjectReport[]): Survey {
@@ -100,10 +100,13 @@ function filesUnder(folder: string, skip: (path: string) => boolean, seen = new 
   });
 }
 
-/** The MSBuild files and those that they import. Incomplete if an import's path has to be computed. */
+/**
+ * Reads the MSBuild files and those that they import. The result is incomplete if an import's path has to be computed.
+ */
 function readScripts(roots: string[]): { files: Set<string>; text: string; complete: boolean } {
   const files = new Set(roots);
-  let [text, complete] = ['', true];
+  let text = '';
+  let complete = true;
   for (const file of files) {
     if (!existsSync(file)) continue;
     const script = asciiOf(readFileSync(file));

@@ -5,21 +5,21 @@ import type { Selection } from '../suite/select.js';
 import type { Program } from './workload.js';
 
 export interface ToolchainSettings {
-  /** The dotnet executable to use, or its folder. */
+  /** This is the dotnet executable to use, or its folder. */
   dotnet?: string | undefined;
   monoPath?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 
 export interface BuildSettings extends ToolchainSettings {
-  /** The folder that NuGet restores to. */
+  /** This is the folder that NuGet restores to. */
   packages?: string | undefined;
-  /** The runtimes that the user named. A remedy does not advise what was already given. */
+  /** These are the runtimes that the user named. A remedy does not advise what was already given. */
   runtimes?: string[] | undefined;
   onProgress?: OnProgress | undefined;
 }
 
-/** Which workloads to take from a target, and how they should run. */
+/** These settings say which workloads to take from a target, and how they should run. */
 export interface LoadSettings {
   selection: Selection;
   overrides: JobOverrides;

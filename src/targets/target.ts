@@ -4,19 +4,19 @@ import type { Build, Runtime } from '../runtimes/runtime.js';
 
 export interface BuildContext {
   sdk: Sdk;
-  /** Where NuGet should restore to. */
+  /** This is where NuGet should restore to. */
   packages?: string | undefined;
   signal?: AbortSignal | undefined;
-  /** Called when a build really has to run. */
+  /** This is called when a build really has to run. */
   onBuild(): void;
 }
 
-/** A source file, a project or an assembly. */
+/** A target is a source file, a project or an assembly. */
 export interface Target {
-  /** The frameworks to run on when the user names none, most preferred first. */
+  /** These are the frameworks to run on when the user names none, most preferred first. */
   frameworks: string[];
   /** Tells, without building, whether it can be built for a runtime. A target without this suits every runtime. */
   suits?(runtime: Runtime): boolean;
-  /** Unavailable if nothing that the target can be built for runs there. A build that fails throws. */
+  /** The result is unavailable if nothing that the target can be built for runs there. A build that fails throws. */
   build(runtime: Runtime): Promise<Capability<Build>>;
 }

@@ -6,7 +6,7 @@ import type { Build, Launcher, Runtime } from '../runtimes/runtime.js';
 
 export type Workload = Benchmark | Program | RecordedFile;
 
-/** One benchmark method, with one set of values, under one job. */
+/** This is one benchmark method, with one set of values, under one job. */
 export interface Benchmark {
   kind: 'benchmark';
   case: Case;
@@ -16,7 +16,7 @@ export interface Benchmark {
   assembly: string;
 }
 
-/** A whole program, from the start of its process to the end. */
+/** This is a whole program, from the start of its process to the end. */
 export interface Program {
   kind: 'program';
   runtime: Runtime;
@@ -31,19 +31,22 @@ export interface Program {
   input?: Buffer | undefined;
 }
 
-/** A .nettrace or perf.data file that another tool wrote. */
+/** This is a .nettrace or perf.data file that another tool wrote. */
 export interface RecordedFile {
   kind: 'recording';
   path: string;
 }
 
-/** One row of the result, before anything is measured. It has a workload, or an obstacle that says why it cannot run. */
+/**
+ * This is one row of the result, before anything is measured. It has a workload, or an obstacle that says why it cannot
+ * run.
+ */
 export interface PlannedCase {
   label: CaseLabel;
   table: Table;
   workload?: Workload | undefined;
   obstacle?: Obstacle | undefined;
-  /** The runtime's description, such as ".NET 10.0.12". */
+  /** This is the runtime's description, such as ".NET 10.0.12". */
   runtime?: string | undefined;
   caveats: Caveat[];
 }
@@ -54,11 +57,11 @@ export interface PlannedGroup {
   cases: PlannedCase[];
 }
 
-/** All that a target holds and that the user selected. */
+/** This is all that a target holds and that the user selected. */
 export interface WorkloadSet {
   kind: Workload['kind'];
   groups: PlannedGroup[];
-  /** The version of the SDK that built it. */
+  /** This is the version of the SDK that built it. */
   sdk: string;
   /** This identifies all the code that will run. It is known for benchmarks only. */
   builds: string[];

@@ -1,5 +1,5 @@
-// Counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second under
-// callgrind.
+// This file counts a whole program and its regions: in one ordinary run, and where the CPU has no counters, in a second
+// under callgrind.
 
 import { mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -42,7 +42,7 @@ export interface ProgramCounts {
 }
 
 interface Simulation {
-  /** What ran up to each mark, and from the last to the end. */
+  /** These hold what ran up to each mark, and from the last to the end. */
   dumps: CallgrindCost[][];
   regions: Region[];
   stacks: Stacks;
@@ -70,7 +70,7 @@ export async function countProgram(
     source === 'stepped' ? unavailable(tracedNames, { reason: 'A whole program is too long to step through.' }) : {};
   const countsOf = (native: Counters[], costs: Capability<CallgrindCost[]> | undefined): Counts => {
     const simulated = run?.ok && costs?.ok ? fromCosts(costs.value, run.value.stacks, settings) : undefined;
-    const why = run?.ok === false ? run : costs?.ok === false ? costs : undefined;
+    const why = [run, costs].find((each) => each?.ok === false);
     const offer = simulated?.counters ?? (why ? unavailable(simulatedNames, why) : noStepping);
     return {
       ...simulated,
@@ -111,7 +111,7 @@ async function runNatively(program: Program, { names, source }: CountSettings, {
   });
 }
 
-/** What the region counted for itself. `whole` has the reasons for what the machine lacks. */
+/** Returns what the region counted for itself. `whole` has the reasons for what the machine lacks. */
 function ownCounters({ totals }: Region, whole: Counters, source: CountSettings['source']): Counters {
   const { pageFaults, majorFaults = 0 } = totals;
   const all = {

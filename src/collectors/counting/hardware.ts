@@ -1,4 +1,5 @@
-// The CPU's own counters, through perf_event_open. They count user space only, which needs no privilege.
+// This file reads the CPU's own counters, through perf_event_open. They count user space only, which needs no
+// privilege.
 
 import { groupBy } from '../../model/collections.js';
 import type { Counter, Counters } from '../../model/counts.js';
@@ -8,7 +9,10 @@ import { openCounters, readCounters } from '../../runtimes/probe-client/commands
 import type { Probe } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
 
-const [hardware, software, cache, raw] = [0, 1, 3, 4];
+const hardware = 0;
+const software = 1;
+const cache = 3;
+const raw = 4;
 const readMiss = 1 << 16;
 
 /** Events of one group are counted at the same moments, so that their ratio holds when counters are shared. */
@@ -43,7 +47,8 @@ export function counterAttributes(
   { stopped, inherited }: { stopped: boolean; inherited: boolean },
 ): Buffer {
   const { type = 0, config = 0 } = eventOf(name) ?? {};
-  const [withTimes, userOnly] = [3, 0x60];
+  const withTimes = 3;
+  const userOnly = 0x60;
   const attributes = Buffer.alloc(64);
   attributes.writeUInt32LE(type === raw ? (unit ?? raw) : type, 0);
   attributes.writeUInt32LE(attributes.length, 4);
@@ -61,13 +66,13 @@ function whyNot(error: number): string {
   return `The kernel allows no counters (${name}). Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.`;
 }
 
-/** A count, the time that its event was on, and the time that it had a counter. */
+/** A reading is a count, the time that its event was on, and the time that it had a counter. */
 export type Reading = [count: number, enabledNs: number, runningNs: number];
 
 export interface Opened {
-  /** Whether any event could be opened. */
+  /** This says whether any event could be opened. */
   works: boolean;
-  /** What has been counted since the last call. */
+  /** Returns what has been counted since the last call. */
   read(): Promise<Counters>;
 }
 
@@ -82,13 +87,12 @@ export async function openEvents(probe: Probe, names: string[], threads?: number
     wanted.map((name) => [name, 'Hardware counters are read on Linux only. Use WSL or a container.']),
   );
   const opened: { name: string; thread: number }[] = [];
-  for (const group of systemCall === undefined
-    ? []
-    : groupBy(wanted, (name) => eventOf(name)?.group ?? name).values()) {
+  const groups = groupBy(systemCall === undefined ? [] : wanted, (name) => eventOf(name)?.group ?? name);
+  for (const group of groups.values()) {
     const units = eventOf(group[0])?.type === software ? [] : hybridCores();
-    for (const [thread, unit] of (threads ?? [0]).flatMap((each) =>
-      (units.length > 0 ? units : [undefined]).map((own) => [each, own] as const),
-    )) {
+    const kindsOfCore = units.length > 0 ? units : [undefined];
+    const places = (threads ?? [0]).flatMap((thread) => kindsOfCore.map((unit) => ({ thread, unit })));
+    for (const { thread, unit } of places) {
       const settings = { stopped: threads === undefined, inherited: threads !== undefined };
       const all = group.map((name) => ({
         systemCall: systemCall ?? 0,
@@ -125,7 +129,7 @@ export async function openEvents(probe: Probe, names: string[], threads?: number
 }
 
 /**
- * For each thread, a reading from each kind of core. A thread is on one kind at a time, so their running times add up.
+ * Each thread has a reading from each kind of core. A thread is on one kind at a time, so their running times add up.
  */
 export function combined(threads: Reading[][], isSoftware: boolean): Counter {
   const parts = threads.map((units) => ({

@@ -1,4 +1,4 @@
-// Finds out which engine could give each counter on this machine, without counting any of the user's code.
+// This file finds out which engine could give each counter on this machine, without counting any of the user's code.
 import type { Counter, Counters } from '../../model/counts.js';
 import { platform } from '../../platform/current.js';
 import { withProbe } from '../../runtimes/probe-client/process.js';

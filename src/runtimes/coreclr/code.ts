@@ -113,9 +113,10 @@ function nativeBody(body: LoadedBody, listing: JitListing, log: JitLog, library:
   addOrigins(instructions, [...listing.labels.values()][1] ?? 0, body, log, library);
   const spelt = parseSpelt(listing.method);
   const isOwn = ({ root, inliner }: LoadedBody['inlining'][number]) => JSON.stringify(root) === JSON.stringify(inliner);
+  const reportedTier = body.tier === 'precompiled' ? 'optimized' : body.tier;
   return {
     // The first tier of a method with a loop is instrumented at once, which only the listing says.
-    tier: /^Instrumented/.test(listing.tier) ? 'instrumented' : body.tier === 'precompiled' ? 'optimized' : body.tier,
+    tier: /^Instrumented/.test(listing.tier) ? 'instrumented' : reportedTier,
     // A profile of types alone leaves no trace in the listing.
     profiled:
       listing.profiled ||

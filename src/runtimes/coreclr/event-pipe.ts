@@ -1,4 +1,4 @@
-// Has CoreCLR write its events to a file.
+// This file makes CoreCLR write its events to a file.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sampleProfiler } from '../../formats/gc-events.js';
@@ -20,7 +20,7 @@ const richDebugInfo = 0x40000;
 
 export type Keyword = keyof typeof keywords;
 
-/** What it takes to get from an address to a source line, inlined code included. */
+/** These keywords are needed to get from an address to a source line, inlined code included. */
 export const codeKeywords: Keyword[] = ['modules', 'jit', 'ilMaps', 'types', 'details'];
 
 /** A child that inherits these writes a file of its own. */
@@ -46,7 +46,8 @@ export function recordingVariables(folder: string, { allocations, ownSampler }: 
   const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
   return {
     ...traceVariables(folder, [...codeKeywords, ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
-    // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a crash.
+    // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a
+    // crash.
     DOTNET_EventPipeRundown: '1',
     // The default for stubs breaks the jitdump.
     ...(platform.hasJitdump && {

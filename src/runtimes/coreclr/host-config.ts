@@ -1,4 +1,4 @@
-// The runtimeconfig.json that the probe is started with: the target's own, tied to the chosen runtime.
+// This file writes the runtimeconfig.json that the probe is started with: the target's own, tied to the chosen runtime.
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -17,7 +17,7 @@ interface RuntimeOptions {
   configProperties?: Record<string, unknown>;
 }
 
-/** The runtimeconfig.json or deps.json beside an assembly, if it has one. */
+/** Returns the runtimeconfig.json or deps.json beside an assembly, if it has one. */
 export function sidecar(assembly: string, kind: 'runtimeconfig' | 'deps'): string | undefined {
   const file = assembly.replace(/\.(dll|exe)$/i, `.${kind}.json`);
   return existsSync(file) ? file : undefined;
@@ -34,7 +34,9 @@ export async function runtimeOptionsOf(assembly: string): Promise<RuntimeOptions
   }
 }
 
-/** Returns the version of the runtime that a self-contained build holds. The host prefers it to any that is installed. */
+/**
+ * Returns the version of the runtime that a self-contained build holds. The host prefers it to any that is installed.
+ */
 export async function bundledVersion({ assembly }: Build): Promise<string | undefined> {
   const { includedFrameworks } = await runtimeOptionsOf(assembly);
   return includedFrameworks?.find(({ name }) => name === 'Microsoft.NETCore.App')?.version;

@@ -1,4 +1,4 @@
-// .NET 8 and later: whatever the `dotnet` host runs.
+// This file supports .NET 8 and later, which is whatever the `dotnet` host runs.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -13,7 +13,7 @@ import { withHook } from '../startup-hook.js';
 import { recordingVariables, tracesIn } from './event-pipe.js';
 import { bundledVersion, hostConfig, sidecar } from './host-config.js';
 
-/** The major version of a .NET (Core) target framework; undefined for any other. */
+/** Returns the major version of a .NET (Core) target framework, or undefined for any other. */
 export function frameworkMajor(framework: string): number | undefined {
   const major = /^net(?:coreapp)?(\d+)\.\d+/i.exec(framework)?.[1];
   return major ? Number(major) : undefined;
@@ -85,8 +85,8 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
   });
   const prepare = probeBuilder(sdk, recipe, signal);
   const hostArguments = async (build: Build | undefined) => {
-    // The flag wins over DOTNET_ROLL_FORWARD and over every runtimeconfig.json. The chosen version is already the latest
-    // patch. "Disable" would refuse an ASP.NET Core that names an earlier one.
+    // The flag wins over DOTNET_ROLL_FORWARD and over every runtimeconfig.json. The chosen version is already the
+    // latest patch. "Disable" would refuse an ASP.NET Core that names an earlier one.
     const config = await hostConfig(build, version, installation);
     const args = ['exec', '--roll-forward', 'LatestPatch', '--runtimeconfig', config];
     const deps = build && sidecar(build.assembly, 'deps');
@@ -105,7 +105,10 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
       const needed = frameworkMajor(framework) ?? (/^netstandard/i.test(framework) ? 0 : Number.NaN);
       return needed <= major ? needed : undefined;
     },
-    promotionCalls: (tiering) => (!coreClr ? 1 : tiering === 'eager' ? 2 : 30),
+    promotionCalls(tiering) {
+      if (!coreClr) return 1;
+      return tiering === 'eager' ? 2 : 30;
+    },
     prepare,
 
     compilerInputs() {
@@ -184,7 +187,7 @@ function dotnet(installation: Installation, version: string, sdk: Sdk, signal?: 
   };
 }
 
-/** The managed ones, as the runtime's own manifest lists them. */
+/** Returns the managed assemblies, as the runtime's own manifest lists them. */
 function runtimeAssemblies(folder: string): string[] {
   const deps = JSON.parse(readFileSync(join(folder, 'Microsoft.NETCore.App.deps.json'), 'utf8'));
   const packs: { runtime?: object }[] = Object.values(deps.targets[deps.runtimeTarget.name]);
@@ -192,7 +195,7 @@ function runtimeAssemblies(folder: string): string[] {
   return [...names].map((name) => join(folder, name)).filter((file) => existsSync(file));
 }
 
-/** The preprocessor symbols that the SDK defines for a target framework. */
+/** Returns the preprocessor symbols that the SDK defines for a target framework. */
 function symbolsFor(major: number): string[] {
   const core = ['1_0', '1_1', '2_0', '2_1', '2_2', '3_0', '3_1'].map((version) => `NETCOREAPP${version}_OR_GREATER`);
   const net = Array.from({ length: major - 4 }, (_, i) => `NET${i + 5}_0_OR_GREATER`);

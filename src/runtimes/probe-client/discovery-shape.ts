@@ -1,4 +1,5 @@
-// Checks what probe/Discovery.cs wrote. The fields that come from the user's attributes may hold anything, even null.
+// This file checks what probe/Discovery.cs wrote. The fields that come from the user's attributes may hold anything,
+// even null.
 import { z } from 'zod';
 import type { Discovery } from '../../model/discovery.js';
 

@@ -1,5 +1,5 @@
-// The framing of the private channel, whose other end is probe/Channel.cs. A word is a double in the machine's own
-// byte order, since both ends run on one machine.
+// This file defines the framing of the private channel, whose other end is probe/Channel.cs. A word is a double in the
+// machine's own byte order, since both ends run on one machine.
 //
 // A request is its size in bytes, then its fields. A number is a word; text is its length, then UTF-16 code units
 // padded to a whole word. A reply is its kind, its size in bytes, and then words or ASCII JSON.
@@ -34,7 +34,9 @@ export function encode(fields: readonly Field[]): Uint8Array {
   return new Uint8Array(words.buffer);
 }
 
-/** Returns a function that takes the stream's chunks and gives a reply when one is whole. The probe sends one at a time. */
+/**
+ * Returns a function that takes the stream's chunks and gives a reply when one is whole. The probe sends one at a time.
+ */
 export function replyReader(): (chunk: Buffer) => Reply | Breach | undefined {
   let chunks: Buffer[] = [];
   let received = 0;
