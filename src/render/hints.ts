@@ -260,5 +260,7 @@ function keepRun({ invocation, rows, unusedName }: Situation): Hint {
   const [savedAs] = invocation.flags['--out'] ?? [];
   if (savedAs !== undefined)
     return ['See it again?', { ...invocation, command: 'report', operands: [savedAs], flags: {}, args: [] }];
-  return rows.some(isOk) ? ['Save the results?', withFlags(repeated(invocation), { '--out': [unusedName] })] : undefined;
+  return rows.some(isOk)
+    ? ['Save the results?', withFlags(repeated(invocation), { '--out': [unusedName] })]
+    : undefined;
 }

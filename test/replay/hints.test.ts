@@ -95,13 +95,19 @@ test('a comparison is explained with the same sides, and without its gate', () =
 test('after an explained comparison, the slower side is profiled if it can be named', () => {
   const [old, current] = [folderWith({}, 'old'), folderWith({}, 'new')];
   const [slower, faster] = [pair(100, 200, { study: {} }), pair(200, 100, { study: {} })];
-  expect(hintAfter(`compare ${old} ${current} --explain`, slower)).toBe(`See each instruction?  jitlens profile ${current}`);
-  expect(hintAfter(`compare ${old} ${current} --explain`, faster)).toBe(`See each instruction?  jitlens profile ${old}`);
+  expect(hintAfter(`compare ${old} ${current} --explain`, slower)).toBe(
+    `See each instruction?  jitlens profile ${current}`,
+  );
+  expect(hintAfter(`compare ${old} ${current} --explain`, faster)).toBe(
+    `See each instruction?  jitlens profile ${old}`,
+  );
   expect(hintAfter('compare env:A=1,B=2 env: --target T.cs --envVars C:3 --explain', faster)).toBe(
     'See each instruction?  jitlens profile T.cs --envVars C:3 A:1 B:2',
   );
   expect(hintAfter('compare main --target T.cs --explain', slower)).toBe('See each instruction?  jitlens profile T.cs');
-  expect(hintAfter('compare main --target T.cs --explain', faster)).toMatch(/^Save the results\? {2}jitlens compare main /);
+  expect(hintAfter('compare main --target T.cs --explain', faster)).toMatch(
+    /^Save the results\? {2}jitlens compare main /,
+  );
 });
 
 test('a command that a message names is given for the slower case', () => {
