@@ -23,6 +23,7 @@ export interface Invocation extends CommandLine {
 const outputFlags = [
   ...['--json', '--out', '--html', '--open', '--without-source', '--markdown', '--speedscope', '--pprof', '--folded'],
   ...['--exporters', '--artifacts', '--join', '--noOverwrite', '--annotate', '--watch', '--resume', '--list'],
+  ...['--hide', '--maxWidth'],
 ];
 
 export const selectionFlags = ['--filter', '--anyCategories', '--allCategories', '--attribute', '--shard'];

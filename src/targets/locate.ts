@@ -36,8 +36,7 @@ async function projectIn(folder: string): Promise<string> {
   const [project, ...others] = names.filter((name) => /\.(cs|fs|vb)proj$/i.test(name));
   if (project && others.length === 0) return join(folder, project);
   const choices = project ? [project, ...others] : names.filter((name) => name.endsWith('.cs')).slice(0, 5);
-  const paths = choices.map((name) => join(folder, name));
   throw new UserError(`${resolve(folder)} holds ${project ? 'several projects' : 'no project'}.`, {
-    remedy: paths.length > 0 ? `Name one of: ${paths.join(', ')}` : 'Give a .cs file, a project or a built .dll.',
+    remedy: choices.length > 0 ? `Name one of: ${choices.join(', ')}` : 'Give a .cs file, a project or a built .dll.',
   });
 }

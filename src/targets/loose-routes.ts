@@ -97,7 +97,8 @@ export async function compileDirectly(
   const folder = await cached('files', key, async (folder) => {
     context.onBuild();
     // The compiler reads a copy, so what is cached under these bytes was built from these bytes.
-    const copy = join('source', `${safeStem(source.path)}.cs`);
+    // Results name the file as its copy is named, so only what csc reads as syntax in a source's path is replaced.
+    const copy = join('source', basename(source.path).replace(/["*?,;\\\p{Cc}]/gu, '_'));
     await mkdir(join(folder, 'source'));
     await writeFile(join(folder, copy), source.bytes);
     await Promise.all(ours.map(({ name, text }) => writeFile(join(folder, name), text)));

@@ -76,7 +76,7 @@ test('hints lead from gc to a method, and from a run to its report', long, async
 test('the remedy for il without a method runs', async () => {
   const cwd = folderWith({ 'my Sums.cs': suite(1) });
   const [, line] = /For all of them: (.*)/.exec((await shell("jitlens il 'my Sums.cs'", cwd)).stderr);
-  expect((await shell(line, cwd)).stdout).toContain('Sums.Broken()');
+  expect((await shell(line, cwd)).stdout).toMatch(/Sums\.Broken\(\)[\s\S]*my Sums\.cs:6/);
 });
 
 test('under npm start, hints start jitlens in the same way', long, async () => {
