@@ -10,6 +10,7 @@
 #nullable enable
 using System;
 using System.Diagnostics;
+using System.Globalization;
 using System.IO;
 using System.Runtime.InteropServices;
 using System.Text;
@@ -92,7 +93,7 @@ namespace Jitlens
             {
                 // The kernel lets events take turns if the CPU has too few counters.
                 double count = after[3 * i] - before[3 * i], enabled = after[3 * i + 1] - before[3 * i + 1], running = after[3 * i + 2] - before[3 * i + 2];
-                if (running > 0) read.Values[i] = (long)(count * enabled / running);
+                if (running > 0) read.Values[i] = (long)(count * Math.Max(1, enabled / running));
             }
             for (int i = IsLinux ? 0 : 4; i < 5; i++) read.Values[Hardware + i] = after[3 * Hardware + i] - before[3 * Hardware + i];
             return read;
@@ -118,19 +119,34 @@ namespace Jitlens
 
         private sealed class ThreadCounters
         {
-            private readonly int[] descriptors = { -1, -1, -1, -1, -1 };
+            private static readonly long[] Units = FindUnits();
+
+            /// <summary>For each event, a descriptor for each unit. It is -1 where the kernel refused.</summary>
+            private readonly int[] descriptors = new int[Hardware * Units.Length];
             private readonly long[] buffer = new long[18];
 
             public ThreadCounters()
             {
                 Architecture cpu = RuntimeInformation.ProcessArchitecture;
                 long perfEventOpen = !IsLinux ? 0 : cpu == Architecture.X64 ? 298 : cpu == Architecture.Arm64 ? 241 : 0;
-                for (int i = 0; i < Hardware && perfEventOpen != 0; i++)
+                for (int i = 0; i < descriptors.Length; i++)
                 {
-                    // A perf_event_attr of 64 bytes: a hardware event, read with its times, counted in user space only.
-                    long[] attributes = { 64L << 32, Events[i], 0, 0, 3, 0x60, 0, 0 };
-                    descriptors[i] = (int)syscall(perfEventOpen, attributes, 0, -1, -1, 8);
+                    // A perf_event_attr of 64 bytes: a hardware event of one unit, read with its times, counted in user space only.
+                    long[] attributes = { 64L << 32, Events[i / Units.Length] | Units[i % Units.Length] << 32, 0, 0, 3, 0x60, 0, 0 };
+                    descriptors[i] = perfEventOpen == 0 ? -1 : (int)syscall(perfEventOpen, attributes, 0, -1, -1, 8);
                 }
+            }
+
+            /// <summary>
+            /// A hybrid Intel CPU has a counting unit (PMU) for each kind of core, and an event counts on one unit only. Elsewhere 0
+            /// stands for the only unit. The code for hybrid CPUs has not been tested on one.
+            /// </summary>
+            private static long[] FindUnits()
+            {
+                string[] names = { "cpu_core", "cpu_atom", "cpu_lowpower" };
+                string[] files = Array.FindAll(Array.ConvertAll(names, name => "/sys/bus/event_source/devices/" + name + "/type"), File.Exists);
+                try { return files.Length == 0 ? new long[1] : Array.ConvertAll(files, file => long.Parse(File.ReadAllText(file), CultureInfo.InvariantCulture)); }
+                catch (Exception error) when (error is IOException || error is UnauthorizedAccessException) { return new long[0]; }
             }
 
             ~ThreadCounters()
@@ -147,7 +163,21 @@ namespace Jitlens
                 if (!IsLinux) return;
                 for (int i = 0; i < Hardware; i++)
                 {
-                    if (descriptors[i] >= 0 && read(descriptors[i], buffer, 24) == 24) Array.Copy(buffer, 0, values, 3 * i, 3);
+                    // A thread is on one kind of core at a time, so the units' counts and running times add up.
+                    long count = 0, enabled = 0, running = 0;
+                    bool isWhole = true;
+                    for (int unit = 0; unit < Units.Length && isWhole; unit++)
+                    {
+                        int descriptor = descriptors[i * Units.Length + unit];
+                        isWhole = descriptor >= 0 && read(descriptor, buffer, 24) == 24;
+                        count += buffer[0];
+                        enabled = Math.Max(enabled, buffer[1]);
+                        running += buffer[2];
+                    }
+                    if (!isWhole) continue;
+                    values[3 * i] = count;
+                    values[3 * i + 1] = enabled;
+                    values[3 * i + 2] = running;
                 }
                 _ = clock_gettime(3, buffer);
                 values[3 * Hardware + 3] = buffer[0] * 1_000_000_000 + buffer[1];
