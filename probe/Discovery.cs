@@ -31,6 +31,7 @@ internal static class Discovery
                 problems.Add(Problem(declared.Name, error));
             }
         }
+        Sources.DisposeValues();
         object[] attributes = assembly.GetCustomAttributes(inherit: true);
         List<Fields> assemblies = [];
         DescribeAssemblies(assembly, [], assemblies);
@@ -107,7 +108,9 @@ internal static class Discovery
             foreach (MemberInfo member in (MemberInfo[])[.. type.GetFields(Members), .. type.GetProperties(Members)])
             {
                 if (Late.Find(member, kind + "Attribute").Count == 0) continue;
-                members.Add(AddRows(Parameter(member.Name, Sources.TypeOf(member)), type, member, values));
+                Fields parameter = Parameter(member.Name, Sources.TypeOf(member));
+                parameter["readByConstructor"] = Constructors.Read(type, member);
+                members.Add(AddRows(parameter, type, member, values));
             }
         }
         foreach (MethodInfo method in type.GetMethods(Members))

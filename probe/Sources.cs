@@ -2,6 +2,7 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Jitlens;
 
@@ -21,6 +22,24 @@ internal static class Sources
 
     /// <summary>During discovery, each source is enumerated once for a class, so that a random one gives all its benchmarks the same values.</summary>
     public static Dictionary<(Type, string), List<object?>>? Memory { get; set; }
+
+    /// <summary>The disposable values that the sources gave during discovery.</summary>
+    private static readonly List<IDisposable> Disposables = [];
+
+    /// <summary>Disposes each of them once. Classes can share a value, so this waits until all are listed.</summary>
+    public static void DisposeValues()
+    {
+        Dictionary<int, List<IDisposable>> done = [];
+        foreach (IDisposable value in Disposables)
+        {
+            int hash = RuntimeHelpers.GetHashCode(value);
+            if (!done.TryGetValue(hash, out var peers)) done[hash] = peers = [];
+            if (peers.Exists(peer => ReferenceEquals(peer, value))) continue;
+            peers.Add(value);
+            try { value.Dispose(); }
+            catch (Exception) { /* The cases are listed, and each gets a new value in its own process. */ }
+        }
+    }
 
     private static IEnumerable<object?[]> MemberRows(Type type, MemberInfo member, Func<object> instance)
     {
@@ -92,6 +111,10 @@ internal static class Sources
         {
             if (all.Count == Limit) throw new DeclarationException($"{owner.Name}.{name} gives more than {Limit} values, which is the limit.");
             all.Add(item);
+            foreach (object? value in item as object?[] ?? [item])
+            {
+                if (value is IDisposable disposable) Disposables.Add(disposable);
+            }
         }
         return Memory[(owner, name)] = all;
     }

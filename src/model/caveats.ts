@@ -21,6 +21,7 @@ export type CaveatKind =
   | 'machine-drift'
   | 'no-kernel-sampler'
   | 'no-lines'
+  | 'no-names'
   | 'not-applied'
   | 'not-confirmed'
   | 'not-counted'
@@ -31,6 +32,7 @@ export type CaveatKind =
   | 'other-code'
   | 'other-threads'
   | 'own-thread-only'
+  | 'parameter-not-set'
   | 'periodic-sampling'
   | 'precision-not-reached'
   | 'rare-cost'
@@ -38,6 +40,7 @@ export type CaveatKind =
   | 'simulated'
   | 'slow-processes'
   | 'stopped'
+  | 'suspended'
   | 'throttled'
   | 'too-few-launches'
   | 'unoptimized'
@@ -53,6 +56,11 @@ export interface SavedCaveat {
   kind: string;
   text: string;
 }
+
+export const suspendedCaveat: Caveat = {
+  kind: 'suspended',
+  text: 'jitlens was suspended while it measured this, as by Ctrl-Z. The times may include that pause, so run it again.',
+};
 
 export function hasCaveat(caveats: readonly SavedCaveat[], kind: CaveatKind): boolean {
   return caveats.some((caveat) => caveat.kind === kind);

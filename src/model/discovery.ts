@@ -57,7 +57,7 @@ export interface ClassInfo extends Annotated {
   id: string;
   token: number;
   type: TypeName;
-  members: (ParameterInfo & { rows?: Value[][]; error?: Thrown })[];
+  members: (ParameterInfo & { rows?: Value[][]; error?: Thrown; readByConstructor?: boolean })[];
   methods: BenchmarkInfo[];
   hooks: (MethodInfo & { kind: HookKind; targets: string[] })[];
   /** With filters in its config, the cases that pass them. */

@@ -69,6 +69,14 @@ export function caveatsOf({ returns, async }: BenchmarkInfo): Caveat[] {
   return [{ kind: 'deferred', text }];
 }
 
+/** A constructor runs before the parameters are assigned, so it sees 0 or null in every case. */
+export function constructorCaveats({ members }: ClassInfo): Caveat[] {
+  const names = members.filter((member) => member.readByConstructor).map(({ name }) => name);
+  if (names.length === 0) return [];
+  const text = `The constructor reads ${names.join(' and ')} too early: [Params] values are assigned after it has run, so it sees the same initial value in every case, usually 0 or null. Move that code to a [GlobalSetup] method.`;
+  return [{ kind: 'parameter-not-set', text }];
+}
+
 /** A hook that names a method that is not a benchmark runs for nothing, which is most likely a typing mistake. */
 export function strayTargets(type: ClassInfo): string[] {
   const known = new Set(type.methods.map((method) => method.name));

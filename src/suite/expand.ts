@@ -6,7 +6,7 @@ import { UserError } from '../model/errors.js';
 import type { Table } from '../model/run.js';
 import { describeThrown } from '../model/thrown.js';
 import { type Config, mainNotes, mergeConfig } from './config.js';
-import { apartmentNotes, caveatsOf, faultIn, hooksFor, strayTargets } from './declaration.js';
+import { apartmentNotes, caveatsOf, constructorCaveats, faultIn, hooksFor, strayTargets } from './declaration.js';
 import { type ResolvedJob, variantNames } from './jobs.js';
 import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './names.js';
 
@@ -172,7 +172,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
             counts: config.counts,
             counters: config.counters,
             obstacle: obstacleOf(fault, resolved),
-            caveats: caveatsOf(method),
+            caveats: [...caveatsOf(method), ...constructorCaveats(type)],
           },
           jobIndex,
           jobRank: resolved.rank,
