@@ -1,12 +1,13 @@
 import { stat } from 'node:fs/promises';
 import { UserError } from '../model/errors.js';
+import { jsonText } from '../model/json.js';
 import type { Run } from '../model/run.js';
 import { onUserFile, readText, writeText } from './files.js';
 
 const largestRun = 500 * 2 ** 20;
 
 export async function saveRun(run: Run, path: string): Promise<void> {
-  await writeText(path, `${JSON.stringify(run)}\n`);
+  await writeText(path, `${jsonText(run)}\n`);
 }
 
 type Results = { format?: unknown; version?: unknown; cases?: unknown; Benchmarks?: unknown } | null;

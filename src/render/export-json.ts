@@ -1,9 +1,11 @@
 // This file writes BenchmarkDotNet 0.15's JSON report. A case with no result is left out, because its readers fail on
 // null statistics.
+
 import { type BdnFigures, bdnFigures } from '../analysis/bdn-statistics.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { hasCaveat } from '../model/caveats.js';
 import { at } from '../model/collections.js';
+import { jsonText } from '../model/json.js';
 import type { CaseSummary } from '../model/summary.js';
 
 /** This is the version whose format this is. ResultsComparer parses the field. */
@@ -35,7 +37,7 @@ export function renderJson(views: TableView[], title: string, style: { brief: bo
   };
   // BenchmarkDotNet writes an empty string for a statistic that is undefined.
   const finite = (_: string, value: unknown) => (typeof value === 'number' && !Number.isFinite(value) ? '' : value);
-  return `${JSON.stringify(report, finite, style.indented ? 2 : undefined)}\n`;
+  return `${jsonText(report, style.indented ? 2 : undefined, finite)}\n`;
 }
 
 export function parametersText({ result }: RowView, separator: string): string {

@@ -1,10 +1,13 @@
 // This file writes profiles for other viewers: speedscope's file format, pprof's profile.proto, and folded stacks for
 // flame graphs.
+
 import { Function as Func, Line, Location, Profile as Pprof, Sample, StringTable, ValueType } from 'pprof-format';
 import { totalWeight, weightedStacks } from '../analysis/profile.js';
 import { at, groupBy } from '../model/collections.js';
+import { jsonText } from '../model/json.js';
 import type { Profile, Site } from '../model/profile.js';
 import { sum } from '../stats/moments.js';
+import { oneLine, printable } from './words.js';
 
 export interface NamedProfile {
   name: string;
@@ -40,7 +43,7 @@ function speedscope(all: NamedProfile[]): string {
     };
   });
   const shared = { frames: frames.all().map(({ id: _, ...frame }) => frame) };
-  return JSON.stringify({
+  return jsonText({
     $schema: 'https://www.speedscope.app/file-format-schema.json',
     exporter: 'jitlens',
     shared,
@@ -62,7 +65,7 @@ function* merged(
 
 function folded(all: NamedProfile[]): string {
   const lines = groupBy(merged(all), ({ frames }) =>
-    frames.map(({ name }) => name.replace(/[;\p{Cc}]/gu, '_')).join(';'),
+    frames.map(({ name }) => printable(name.replace(/[;\p{Cc}]/gu, '_'))).join(';'),
   );
   return [...lines].map(([stack, same]) => `${stack} ${Math.round(sum(same.map(({ weight }) => weight)))}\n`).join('');
 }
@@ -74,8 +77,8 @@ function pprof(all: NamedProfile[]): Uint8Array {
   const sample = [...merged(all)].map(({ frames, weight }) => {
     const locationId = frames.toReversed().map(({ name, place: { file = '', line = 0 } = {} }) => {
       const functionId = functions.idOf(`${file} ${name}`, {
-        name: stringTable.dedup(name),
-        filename: stringTable.dedup(file),
+        name: stringTable.dedup(oneLine(name)),
+        filename: stringTable.dedup(oneLine(file)),
       });
       return locations.idOf(`${functionId} ${line}`, { line: [new Line({ functionId, line })] });
     });

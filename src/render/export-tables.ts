@@ -6,7 +6,7 @@ import { at, groupBy, unique } from '../model/collections.js';
 import type { Column } from '../model/page.js';
 import { padded } from './columns.js';
 import { measurementsOf, parametersText } from './export-json.js';
-import { decimalsFor, grouped, oneLine, timeUnit, verdictText } from './words.js';
+import { decimalsFor, grouped, oneLine, printable, timeUnit, verdictText } from './words.js';
 
 interface Line {
   view: TableView;
@@ -110,12 +110,16 @@ function remarksOn({ summary }: RowView): string[] {
   ].map(oneLine);
 }
 
-/** Text that a spreadsheet would run as a formula gets an apostrophe. A negative number is no such text. */
+/**
+ * Text that a spreadsheet would run as a formula gets an apostrophe. A negative number is no such text. Control
+ * characters are spelled out, since a terminal that shows the file would obey them.
+ */
 function csv(rows: (string | number)[][]): string {
   const cells = rows.map((row) =>
-    row.map((cell) =>
-      typeof cell === 'string' && cell === String(Number(cell)) && Number.isFinite(Number(cell)) ? Number(cell) : cell,
-    ),
+    row.map((cell) => {
+      if (typeof cell === 'number') return cell;
+      return cell === String(Number(cell)) && Number.isFinite(Number(cell)) ? Number(cell) : printable(cell);
+    }),
   );
   return stringify(cells, { escape_formulas: true });
 }

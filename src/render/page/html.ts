@@ -1,3 +1,4 @@
+import { jsonText } from '../../model/json.js';
 import type { Page } from '../../model/page.js';
 
 /** The policy keeps the page off the network. The user's text is in the JSON alone, where it cannot end the element. */
@@ -14,7 +15,7 @@ export function htmlOf(page: Page, script: string, style: string): string {
 </head>
 <body>
 <noscript>This report needs JavaScript. Save it, and open it in a browser.</noscript>
-<script type="application/json" id="page">${JSON.stringify(page).replaceAll('<', '\\u003c')}</script>
+<script type="application/json" id="page">${jsonText(page).replaceAll('<', '\\u003c')}</script>
 <script>${script}</script>
 </body>
 </html>
