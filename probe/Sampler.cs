@@ -20,6 +20,7 @@ internal static unsafe class Sampler
     private static readonly List<nint> Rings = [];
     private static Thread? copier;
     private static volatile bool stopping;
+    private static IOException? failure;
 
     /// <summary>Reads: the file, the event's attributes, the threads and the CPUs. Replies with the error number, or 0.</summary>
     public static void Attach()
@@ -45,7 +46,12 @@ internal static unsafe class Sampler
             }
         }
         var file = new FileStream(path, FileMode.Create, FileAccess.Write, FileShare.Read);
-        copier = new Thread(() => Copy(file)) { IsBackground = true };
+        copier = new Thread(() =>
+        {
+            try { Copy(file); }
+            catch (IOException error) { failure = error; }
+        })
+        { IsBackground = true };
         copier.Start();
         Channel.Put(0);
     }
@@ -54,6 +60,7 @@ internal static unsafe class Sampler
     {
         stopping = true;
         copier?.Join();
+        if (failure is not null) throw failure;
     }
 
     private static void Copy(FileStream file)

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { withScratch } from '../host/cache.js';
+import { withUncheckedScratch } from '../host/cache.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
 import { measure } from '../pipeline/measure.js';
@@ -50,7 +50,7 @@ async function compareCode(options: CompareOptions): Promise<Run> {
   const request = { old: options.old, new: options.new, target: options.target };
   const measurement = await timedMeasurement(options, { confirms: true, explains: options.explain });
   // A side with another package version is a copy of the target, which must last until the run ends.
-  return withScratch((scratch) => {
+  return withUncheckedScratch((scratch) => {
     const load = async () => {
       const [old, current] = await resolveCompareInputs(request, scratch, options.signal);
       return loadPairs(await openVersion(old, options), await openVersion(current, options));

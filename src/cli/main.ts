@@ -10,6 +10,7 @@ import { compareCommand, explainCommand } from './compare-flags.js';
 import { benchCommand, completeCommand, doctorCommand, reportCommand } from './flags.js';
 import { launcher, listenTo, type Typed } from './invocation.js';
 import { countCommand, gcCommand, profileCommand } from './observe-flags.js';
+import { guardOutput } from './print.js';
 import { expandResponseFiles } from './response-files.js';
 
 const interruption = new AbortController();
@@ -23,8 +24,7 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     interruption.abort();
   });
 }
-// A reader such as `head` may leave early, and what is saved or exported must still be.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+guardOutput();
 
 const bench = benchCommand().action(async (target, flags) => {
   const { runBench, wantsArguments } = await import('./bench.js');

@@ -1,9 +1,12 @@
 // Runs the user's own Main once, as a shell would: with our input, output and working directory.
-import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { withScratch } from '../host/cache.js';
+
+import { closeSync, openSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { inCache, withUncheckedScratch } from '../host/cache.js';
+import { watchForSuspension } from '../host/clock.js';
 import { type Command, send, signalGroup, start } from '../host/processes.js';
-import type { Caveat } from '../model/caveats.js';
+import { type Caveat, suspendedCaveat } from '../model/caveats.js';
 import { UserError } from '../model/errors.js';
 import type { Program } from '../targets/workload.js';
 
@@ -24,6 +27,8 @@ export interface ProgramEnd {
   status: number | string;
   /** Why jitlens interrupted it, if it did. */
   stopped?: 'duration' | 'interrupt';
+  /** Whether jitlens was suspended meanwhile. If so, it may have seen the end late. */
+  wasSuspended?: boolean;
   /** The input that it was given, or that was kept. */
   input: Buffer;
 }
@@ -35,10 +40,21 @@ export const nowNs = () => Number(process.hrtime.bigint());
 
 /** Returns the command that runs a program as it would run without jitlens. */
 export async function programCommand({ runtime, build, args, environment }: Program): Promise<Command> {
+  // Only Mono, which has no hook, can load a program from such a path.
+  if (runtime.hook && build.assembly.includes(delimiter)) {
+    throw new UserError(`.NET cannot run ${build.assembly}, because the path contains "${delimiter}".`, {
+      remedy: 'Rename the folder, or move the program. If that folder is the cache, set JITLENS_CACHE to another one.',
+    });
+  }
   return { ...(await runtime.program(build, args)), env: environment };
 }
 
-export function runProgram(command: Command, settings: ProgramSettings): Promise<ProgramEnd> {
+export async function runProgram(command: Command, settings: ProgramSettings): Promise<ProgramEnd> {
+  const { value, wasSuspended } = await watchForSuspension(() => runOnce(command, settings));
+  return { ...value, wasSuspended };
+}
+
+function runOnce(command: Command, settings: ProgramSettings): Promise<ProgramEnd> {
   const { input, stdio = 'ignore', keepsInput } = settings;
   if (input?.length) return runWithInput(command, settings, input);
   if (input || stdio === 'ignore') return runWithStdin(command, settings, 'ignore');
@@ -47,8 +63,8 @@ export function runProgram(command: Command, settings: ProgramSettings): Promise
 
 /** The input comes from a file, so that the program never waits for us. */
 function runWithInput(command: Command, settings: ProgramSettings, input: Buffer): Promise<ProgramEnd> {
-  return withScratch(async (folder) => {
-    writeFileSync(join(folder, 'input'), input);
+  return withUncheckedScratch(async (folder) => {
+    await inCache(() => writeFile(join(folder, 'input'), input));
     const descriptor = openSync(join(folder, 'input'), 'r');
     try {
       return { ...(await runWithStdin(command, settings, descriptor)), input };
@@ -106,16 +122,17 @@ async function runWithStdin(
 }
 
 /** Says in words how a program ended, unless it ended by itself and well. */
-export function programOutcome({ status, stopped, startNs, endNs }: ProgramEnd): {
+export function programOutcome({ status, stopped, startNs, endNs, wasSuspended }: ProgramEnd): {
   failure?: string;
   caveats: Caveat[];
 } {
   const after = `after ${((endNs - startNs) / 1e9).toFixed(2)} s`;
+  const caveats = wasSuspended ? [suspendedCaveat] : [];
   if (stopped) {
     const text = `The program was interrupted ${after}, by ${stopped === 'duration' ? '--duration' : 'Ctrl-C'}.`;
-    return { caveats: [{ kind: 'stopped', text }] };
+    return { caveats: [{ kind: 'stopped', text }, ...caveats] };
   }
-  if (status === 0) return { caveats: [] };
+  if (status === 0) return { caveats };
   const how = typeof status === 'number' ? `exited with code ${status}` : `was killed by ${status}`;
-  return { failure: `The program ${how} ${after}.`, caveats: [] };
+  return { failure: `The program ${how} ${after}.`, caveats };
 }

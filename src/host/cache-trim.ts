@@ -1,9 +1,11 @@
 // Keeps the cache within its limit, and removes what killed runs left behind.
+
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../model/errors.js';
-import { cacheKinds, cacheRoot, discard, machineKey, ownScratch } from './cache.js';
+import { cacheKinds, cacheRoot, discard, machineKey, ownScratch, ownScratchName } from './cache.js';
+import { isOutOfSpace } from './disk.js';
 
 const usualMegabytes = 2000;
 const [trimEveryMs, dayMs] = [600_000, 86_400_000];
@@ -91,9 +93,14 @@ export async function tidyCache(): Promise<void> {
   const stamp = join(dirname(own), `trimmed-to-${limit}`);
   if (Date.now() - (statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0) < trimEveryMs) return;
   await trimTo(limit, Math.min(othersMs, performance.timeOrigin));
-  await writeFile(stamp, '');
+  // Without the stamp, the next command only trims again.
+  await writeFile(stamp, '').catch(() => {});
 }
 
+/** This needs no free space. */
 export async function clearCache(): Promise<void> {
-  await trimTo(-1, await sweepScratch(await ownScratch()));
+  await ownScratch().catch((error) => {
+    if (!isOutOfSpace(error)) throw error;
+  });
+  await trimTo(-1, await sweepScratch(join(cacheRoot(), 'scratch', ownScratchName)));
 }

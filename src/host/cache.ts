@@ -1,13 +1,16 @@
 // The cache holds kinds of entries, each named by a digest. An entry's modification time is that of its last use.
+
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, realpath, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import envPaths from 'env-paths';
 import lockfile from 'proper-lockfile';
 import { UserError } from '../model/errors.js';
 import { platform } from '../platform/current.js';
+import { isOutOfSpace, makeFolder, refusesWrites } from './disk.js';
 
 /** All that can be made again. An installed SDK is not among them. */
 export const cacheKinds = [
@@ -46,12 +49,46 @@ function unusable(reason: string, cause?: unknown): UserError {
   });
 }
 
+export function cacheFull(cause?: unknown): UserError {
+  return new UserError(`Cannot write to the cache in ${cacheRoot()}: the disk is full.`, {
+    code: 'file-error',
+    remedy: 'Free some space, run "jitlens doctor --clear-cache", or set JITLENS_CACHE to a folder on another disk.',
+    cause,
+  });
+}
+
+/** Does work that writes to the cache. If the disk is full, the error says so, and what to do. */
+export async function inCache<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw isOutOfSpace(error) ? cacheFull(error) : error;
+  }
+}
+
+/** The .NET host joins the paths of assemblies into one list, and has no way to escape the separator. */
+export async function requireRunnableCache(): Promise<void> {
+  const path = await realpath(await cacheFolder('probes'));
+  if (!path.includes(delimiter)) return;
+  throw new UserError(
+    `Cannot use the cache in ${cacheRoot()}: .NET cannot run code from ${path}, because the path contains "${delimiter}".`,
+    {
+      code: 'file-error',
+      remedy: `Set JITLENS_CACHE to a folder whose path has no ${delimiter === ':' ? 'colon' : 'semicolon'}.`,
+    },
+  );
+}
+
 /** A folder in the cache that only this user can read. Code is run from there, so another user's is refused. */
 export async function cacheFolder(kind: Kind, ...parts: string[]): Promise<string> {
   const folder = join(cacheRoot(), kind, ...parts);
-  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((cause) => {
-    // Node reports a read-only file system as a folder that is missing.
-    throw unusable(cause.code === 'ENOENT' ? 'no folder can be made there. Is it read-only?' : cause.message, cause);
+  await makeFolder(folder, 0o700).catch((cause) => {
+    if (isOutOfSpace(cause)) throw cacheFull(cause);
+    const reasons: Record<string, string> = {
+      EROFS: 'the file system is read-only.',
+      ENOENT: 'no folder can be made there.',
+    };
+    throw unusable(reasons[cause.code] ?? cause.message, cause);
   });
   // Root may be in a container, with the cache of the user who started it.
   const user = process.getuid?.();
@@ -101,9 +138,18 @@ export async function cached(
   return folder;
 }
 
-/** In one step, so that no run sees half of it. */
-export function discard(entry: string): Promise<void> {
-  return withScratch((bin) => rename(entry, join(bin, 'entry')).catch(() => {}));
+/** In one step, so that no run sees half of it. A full disk has no room for that, and the entry is removed where it is. */
+export async function discard(entry: string): Promise<void> {
+  try {
+    await withUncheckedScratch((bin) =>
+      rename(entry, join(bin, 'entry')).catch((error) => {
+        if (isOutOfSpace(error)) throw error;
+      }),
+    );
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
+    await rm(entry, { recursive: true, force: true });
+  }
 }
 
 /** Process ids mean something on one machine only, and there within one container. */
@@ -111,15 +157,33 @@ export const machineKey = digest(hostname(), platform.pidNamespace ?? false).sli
 const ownScratches = new Set<string>();
 
 /** Each jitlens has one folder for all its scratch files. Its name tells others who is running, and since when. */
+export const ownScratchName = `${machineKey}-${process.pid}-${Math.floor(performance.timeOrigin)}`;
+
 export async function ownScratch(): Promise<string> {
-  const folder = await cacheFolder('scratch', `${machineKey}-${process.pid}-${Math.floor(performance.timeOrigin)}`);
+  const folder = await cacheFolder('scratch', ownScratchName);
   if (!ownScratches.has(folder)) process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   ownScratches.add(folder);
   return folder;
 }
 
-export async function withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(await ownScratch(), 'work-'));
+/**
+ * Gives some work an empty folder, which is removed afterwards. Other programs write their files there, and do not
+ * report a write that fails. So if the disk is full at the end, neither the work's result nor its error is believed.
+ */
+export function withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  return withUncheckedScratch(async (folder) => {
+    const [outcome] = await Promise.allSettled([use(folder)]);
+    const error = outcome.status === 'rejected' ? outcome.reason : undefined;
+    if (await refusesWrites(folder)) throw cacheFull(error);
+    if (outcome.status === 'fulfilled') return outcome.value;
+    throw isOutOfSpace(error) && !(error instanceof UserError) ? cacheFull(error) : error;
+  });
+}
+
+/** This is for work that notices by itself when a write fails. */
+export async function withUncheckedScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  const parent = await ownScratch();
+  const folder = await inCache(() => mkdtemp(join(parent, 'work-')));
   try {
     return await use(folder);
   } finally {
@@ -127,17 +191,27 @@ export async function withScratch<T>(use: (folder: string) => Promise<T>): Promi
   }
 }
 
-/** Waits until no other jitlens works in the folder. A killed one's lock lapses after five seconds. */
-export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const release = await lockfile.lock(folder, {
-    stale: 5000,
-    retries: { retries: 7200, factor: 1, minTimeout: 250 },
-    // A suspended machine lets the lock lapse. Finishing the work is better than dying in the middle of it.
-    onCompromised: () => {},
+/** Waits until no other jitlens works in a folder of the cache. A killed one's lock lapses after five seconds. */
+export function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  return inCache(async () => {
+    const release = await lockFolder(folder);
+    try {
+      return await work();
+    } finally {
+      await release().catch(() => {});
+    }
   });
-  try {
-    return await work();
-  } finally {
-    await release().catch(() => {});
+}
+
+async function lockFolder(folder: string): Promise<() => Promise<void>> {
+  for (let triesLeft = 7200; ; triesLeft--) {
+    try {
+      // A suspended machine lets the lock lapse. Finishing the work is better than dying in the middle of it.
+      return await lockfile.lock(folder, { stale: 5000, onCompromised: () => {} });
+    } catch (error) {
+      // Waiting does not help against a full disk.
+      if (triesLeft === 0 || isOutOfSpace(error)) throw error;
+      await setTimeout(250);
+    }
   }
 }

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { cacheFull } from './cache.js';
+import { mentionsFullDisk } from './disk.js';
 import { dotnetCommand, type Sdk } from './dotnet.js';
 import { type Finished, run } from './processes.js';
 
 export interface Compilation {
-  /** Sources and the output are named relative to this folder. */
+  /** Sources and the output are named relative to this folder, which is in the cache. */
   folder: string;
   sources: string[];
   output: string;
@@ -13,7 +15,7 @@ export interface Compilation {
 }
 
 /** Calls the SDK's C# compiler directly, as a Release build would. That needs no project and no restore. */
-export function compile(sdk: Sdk, compilation: Compilation, signal?: AbortSignal): Promise<Finished> {
+export async function compile(sdk: Sdk, compilation: Compilation, signal?: AbortSignal): Promise<Finished> {
   const args = [
     'exec',
     join(sdk.installation.root, 'sdk', sdk.version, 'Roslyn', 'bincore', 'csc.dll'),
@@ -25,7 +27,10 @@ export function compile(sdk: Sdk, compilation: Compilation, signal?: AbortSignal
     ...compilation.flags,
     ...compilation.sources,
   ];
-  return run(dotnetCommand(sdk.installation, args, compilation.folder), signal);
+  const finished = await run(dotnetCommand(sdk.installation, args, compilation.folder), signal);
+  // The compiler deletes what it could not finish, so the disk may have room again by now.
+  if (!finished.ok && mentionsFullDisk(finished.output)) throw cacheFull();
+  return finished;
 }
 
 export interface Diagnostic {

@@ -1,9 +1,10 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { access, mkdir, readFile, stat } from 'node:fs/promises';
+import { access, chmod, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import writeFileAtomic from 'write-file-atomic';
 import { UserError } from '../model/errors.js';
+import { isOutOfSpace, makeFolder } from './disk.js';
 
 const causes: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -11,16 +12,16 @@ const causes: Record<string, string> = {
   EISDIR: 'it is a folder',
   EEXIST: 'part of the path is a file',
   ENOTDIR: 'part of the path is a file',
-  ENOSPC: 'the disk is full',
+  EFBIG: 'the file would be larger than the system allows',
   EROFS: 'the file system is read-only',
 };
 
 /** What the file system says about a user's path, as a message. Any other error stays as it is. */
 export function fileError(verb: string, path: string, cause: unknown): unknown {
   const { code, message } = cause as NodeJS.ErrnoException;
-  return code
-    ? new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? message}.`, { code: 'file-error', cause })
-    : cause;
+  if (!code) return cause;
+  const reason = isOutOfSpace(cause) ? 'the disk is full' : (causes[code] ?? message);
+  return new UserError(`Cannot ${verb} ${path}: ${reason}.`, { code: 'file-error', cause });
 }
 
 export async function onUserFile<T>(verb: string, path: string, action: () => Promise<T>): Promise<T> {
@@ -57,15 +58,20 @@ export function readText(path: string): Promise<string> {
 /** The file appears whole or not at all. */
 export function writeText(path: string, text: string | Buffer): Promise<void> {
   return onUserFile('write', path, async () => {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, text);
+    await makeFolder(dirname(path));
+    // The library would write only once, and not notice that a nearly full disk took only a part.
+    const fill = async (draft: string) => {
+      await chmod(draft, (await stat(draft)).mode | constants.S_IWUSR).catch(() => {});
+      await writeFile(draft, text);
+    };
+    await writeFileAtomic(path, '', { tmpfileCreated: fill });
   });
 }
 
 /** Refuses a folder that cannot be written to, before any time is spent on what should go there. */
 export function checkWritableFolder(folder: string): Promise<void> {
   return onUserFile('write to', folder, async () => {
-    await mkdir(folder, { recursive: true });
+    await makeFolder(folder);
     await access(folder, constants.W_OK);
   });
 }

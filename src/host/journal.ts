@@ -1,12 +1,15 @@
 // Each finished group is appended to a file in the cache, so that even a killed run can be resumed.
+
 import { appendFile, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Group } from '../model/run.js';
 import { cacheFolder } from './cache.js';
+import { fileError } from './files.js';
 
 export interface Journal {
   read(): Promise<Group[]>;
-  add(group: Group): Promise<void>;
+  /** It is better to go on without the journal than to lose the run. So a failure is returned in words, and not thrown. */
+  add(group: Group): Promise<string | undefined>;
   clear(): Promise<void>;
 }
 
@@ -25,8 +28,15 @@ export async function openJournal(key: string): Promise<Journal> {
         }
       });
     },
-    // On a full disk it is better to go on without it than to lose the run.
-    add: (group) => appendFile(file, `\n${JSON.stringify(group)}`).catch(() => {}),
+    async add(group) {
+      try {
+        await appendFile(file, `\n${JSON.stringify(group)}`);
+        return undefined;
+      } catch (error) {
+        const { message } = fileError('write the journal in', dirname(file), error) as Error;
+        return `${message} The results are not affected, but --resume would measure some cases again.`;
+      }
+    },
     clear: () => rm(file, { force: true }),
   };
 }

@@ -1,4 +1,5 @@
 // The one pipeline of every measuring command: load the workloads, run the command's steps on each group, and save the Run.
+import { awakeMs } from '../host/clock.js';
 import { checkWritableFile } from '../host/files.js';
 import { type LockSettings, withMeasuringLock } from '../host/measuring-lock.js';
 import { version } from '../host/package.js';
@@ -44,6 +45,7 @@ export async function measure(measurement: Measurement, settings: SessionSetting
 
 async function runSession(measurement: Measurement, { limits, out, onProgress }: SessionSettings): Promise<Run> {
   const started = Date.now();
+  const beganMs = awakeMs();
   const workloads = await measurement.load();
   const resumable = workloads.kind === 'benchmark' ? measurement.resumable : undefined;
   const shard = resumable?.shard;
@@ -54,6 +56,7 @@ async function runSession(measurement: Measurement, { limits, out, onProgress }:
   const groups: Group[] = [];
   const notes = [...workloads.notes, ...(resumption?.notes ?? [])];
   let hasStopped = false;
+  let hasJournal = resumption !== undefined;
   for (const group of planned) {
     const earlier = resumption?.finished.get(group.position);
     if (earlier) {
@@ -74,7 +77,9 @@ async function runSession(measurement: Measurement, { limits, out, onProgress }:
     };
     groups.push(measured);
     notes.push(...cases.flatMap((state) => state.notes ?? []));
-    if (complete) await resumption?.journal.add(measured);
+    const journalFailure = complete ? await resumption?.journal.add(measured) : undefined;
+    if (journalFailure) notes.push(journalFailure);
+    hasJournal &&= !journalFailure;
     if (measurement.stopOnFirstError && results.some(({ status }) => status === 'failed')) hasStopped ||= complete;
   }
 
@@ -83,7 +88,7 @@ async function runSession(measurement: Measurement, { limits, out, onProgress }:
     jitlens: version,
     target: measurement.target,
     startedAt: new Date(started).toISOString(),
-    seconds: (Date.now() - started) / 1000,
+    seconds: Math.round(awakeMs() - beganMs) / 1000,
     interrupted: limits.signal?.aborted === true && !isWhole,
     suite: resumption?.suiteKey ?? '',
     key: resumption?.key ?? '',
@@ -92,7 +97,7 @@ async function runSession(measurement: Measurement, { limits, out, onProgress }:
     machine: describeMachine(),
   };
   const run: Run = { format: 'jitlens-run', version: 1, sessions: [session], notes: unique(notes), groups };
-  if (out !== undefined) await save(run, out, resumption !== undefined);
+  if (out !== undefined) await save(run, out, hasJournal);
   if (isWhole) await resumption?.journal.clear();
   return run;
 }

@@ -1,7 +1,9 @@
 // Reports progress, and estimates the time left: for the current group from its own processes, and for later groups
 // from those that have finished.
+
 import { expectedLaunches } from '../collectors/timing/plan.js';
 import type { EffortSettings } from '../collectors/timing/settings.js';
+import { awakeMs } from '../host/clock.js';
 import { at } from '../model/collections.js';
 import type { OnProgress } from '../model/progress.js';
 import { sum } from '../stats/moments.js';
@@ -17,7 +19,7 @@ export interface GroupProgress {
 }
 
 export class ProgressTracker {
-  private readonly began = performance.now();
+  private readonly began = awakeMs();
   private readonly total: number;
   private readonly resumed: number;
   private begun = 0;
@@ -35,7 +37,7 @@ export class ProgressTracker {
   /** Beginning a group ends the one before it. */
   begin({ cases }: PlannedGroup): GroupProgress {
     const { total, report } = this;
-    const groupBegan = performance.now();
+    const groupBegan = awakeMs();
     const finished = this.begun;
     const finishedMs = groupBegan - this.began;
     const done = this.resumed + finished;
@@ -44,7 +46,7 @@ export class ProgressTracker {
 
     function secondsLeft(launches: number, effort: EffortSettings): number | undefined {
       if (launches === 0) return finished > 0 ? ((later + cases.length) * finishedMs) / finished / 1000 : undefined;
-      const spentMs = performance.now() - groupBegan;
+      const spentMs = awakeMs() - groupBegan;
       const launchMs = spentMs / launches;
       const launchesLeft = Math.max(cases.length * expectedLaunches(launchMs, effort) - launches, cases.length);
       const leftMs = launchesLeft * launchMs;

@@ -3,18 +3,6 @@ import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 
-/** What a process has written: to files on disk, and to anything at all. Zeros where the system does not tell. */
-export function bytesWritten(pid: number): { toDisk: number; inAll: number } {
-  let text = '';
-  try {
-    text = readFileSync(`/proc/${pid}/io`, 'utf8');
-  } catch {
-    // Not Linux, or the process has gone.
-  }
-  const field = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(text)?.[1] ?? 0);
-  return { toDisk: field('write_bytes'), inAll: field('wchar') };
-}
-
 export function ownPidNamespace(): string | undefined {
   const link = '/proc/self/ns/pid';
   return existsSync(link) ? readlinkSync(link) : undefined;
@@ -74,9 +62,9 @@ export function loadAddresses(pid: number): Map<string, number> {
   return new Map(firsts.toReversed().map(({ path, start }) => [path, start]));
 }
 
-/** On a CPU with two kinds of core, the numbers of their counting units. Otherwise none. */
+/** On a CPU with several kinds of core, the numbers of their counting units. Otherwise none. */
 export function hybridCores(): number[] {
-  const files = ['cpu_core', 'cpu_atom'].map((unit) => `/sys/bus/event_source/devices/${unit}/type`);
+  const files = ['cpu_core', 'cpu_atom', 'cpu_lowpower'].map((unit) => `/sys/bus/event_source/devices/${unit}/type`);
   return files.filter(existsSync).map((file) => Number(readFileSync(file, 'utf8')));
 }
 

@@ -23,9 +23,15 @@ export async function locateTarget(
   const isFolder = (await onUserFile('open', given, () => stat(given))).isDirectory();
   const file = resolve(isFolder ? await projectIn(given) : given);
   const opener = openers[extname(file).toLowerCase()];
+  if (/\.netperf$/i.test(file)) {
+    throw new UserError(`${given} is in the trace format of .NET Core 2. jitlens reads its successor, .nettrace.`, {
+      remedy: 'Record a .nettrace file with "dotnet-trace collect", and give it to "jitlens profile" or "jitlens gc".',
+    });
+  }
   if (!opener) {
     throw new UserError(`${given} is not something that jitlens can measure.`, {
-      remedy: 'Give a .cs file, a project file or its folder, or a built .dll.',
+      remedy:
+        'Give a .cs file, a project file or its folder, or a built .dll. "profile" and "gc" also open a .nettrace file, and "profile" opens perf.data.',
     });
   }
   return { folder: dirname(file), file, open: (context) => opener(file, context) };

@@ -1,12 +1,17 @@
 // Builds with the SDK, unless nothing has changed since the last build that jitlens asked for.
-import { readdir, readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { cacheFolder, digest, withLock, withScratch } from '../host/cache.js';
+import { cacheFolder, cacheRoot, digest, withLock, withScratch } from '../host/cache.js';
+import { diskFull, freeBytesIn, isFull, mentionsFullDisk } from '../host/disk.js';
 import { dotnetCommand } from '../host/dotnet.js';
 import { writeText } from '../host/files.js';
+import { withSocketLock } from '../host/measuring-lock.js';
 import { packaged } from '../host/package.js';
 import { run } from '../host/processes.js';
 import { UserError } from '../model/errors.js';
+import { platform } from '../platform/current.js';
 import type { Build } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
 import { type ProjectReport, survey } from './project-inputs.js';
@@ -32,18 +37,26 @@ interface Receipt {
 export async function buildWithSdk(request: BuildRequest, context: BuildContext): Promise<Build> {
   const folder = await cacheFolder('projects', digest(request.file));
   const receiptFile = join(folder, `${digest(request, context.sdk.version, context.packages)}.json`);
-  const { reports } = await withLock(folder, async () => {
+  const { reports } = await withBuildLock(request.file, folder, context, async () => {
     const last: Receipt | undefined = await readFile(receiptFile, 'utf8')
       .then(JSON.parse)
       .catch(() => undefined);
     const now = last && survey(last.reports);
     const changed = now?.stamps.filter((stamp) => stamp.changedMs >= (last?.startedMs ?? 0)) ?? [];
-    if (last?.fingerprint && last.fingerprint === now?.fingerprint && changed.length === 0) return last;
+    // A build that was killed, or ran out of space, may have left files that are cut short but look up to date.
+    const unfinished = join(folder, 'unfinished');
+    const wasCutShort = existsSync(unfinished);
+    if (!wasCutShort && last?.fingerprint && last.fingerprint === now?.fingerprint && changed.length === 0) return last;
     // MSBuild trusts modification times. It would miss a file that was put back from a copy, or saved during the last build.
     const hidden = changed.some(
       ({ modifiedMs, changedMs }) => changedMs - modifiedMs > 500 || modifiedMs <= (last?.finishedMs ?? 0),
     );
-    const receipt = await build(request, hidden, context);
+    await writeFile(unfinished, '');
+    const receipt = await build(request, hidden || wasCutShort, context).catch(async (error) => {
+      if (error instanceof BuildFailure) await rm(unfinished, { force: true });
+      throw error;
+    });
+    await rm(unfinished, { force: true });
     await writeText(receiptFile, JSON.stringify(receipt));
     return receipt;
   });
@@ -54,6 +67,24 @@ export async function buildWithSdk(request: BuildRequest, context: BuildContext)
       remedy: 'Build it yourself and give the .dll.',
     });
   return { assembly: own.assembly, folder: dirname(own.assembly), packages: own.packages || undefined, notes: [] };
+}
+
+/** Two builds of one project would write the same files. The first lock also holds between commands with different caches. */
+function withBuildLock<T>(file: string, folder: string, { signal }: BuildContext, work: () => Promise<T>): Promise<T> {
+  const address = platform.lockAddress.replace(/lock$/, digest(file).slice(0, 12));
+  return withSocketLock(address, { signal }, () => withLock(folder, work));
+}
+
+/** Returns the error for a run of MSBuild that failed. A full disk can make it fail with any message. */
+export function msbuildError(name: string, file: string, output: string, { packages }: BuildContext): UserError {
+  const failure = new BuildFailure(name, output);
+  const packageFolder = packages ?? process.env.NUGET_PACKAGES ?? join(homedir(), '.nuget');
+  const [fullest = ''] = [dirname(file), cacheRoot(), tmpdir(), packageFolder, homedir()].sort(
+    (a, b) => freeBytesIn(a) - freeBytesIn(b) || 0,
+  );
+  const isCodeAtFault = failure.errors.some(({ code }) => /^(CS|FS|BC)/.test(code));
+  const isDiskAtFault = mentionsFullDisk(output) || (isFull(fullest) && !isCodeAtFault);
+  return isDiskAtFault ? diskFull(fullest, `${name} could not be built`) : failure;
 }
 
 function build({ file, name, args, extras }: BuildRequest, afresh: boolean, context: BuildContext): Promise<Receipt> {
@@ -80,7 +111,7 @@ function build({ file, name, args, extras }: BuildRequest, afresh: boolean, cont
       env,
     );
     const { ok, output } = await run(command, context.signal);
-    if (!ok) throw new BuildFailure(name, output);
+    if (!ok) throw msbuildError(name, file, output, context);
     const texts = await Promise.all((await readdir(scratch)).map((each) => readFile(join(scratch, each), 'utf8')));
     const reports = texts.sort().map(parseReport);
     return { startedMs, finishedMs: Date.now(), reports, fingerprint: survey(reports).fingerprint };

@@ -7,8 +7,7 @@ import { run } from '../host/processes.js';
 import { unique } from '../model/collections.js';
 import { frameworkMajor } from '../runtimes/coreclr/runtime.js';
 import type { Runtime } from '../runtimes/runtime.js';
-import { BuildFailure } from './build-failure.js';
-import { buildWithSdk } from './msbuild.js';
+import { buildWithSdk, msbuildError } from './msbuild.js';
 import type { BuildContext, Target } from './target.js';
 
 export async function openProject(path: string, context: BuildContext): Promise<Target> {
@@ -52,7 +51,8 @@ export async function openProject(path: string, context: BuildContext): Promise<
   };
 }
 
-async function declaredFrameworks(file: string, text: string, { sdk, signal }: BuildContext): Promise<string[]> {
+async function declaredFrameworks(file: string, text: string, context: BuildContext): Promise<string[]> {
+  const { sdk, signal } = context;
   // Most projects state them once and plainly, which saves a second of evaluation.
   const mentions = text.match(/<TargetFrameworks?\b/g) ?? [];
   const plain = /<PropertyGroup>(?:(?!<\/PropertyGroup>|<!--)[\s\S])*<TargetFrameworks?>([\w.;\s-]+)</.exec(text)?.[1];
@@ -65,7 +65,7 @@ async function declaredFrameworks(file: string, text: string, { sdk, signal }: B
       '-getProperty:TargetFramework,TargetFrameworks',
     ];
     const { ok, output, stdout } = await run(dotnetCommand(sdk.installation, args, dirname(file)), signal);
-    if (!ok) throw new BuildFailure(basename(file), output);
+    if (!ok) throw msbuildError(basename(file), file, output, context);
     const { TargetFramework, TargetFrameworks } = JSON.parse(stdout.slice(stdout.indexOf('{'))).Properties;
     list = String(TargetFramework || TargetFrameworks || 'an unknown framework');
   }

@@ -1,4 +1,5 @@
 // One process of one benchmark. It is started, warmed up, timed slice by slice, and closed.
+import { awakeMs } from '../../host/clock.js';
 import { WorkloadFailure } from '../../model/errors.js';
 import type { Launch } from '../../model/run.js';
 import * as probe from '../../runtimes/probe-client/commands.js';
@@ -82,17 +83,17 @@ export class BenchmarkProcess implements TimedProcess {
     const { strategy, warmupCount = 0 } = active.workload.case.job;
     // The cases of a group mostly share their setup, so the reference's delay is the best first guess.
     this.delayMs = Math.max(this.delayMs, (active.calibration ?? reference.calibration)?.delayMs ?? 0);
-    const began = performance.now();
+    const began = awakeMs();
     const preparation = await this.open();
     if (strategy === 'Throughput') {
-      const setupNs = (performance.now() - began) * ms;
+      const setupNs = (awakeMs() - began) * ms;
       if (this.raisesDelay(preparation) || !(await this.reachFinalTier(reference, setupNs, warmUpBudgetNs)))
         return this.restart();
       await this.calibrateSlices();
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
     }
-    this.startUpNs = (performance.now() - began) * ms;
+    this.startUpNs = (awakeMs() - began) * ms;
     this.process.freeze();
   }
 

@@ -1,7 +1,8 @@
 // The timing engine. It measures a group's reference beside a few of the other cases at a time, wave after wave, until
 // each case has its answer. docs/method.md defines wave, slice and the other terms.
 import { isSettledEarly } from '../../analysis/timing.js';
-import type { Caveat } from '../../model/caveats.js';
+import { awakeMs, repeatIfSuspended } from '../../host/clock.js';
+import { type Caveat, suspendedCaveat } from '../../model/caveats.js';
 import type { Launch } from '../../model/run.js';
 import { fewestForInterval } from '../../stats/intervals.js';
 import { alphaWhenCutShort, isPlainDifference, plainLook } from '../../stats/looks.js';
@@ -89,7 +90,6 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
   /** Runs one wave, and returns the time that it took from the budget. */
   const runBatch = async (batch: ActiveCase[]): Promise<number> => {
     settings.onWave();
-    const began = performance.now();
     const cases: WaveOrder['cases'] = [reference, ...batch];
     const number = (reference.launches.at(-1)?.wave ?? -1) + 1;
     // A program is timed from its start to its end, so it cannot take turns with another.
@@ -100,7 +100,7 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
       .filter(([active]) => cases.includes(active))
       .every(([active, plan]) => plan.quick || isPlainDifference(openRatios(active, reference, plan)));
     const order = { number, cases, isolated, quick, warmUpBudgetNs: budgetMs * warmUpShare * 1e6, horizonNs };
-    const wave = await runWave(order, settings);
+    const { wave, began } = await runUndisturbedWave(order, settings);
     const found = await findConflict(wave, order, settings);
     conflict ??= found;
     if (!found) record(wave);
@@ -109,7 +109,7 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
     const text = `The cases ran one at a time, because ${reason}. The intervals may be wider as a result.`;
     if (reason && !settings.isolate)
       for (const active of cases.filter(isBenchmark)) addCaveat(active, 'isolated', text);
-    return performance.now() - began - wave.lookAheadMs;
+    return awakeMs() - began - wave.lookAheadMs;
   };
 
   // Every open case gets one wave in each round, so that all times are means over the same stretch of the machine's day.
@@ -127,6 +127,18 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
       if (canRunAgain(reference)) roundMs += await runBatch(batch);
     }
   }
+}
+
+/** A wave in which jitlens was suspended is thrown away with its look ahead, and takes nothing from the budget. */
+function runUndisturbedWave(order: WaveOrder, settings: Settings): Promise<{ wave: WaveResult; began: number }> {
+  const lookAheads = order.cases.map(({ lookAhead }) => lookAhead);
+  const attempt = async () => {
+    for (const [i, active] of order.cases.entries()) active.lookAhead = lookAheads[i];
+    return { began: awakeMs(), wave: await runWave(order, settings) };
+  };
+  return repeatIfSuspended(attempt, () => {
+    for (const active of order.cases) addCaveat(active, suspendedCaveat.kind, suspendedCaveat.text);
+  });
 }
 
 /** Splits cases into as few batches as fit into waves, of about equal size. No cases give one empty batch. */

@@ -27,7 +27,8 @@ export class ProgramProcess implements TimedProcess {
     const settings: ProgramSettings = { ...workload, stdio: 'ignore', input: countedRun?.input, signal };
     const end = await runProgram(await programCommand(workload), settings);
     signal?.throwIfAborted();
-    const { failure, caveats } = programOutcome(end);
+    // After a suspension the whole wave is repeated, so this run needs no caveat for it.
+    const { failure, caveats } = programOutcome({ ...end, wasSuspended: false });
     if (failure) throw new WorkloadFailure(failure);
     active.caveats.push(...caveats);
     this.wallNs = end.endNs - end.startNs;

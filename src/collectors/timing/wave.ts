@@ -1,5 +1,6 @@
 // A wave is one fresh process for each case. They live side by side if they can, and otherwise one after another.
 import { availableParallelism } from 'node:os';
+import { awakeMs } from '../../host/clock.js';
 import { WorkloadFailure } from '../../model/errors.js';
 import type { Launch } from '../../model/run.js';
 import { platform } from '../../platform/current.js';
@@ -84,9 +85,9 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
       await allDone(Array.from({ length: starters }, startMore));
       const benchmarks = () =>
         alive.filter((timed) => timed instanceof BenchmarkProcess).filter((timed) => !hasFailed(timed));
-      const began = performance.now();
+      const began = awakeMs();
       await lookAhead(benchmarks(), order.horizonNs, unlessFailed);
-      result.lookAheadMs += performance.now() - began;
+      result.lookAheadMs += awakeMs() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
       await scheduleSlices(benchmarks(), order.quick, settings.random, unlessFailed);
       await takeTurns(ready, settings.random, unlessFailed);

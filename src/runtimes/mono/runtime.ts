@@ -1,7 +1,9 @@
 // Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in dotnet.ts.
+
 import { existsSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { diskFull, isFull } from '../../host/disk.js';
 import type { Sdk } from '../../host/dotnet.js';
 import { packaged } from '../../host/package.js';
 import { run } from '../../host/processes.js';
@@ -93,6 +95,10 @@ export async function findMono(
     async traces(folder, pid) {
       // Mono knows no other place for it.
       const [written, perfMap] = [`/tmp/perf-${pid}.map`, join(folder, 'perf.map')];
+      if (isFull('/tmp')) {
+        await rm(written, { force: true });
+        throw diskFull('/tmp', 'Mono could not write the names of its methods');
+      }
       if (!existsSync(written)) return {};
       await copyFile(written, perfMap);
       await rm(written, { force: true });

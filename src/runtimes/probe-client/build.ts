@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cached, digest } from '../../host/cache.js';
+import { cached, digest, requireRunnableCache } from '../../host/cache.js';
 import { compile } from '../../host/csc.js';
 import type { Sdk } from '../../host/dotnet.js';
 import { UserError } from '../../model/errors.js';
@@ -28,6 +28,7 @@ async function compileProbe(
   { files, references, symbols, identity }: ProbeRecipe,
   signal?: AbortSignal,
 ): Promise<string> {
+  await requireRunnableCache();
   const output = 'jitlens.probe.dll';
   const texts = await Promise.all(files.map((file) => readFile(file)));
   const folder = await cached('probes', digest(sdk.version, identity, references, ...texts), async (folder) => {

@@ -1,10 +1,12 @@
 // This file has the probe's commands as functions. The probe checks that it reads exactly the fields that a request has, and this file
 // checks the shape of each reply. test/unit/protocol.test.ts holds the tables here against the probe's enums.
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Row, Subject } from '../../model/case.js';
 import type { Discovery, MethodInfo } from '../../model/discovery.js';
+import { WorkloadFailure } from '../../model/errors.js';
 import { discoveryShape } from './discovery-shape.js';
-import { brokenChannel, type Probe } from './process.js';
+import { brokenChannel, buildChanged, type Probe } from './process.js';
 import type { Field } from './wire.js';
 
 export const commandCodes = {
@@ -117,7 +119,10 @@ export async function load(probe: Probe, assembly: string, subject: Subject): Pr
     ...subject.members.flatMap((member) => [member.name, ...row(member.row)]),
     ...[GlobalSetup, GlobalCleanup, IterationSetup, IterationCleanup].flatMap(method),
   ];
-  return { valuesChanged: (await ask(probe, 'creating the instance', fields, ['changed'])).changed !== 0 };
+  const { changed } = await ask(probe, 'creating the instance', fields, ['changed']).catch((error) => {
+    throw error instanceof WorkloadFailure && !existsSync(assembly) ? new WorkloadFailure(buildChanged) : error;
+  });
+  return { valuesChanged: changed !== 0 };
 }
 
 /** Returns how long the user's code has run so far, in `load` and here, and how many methods were promoted meanwhile. */

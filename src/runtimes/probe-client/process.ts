@@ -1,10 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
+import { setAwakeTimeout } from '../../host/clock.js';
 import { type Command, send, start } from '../../host/processes.js';
 import { InternalError, WorkloadFailure } from '../../model/errors.js';
 import { describeThrown } from '../../model/thrown.js';
-import { bytesWritten } from '../../platform/procfs.js';
+import { writeCounters, wroteFiles } from '../../platform/file-writes.js';
 import { encode, type Field, type ProbeAnswer, type Reply, replyReader } from './wire.js';
 
 export interface ProbeLimits {
@@ -34,8 +35,6 @@ export type StartProbe = (command: Command) => Probe;
 
 const stderrKept = 16_384;
 const exitPatienceMs = 10_000;
-/** The runtime itself writes a little: the names of new threads, and wake-ups. */
-const runtimeWriteBytes = 900;
 
 /** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
 export class ProbeProcess implements Probe {
@@ -45,6 +44,7 @@ export class ProbeProcess implements Probe {
   private pending: { resolve(reply: Reply): void; reject(error: unknown): void } | undefined;
   private death: unknown;
   private stderr = '';
+  private replies = 0;
 
   constructor(
     command: Command,
@@ -63,6 +63,7 @@ export class ProbeProcess implements Probe {
     this.channel.on('error', () => {});
     this.channel.on('data', (chunk: Buffer) => {
       const reply = read(chunk);
+      if (reply) this.replies++;
       if (reply && 'breach' in reply) this.die(brokenChannel(reply.breach));
       else if (reply) this.pending?.resolve(reply);
     });
@@ -82,15 +83,13 @@ export class ProbeProcess implements Probe {
     const count = async () => {
       // What it printed before its last reply is read within a turn of the event loop.
       await setImmediate();
-      const { toDisk, inAll } = bytesWritten(this.pid);
+      const counters = writeCounters(this.pid);
       const toUs = this.child.stdio.reduce((total, pipe) => total + ((pipe as Socket | null)?.bytesRead ?? 0), 0);
-      return { toDisk, elsewhere: inAll - toUs };
+      return { ...counters, bytes: counters.bytes - toUs, writes: counters.writes - this.replies };
     };
     const before = await count();
     await work();
-    const after = await count();
-    // A file in memory, as under tmpfs, shows only in the second figure.
-    return after.toDisk > before.toDisk || after.elsewhere - before.elsewhere > runtimeWriteBytes;
+    return wroteFiles(before, await count());
   }
 
   get pid(): number {
@@ -109,7 +108,7 @@ export class ProbeProcess implements Probe {
       this.die(new WorkloadFailure(message, true));
     };
     if (this.death) throw this.death;
-    const timer = setTimeout(timeOut, Math.min(timeoutMs + plannedMs, 2 ** 31 - 1));
+    const cancelTimeout = setAwakeTimeout(timeOut, timeoutMs + plannedMs);
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
@@ -122,7 +121,7 @@ export class ProbeProcess implements Probe {
         `${reply.failure.type ? `Threw while ${activity}: ` : ''}${describeThrown(reply.failure)}`,
       );
     } finally {
-      clearTimeout(timer);
+      cancelTimeout();
       signal?.removeEventListener('abort', abort);
     }
   }
@@ -143,9 +142,9 @@ export class ProbeProcess implements Probe {
   async exit(): Promise<void> {
     this.thaw();
     this.channel.end();
-    const timer = setTimeout(() => this.kill(), exitPatienceMs);
+    const cancelKill = setAwakeTimeout(() => this.kill(), exitPatienceMs);
     await this.gone;
-    clearTimeout(timer);
+    cancelKill();
   }
 
   private die(cause: unknown): void {
@@ -174,6 +173,9 @@ export function brokenChannel(breach: string): InternalError {
   return new InternalError(`jitlens and its probe do not agree on their protocol. ${breach}`);
 }
 
+export const buildChanged =
+  'Files of the build disappeared while jitlens was using them. Another build of the same project, by a second jitlens or by an IDE, is probably replacing them. Run again when it has finished.';
+
 function describeExit(code: number | null, signal: string | null, stderr: string): string {
   const linesOf = (text: string) =>
     text.split('\n').flatMap((line) => (/^[\s-]*$/.test(line) ? [] : [line.trim().slice(0, 300)]));
@@ -181,6 +183,8 @@ function describeExit(code: number | null, signal: string | null, stderr: string
     stderr,
   )?.[0];
   if (fatal) return `The process crashed: ${linesOf(fatal).slice(0, 4).join('\n')}`;
+  if (/The specified deps\.json .* does not exist|application to execute does not exist/.test(stderr))
+    return buildChanged;
   const hint = signal === 'SIGKILL' ? ', perhaps for lack of memory' : '';
   const how = signal ? `The process was killed by ${signal}${hint}.` : `The process exited with code ${code}.`;
   return [how, ...linesOf(stderr).slice(-4)].join('\n');
