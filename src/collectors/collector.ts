@@ -33,7 +33,7 @@ export interface Observation {
   costs: ObservedCosts;
   /** The parts that a program marked, each with its own costs. */
   regions?: ({ region: Region } & Collected<ObservedCosts>)[];
-  /** How a program failed. What was seen until then still holds. */
+  /** How a program failed, or why too little was recorded. What was seen until then still holds. */
   failure?: string | undefined;
   /** Remarks on the target as a whole, such as why its source is missing. */
   notes?: string[];

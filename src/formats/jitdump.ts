@@ -13,11 +13,15 @@ export interface JittedCode {
   bytes?: Buffer;
 }
 
+const headerBytes = 40;
+
 /**
- * A process that died, or a runtime with the wrong settings, leaves the last record unfinished. That one is left out.
+ * A process that died, or a runtime with the wrong settings, leaves the last record unfinished. That one is left out,
+ * and `onCut` is called.
  */
-export function readJitdump(bytes: Buffer, file: string): JittedCode[] {
+export function readJitdump(bytes: Buffer, file: string, onCut = () => {}): JittedCode[] {
   const data = new Cursor(bytes, file);
+  if (data.left < headerBytes) throw data.damaged('it names no method. The disk may have been full');
   if (data.from(0).u32() !== 0x4a695444) throw new UserError(`${file} is not a jitdump.`);
   data.skip(data.from(8).u32());
   const all: JittedCode[] = [];
@@ -33,6 +37,7 @@ export function readJitdump(bytes: Buffer, file: string): JittedCode[] {
     record.skip(8);
     all.push({ start, size, timeNs, name: record.utf8z(), bytes: record.take(size).rest() });
   }
+  if (data.left > 0) onCut();
   return all;
 }
 

@@ -50,15 +50,27 @@ function readObjects(
   onEvent: (event: TraceEvent) => void,
   onSettled: () => void,
 ): TraceInfo {
-  const magic = stream.next(32)?.rest().toString('latin1') ?? '';
-  if (!magic.startsWith('Nettrace')) throw new UserError(`${file} is not a .nettrace file.`);
+  const cutOff = () =>
+    new UserError(`${file} is cut off before its first event.`, {
+      remedy: 'Record it again, on a disk with free space, and stop the recording before the program is killed.',
+    });
+  const start = stream.next(8)?.rest().toString('latin1');
+  if (start === undefined) throw cutOff();
+  if (start === '\x14\0\0\0!Fas') {
+    throw new UserError(`${file} is in the old .netperf format. jitlens reads its successor, .nettrace.`, {
+      remedy: 'Record it with "dotnet-trace collect".',
+    });
+  }
+  if (start !== 'Nettrace') throw new UserError(`${file} is not a .nettrace file.`);
+  const magic = stream.next(24)?.rest().toString('latin1');
+  if (magic === undefined) throw cutOff();
   if (!magic.endsWith('!FastSerialization.1')) {
     throw new UserError(`${file} is in a later nettrace format than version 5, which is the last that jitlens reads.`, {
       remedy: 'Record it with "dotnet-trace collect".',
     });
   }
   const header = stream.next(70);
-  if (!header) throw new UserError(`${file} is cut off before its first event.`);
+  if (!header) throw cutOff();
   const fields = header.from(37);
   fields.skip(8);
   const nsPerTick = 1e9 / fields.u64();

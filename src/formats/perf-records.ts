@@ -119,7 +119,8 @@ export function readPerfData(
     const dataAt = header.u64();
     const dataBytes = header.u64();
     const before = dataAt < 2 ** 26 && dataAt >= pieces.offset ? pieces.next(dataAt - pieces.offset) : undefined;
-    if (!before || dataBytes === 0) throw header.damaged('perf did not finish it');
+    if (!before || dataBytes === 0)
+      throw header.damaged('perf did not finish it, because it was killed or the disk was full. Record again');
     const attributes = onlyEvent(before.from(attributesAt - 56, attributesBytes), entryBytes);
     const registerMask = attributes.from(80).u32();
     const registers = Array.from({ length: 32 }, (_, bit) => bit).filter((bit) => (registerMask >>> bit) & 1);
@@ -128,7 +129,8 @@ export function readPerfData(
       throw new UserError(`${file} holds counter values or branch stacks.`, {
         remedy: 'Record with "perf record -k 1 -g".',
       });
-    if (!readRecords(pieces, dataAt + dataBytes, layout, onRecord)) throw header.damaged('its data ends too soon');
+    if (!readRecords(pieces, dataAt + dataBytes, layout, onRecord))
+      throw header.damaged('its data ends too soon. Copy the whole file, or record again');
     return {
       monotonic:
         Boolean((attributes.from(40).u32() >> laterFlagBits.useClock) & 1) &&

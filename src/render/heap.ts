@@ -1,4 +1,5 @@
 import { rankLines } from '../analysis/profile.js';
+import { hasCaveat } from '../model/caveats.js';
 import { at, groupBy } from '../model/collections.js';
 import type { Collection, Heap } from '../model/heap.js';
 import type { Block } from '../model/page.js';
@@ -16,8 +17,10 @@ export function heapHeading({ ns, operations, heaps }: Heap): string {
   return `${operations === 1 ? '' : `${grouped(operations)} operations in `}${timeText(ns)}${heaps > 1 ? `, server GC with ${heaps} heaps` : ''}`;
 }
 
-export function heapAnswer({ collections, operations }: Heap, { gc }: CaseSummary): string {
-  if (collections.length === 0) return 'The garbage collector did not run.';
+export function heapAnswer({ collections, operations }: Heap, { gc, caveats }: CaseSummary): string {
+  const isPartial = hasCaveat(caveats, 'cut-off') || hasCaveat(caveats, 'lost-events');
+  if (collections.length === 0)
+    return isPartial ? 'No collection was recorded, but some events are lost.' : 'The garbage collector did not run.';
   const count = `${grouped(collections.length)} ${collections.length === 1 ? 'collection' : 'collections'}`;
   return `GC pauses take ${shareText(gc?.timeShare ?? 0)} of the time: ${timeText((gc?.pauseTime ?? 0) * operations)} in ${count}.`;
 }

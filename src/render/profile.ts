@@ -47,7 +47,7 @@ export function profileAnswer(
   hottest: { name: string; self: number } | undefined,
   line: (SourceLine & { share: number }) | undefined,
 ): string {
-  if (!hottest) return 'It ended before the first sample.';
+  if (!hottest) return 'There are no samples.';
   const where = line && line.share >= 0.01 ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : '';
   return `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
 }

@@ -1,4 +1,5 @@
 // The ways to read a recording: for CPU time, for the heap, or for both.
+
 import { UserError } from '../../model/errors.js';
 import { sum } from '../../stats/moments.js';
 import { supported } from '../collector.js';
@@ -6,6 +7,7 @@ import type { RecordedScope, RecordingAnalysis, RecordingSettings } from './coll
 import { cpuProfile } from './cpu-profile.js';
 import { heapRecord } from './heap-record.js';
 import type { IndexedRecording } from './indexed-recording.js';
+import { cutFileText, howToRecordAgain } from './losses.js';
 import { MainLoops } from './main-loops.js';
 
 /** `keepsCode` tells, by a method's name, whether its machine code must be kept however little it weighs. */
@@ -21,15 +23,25 @@ export function cpuAnalysis(
       return { ok: false, reason: `${description} has no EventPipe.`, remedy: '' };
     },
     analyse(recording, focus, scope) {
-      const { profile, caveats } = cpuProfile(recording, focus, timeBetweenSlices(recording, scope), keepsCode);
+      const { profile, caveats, failure } = cpuProfile(
+        recording,
+        focus,
+        timeBetweenSlices(recording, scope),
+        keepsCode,
+      );
       if (profile.samples === 0 && scope.kind === 'file') {
-        throw new UserError(`${scope.path} holds no samples of CPU time.`, {
-          remedy: 'Record with "dotnet-trace collect" and no --providers.',
-        });
+        const remedy = 'Record with "dotnet-trace collect" and no --providers.';
+        throw lacking(recording, `${scope.path} holds no samples of CPU time.`, remedy);
       }
-      return { value: { profile }, caveats };
+      return { value: { profile }, caveats, failure };
     },
   };
+}
+
+/** A file that is cut off may have been recorded in the right way, so it gets another remedy. */
+function lacking({ cut }: IndexedRecording, message: string, remedy: string): UserError {
+  if (!cut) return new UserError(message, { remedy });
+  return new UserError(`${message} ${cutFileText(cut)}`, { remedy: howToRecordAgain });
 }
 
 function timeBetweenSlices({ windows }: IndexedRecording, scope: RecordedScope): number {
@@ -48,9 +60,8 @@ export const heapAnalysis: RecordingAnalysis = {
   analyse(recording, focus, scope) {
     const { heap, caveats } = heapRecord(recording, focus, heapFacts(recording, scope));
     if (scope.kind === 'file' && heap.collections.length === 0 && !heap.allocated) {
-      throw new UserError(`${scope.path} holds no events of the garbage collector.`, {
-        remedy: 'Record with "dotnet-trace collect --profile gc-verbose".',
-      });
+      const remedy = 'Record with "dotnet-trace collect --profile gc-verbose".';
+      throw lacking(recording, `${scope.path} holds no events of the garbage collector.`, remedy);
     }
     return { value: { heap }, caveats };
   },
@@ -76,7 +87,7 @@ function heapFacts({ stacks }: IndexedRecording, scope: RecordedScope): Paramete
   }
 }
 
-/** Reads one recording in both ways. The caveats are those of the first. */
+/** Reads one recording in both ways. The caveats and the failure are those of the first. */
 export function bothAnalyses(first: RecordingAnalysis, second: RecordingAnalysis): RecordingAnalysis {
   return {
     needsSamples: first.needsSamples || second.needsSamples,
@@ -84,8 +95,8 @@ export function bothAnalyses(first: RecordingAnalysis, second: RecordingAnalysis
     supports: first.supports,
     analyse(...input) {
       const extra = second.analyse(...input).value;
-      const { value, caveats } = first.analyse(...input);
-      return { value: { ...extra, ...value }, caveats };
+      const analysed = first.analyse(...input);
+      return { ...analysed, value: { ...extra, ...analysed.value } };
     },
   };
 }

@@ -1,4 +1,5 @@
 // Records a benchmark or a program once, or opens a file that another tool recorded, and analyses the recording.
+
 import { dirname } from 'node:path';
 import type { Subject } from '../../model/case.js';
 import type { Capability } from '../../model/errors.js';
@@ -20,6 +21,7 @@ import { programOutcome } from '../program.js';
 import type { Region } from '../regions.js';
 import { benchmarkCalls, type Focus, wholeProgram } from './focus.js';
 import { duringMain, type IndexedRecording, indexRecording } from './indexed-recording.js';
+import { requireTraceUntil } from './losses.js';
 import { type InstrumentSettings, type ProgramRecording, recordBenchmark, recordProgram } from './record.js';
 import { openRecordedFile } from './recorded-file.js';
 
@@ -36,7 +38,12 @@ export interface RecordingAnalysis {
   needsSamples: boolean;
   needsAllocations: boolean;
   supports(runtime: Runtime): Capability<void>;
-  analyse(recording: IndexedRecording, focus: Focus, scope: RecordedScope): Collected<ObservedCosts>;
+  analyse(recording: IndexedRecording, focus: Focus, scope: RecordedScope): Analysed;
+}
+
+interface Analysed extends Collected<ObservedCosts> {
+  /** Why too little was recorded for a result. A region does not fail, since the program around it may be fine. */
+  failure?: string | undefined;
 }
 
 export interface RecordingSettings {
@@ -60,14 +67,14 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     allocations: analysis.needsAllocations,
   });
   const analyse: RecordingAnalysis['analyse'] = (recording, focus, scope) => {
-    const { value, caveats } = analysis.analyse(recording, focus, scope);
-    return { value, caveats: [...recording.caveats, ...caveats] };
+    const analysed = analysis.analyse(recording, focus, scope);
+    return { ...analysed, caveats: [...recording.caveats, ...analysed.caveats] };
   };
 
   function collectFile({ path }: RecordedFile): Collected<Observation> {
     const recording = indexRecording(openRecordedFile(path));
-    const { value: costs, caveats } = analyse(recording, wholeProgram, { kind: 'file', path });
-    return { value: { costs, notes: sourceNotes(recording) }, caveats };
+    const { value: costs, caveats, failure } = analyse(recording, wholeProgram, { kind: 'file', path });
+    return { value: { costs, notes: sourceNotes(recording), failure }, caveats };
   }
 
   async function collectBenchmark(benchmark: Benchmark, context: CollectContext): Promise<Collected<Observation>> {
@@ -76,31 +83,40 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     const durationNs = settings.benchmarkSeconds * 1e9;
     const recorded = await recordBenchmark(benchmark, durationNs, instruments(analysis.needsSamples), context);
     const recording = indexRecording(recorded.recording, [dirname(assembly), runtime.libraries.folder]);
+    if (!runtime.lacks.includes('events'))
+      requireTraceUntil(recording.windows.at(-1)?.[1] ?? 0, recorded.recording.trace, recording.cut);
     const focus = benchmarkCalls(subject, benchmarkFrame(subject, assembly, recording));
     const { slices } = recorded;
-    const { value: costs, caveats } = analyse(recording, focus, {
+    const {
+      value: costs,
+      caveats,
+      failure,
+    } = analyse(recording, focus, {
       kind: 'benchmark',
       slices,
       operationsPerInvoke: label.operationsPerInvoke,
     });
-    return { value: { costs, notes: sourceNotes(recording, assembly) }, caveats };
+    return { value: { costs, notes: sourceNotes(recording, assembly), failure }, caveats };
   }
 
   async function collectProgram(workload: Program, context: CollectContext): Promise<Collected<Observation>> {
     const { assembly } = workload.build;
     const program = await recordProgram(workload, instruments(true), context);
     const whole = indexRecording(program.recording, [dirname(assembly), workload.runtime.libraries.folder]);
+    if (program.report && program.end.status === 0 && !workload.runtime.lacks.includes('events'))
+      requireTraceUntil(program.report.endNs, program.recording.trace, whole.cut);
     const regions = program.regions.slice(0, mostRegions).map((region) => ({
       region,
       ...analyse({ ...whole, windows: region.windows }, wholeProgram, { kind: 'region', region }),
     }));
     const main = duringMain(whole, assembly, program.report?.endNs);
-    const { value: costs, caveats } = analyse(main, wholeProgram, { kind: 'program', program, assembly });
+    const { value: costs, caveats, failure } = analyse(main, wholeProgram, { kind: 'program', program, assembly });
     const notes = sourceNotes(whole, assembly);
     if (program.regions.length > mostRegions)
       notes.unshift(`Only the first ${mostRegions} of the ${program.regions.length} regions are shown.`);
     const outcome = programOutcome(program.end);
-    return { value: { costs, regions, notes, failure: outcome.failure }, caveats: [...caveats, ...outcome.caveats] };
+    const value = { costs, regions, notes, failure: outcome.failure ?? failure };
+    return { value, caveats: [...caveats, ...outcome.caveats] };
   }
 
   return {

@@ -4,11 +4,18 @@ import { sum } from '../../stats/moments.js';
 import { isInstrument, visitSamples } from './cpu-samples.js';
 import type { Focus } from './focus.js';
 import { type IndexedRecording, overlap } from './indexed-recording.js';
+import { unnamedSamples } from './losses.js';
 import { ProfileBuilder } from './profile-builder.js';
-import { rows } from './stacks.js';
+import type { Sample } from './sample.js';
+import { isManaged, rows } from './stacks.js';
 
 const bias =
   'Sampled by EventPipe, which stops a thread only at a safe point: time moves to calls and loop ends, short methods are charged to their callers, and native code cannot be told from waiting.';
+
+const noSamples =
+  'No samples were taken in this code, so there is no profile. Raise --frequency or --duration, or give the code more work.';
+/** Code that waits this many times as long as it runs may leave no samples, and its profile is still right. */
+const waitingFactor = 9;
 
 /** `idleNs` is time within the windows in which the harness waited for its next command. */
 export function cpuProfile(
@@ -16,21 +23,25 @@ export function cpuProfile(
   focus: Focus,
   idleNs: number,
   wanted: (name: string) => boolean,
-): { profile: Profile; caveats: Caveat[] } {
+): { profile: Profile; caveats: Caveat[]; failure: string | undefined } {
   const { recording, perfInfo } = evidence;
   const builder = new ProfileBuilder();
   const caveats: Caveat[] = [];
   let sampled = 0;
   let hidden = 0;
+  let unnamed = 0;
+  let onlyWaits = false;
   visitSamples(evidence, (sample) => {
     const counts = builder.addSample(sample, focus);
     sampled += sample.weight;
     if (!counts) hidden += sample.weight;
+    else if (lacksName(sample, evidence)) unnamed += sample.weight;
   });
   if (recording.samples) {
     const { runningNs, waitingNs } = scheduleOf(evidence);
     if (waitingNs - idleNs > recording.samples.periodNs)
       builder.add(builder.stackOf([rows.waiting]), waitingNs - idleNs, 0);
+    onlyWaits = waitingNs - idleNs > Math.max(recording.samples.periodNs, waitingFactor * runningNs);
     const unsampled = runningNs - sampled;
     if (!recording.samples.withKernel && unsampled > 0.01 * runningNs) {
       builder.add(builder.stackOf([rows.kernel]), unsampled, 0);
@@ -47,7 +58,22 @@ export function cpuProfile(
       text: `${Math.round((100 * hidden) / sampled)}% of the samples fell in jitlens's own code or in iteration hooks, and are left out.`,
     });
   const unit = perfInfo && !perfInfo.timed ? 'events' : 'nanoseconds';
-  return { profile: builder.finish({ unit, source }, evidence.stacks.symbols, 1, wanted), caveats };
+  const profile = builder.finish({ unit, source }, evidence.stacks.symbols, 1, wanted);
+  const names = unnamedSamples(unnamed / (sampled - hidden), sourceOfNames(evidence));
+  const failure = profile.samples === 0 && !onlyWaits ? noSamples : names.failure;
+  return { profile, caveats: [...caveats, ...names.caveats], failure };
+}
+
+/** Generated code without a name is taken for a stub of the runtime. It may as well be a method whose name was lost. */
+function lacksName({ frames }: Sample, { recording, isJitdumpCut }: IndexedRecording): boolean {
+  if (frames.length === 0 || frames.includes(rows.unknown)) return true;
+  return frames.at(-1) === rows.stub && ((isJitdumpCut && !recording.trace) || !frames.some(isManaged));
+}
+
+function sourceOfNames({ recording, cut }: IndexedRecording): Parameters<typeof unnamedSamples>[1] {
+  if (!recording.isImported) return 'own';
+  if (recording.perfData) return 'jitdump';
+  return cut ? 'cutTrace' : 'trace';
 }
 
 /** Returns the CPU time of all threads, and the time in which none ran or wanted to. */

@@ -173,8 +173,12 @@ export function heapRecord(
     whole.scaleTo(countedBytes),
   );
   const allocated = whole.samples > 0 || countedBytes !== undefined ? { allocated: whole.result(countedBytes) } : {};
-  const text =
-    'Before .NET 10 the runtime samples after every 100 KB and not at random, so in a regular pattern one type or line can get the bytes of another.';
+  const bias =
+    'after every 100 KB and not at random, so in a regular pattern one type or line can get the bytes of another.';
+  // Any version of the runtime samples in this way if it is asked to, as it is by dotnet-trace's own profiles.
+  const text = recording.isImported
+    ? `In this trace, allocations were sampled ${bias} For random samples, run the program with "jitlens gc" on .NET 10 or later.`
+    : `Before .NET 10 the runtime samples ${bias}`;
   return {
     heap: { ns, operations, heaps: gc.heaps, collections, ...allocated, allocations, ...(loops && { loops }) },
     caveats: isRandom ? [] : [{ kind: 'periodic-sampling', text }],

@@ -1,4 +1,5 @@
 // This file makes the first pass over a recording: all that must be known before a sample can be named.
+
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { readJitdump, readPerfMap } from '../../formats/jitdump.js';
@@ -13,6 +14,7 @@ import { JitLog } from '../../symbols/jit-log.js';
 import { Library } from '../../symbols/library.js';
 import { NativeMap } from '../../symbols/native-map.js';
 import { ProcessSymbols } from '../../symbols/process-symbols.js';
+import { type Cut, cutCaveat } from './losses.js';
 import type { Recording } from './record.js';
 import { Stacks } from './stacks.js';
 
@@ -24,6 +26,9 @@ export interface IndexedRecording {
   switches: Extract<PerfRecord, { kind: 'switch' }>[];
   windows: [number, number][];
   perfInfo: PerfDataInfo | undefined;
+  /** This is given if the trace has no end. */
+  cut: Cut | undefined;
+  isJitdumpCut: boolean;
   caveats: Caveat[];
 }
 
@@ -59,6 +64,7 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
           () => gc.settle(),
         );
   gc.settle();
+  const cut = info?.complete === false ? { firstNs: span[0], lastNs: span[1] } : undefined;
 
   const mappings = [...(samples?.mappings ?? recording.mappings ?? [])];
   const threadNames = new Map(samples?.threads);
@@ -85,14 +91,14 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
       kind: 'throttled',
       text: `The kernel paused the sampling ${throttles} times, because samples came faster than kernel.perf_event_max_sample_rate allows. The sampled time is too low: lower the frequency.`,
     });
-  if (info?.complete === false)
-    caveats.push({
-      kind: 'cut-off',
-      text: "The trace has no end, so the runtime's events of about the last tenth of a second are missing.",
-    });
+  if (cut) caveats.push(cutCaveat(cut, recording.isImported ?? false));
 
+  let isJitdumpCut = false;
+  const onCut = () => {
+    isJitdumpCut = true;
+  };
   const dumped = [
-    ...(jitdump ? readJitdump(readFileSync(jitdump), jitdump) : []),
+    ...(jitdump ? readJitdump(readFileSync(jitdump), jitdump, onCut) : []),
     ...(perfMap ? readPerfMap(readFileSync(perfMap, 'utf8')) : []),
   ];
   const assemblies = [
@@ -111,6 +117,8 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
     switches,
     windows,
     perfInfo,
+    cut,
+    isJitdumpCut,
     caveats,
   };
 }

@@ -2,8 +2,9 @@
 
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { repeatIfSuspended } from '../../host/clock.js';
 import type { Command } from '../../host/processes.js';
-import type { Caveat } from '../../model/caveats.js';
+import { type Caveat, suspendedCaveat } from '../../model/caveats.js';
 import { requireCapability } from '../../model/errors.js';
 import type { MemoryMapping } from '../../platform/procfs.js';
 import type { Slice } from '../../runtimes/probe-client/commands.js';
@@ -38,6 +39,8 @@ export interface Recording extends Traces {
   mappings?: MemoryMapping[];
   /** A file that `perf record` wrote. */
   perfData?: string;
+  /** Whether another tool made the recording. */
+  isImported?: boolean;
   caveats: Caveat[];
 }
 
@@ -103,16 +106,25 @@ export async function recordBenchmark(
       await warm.run(sliceNs / 2, 0);
       const slices: Slice[] = [];
       const windows: [number, number][] = [];
-      for (const end = nowNs() + durationNs; nowNs() < end; ) {
-        const start = nowNs();
-        slices.push(await warm.run(sliceNs, 0));
-        windows.push([start, nowNs()]);
+      let isDisturbed = false;
+      const takeSlice = async () => {
+        const startNs = nowNs();
+        return { startNs, slice: await warm.run(sliceNs, 0), endNs: nowNs() };
+      };
+      for (let recordedNs = 0; recordedNs < durationNs; ) {
+        const { startNs, slice, endNs } = await repeatIfSuspended(takeSlice, () => {
+          isDisturbed = true;
+        });
+        slices.push(slice);
+        windows.push([startNs, endNs]);
+        recordedNs += endNs - startNs;
       }
-      return { slices, windows };
+      return { slices, windows, isDisturbed };
     }),
   );
-  const { slices, windows } = value;
-  return { recording: { ...recording, windows, caveats: [...caveats, ...recording.caveats] }, slices };
+  const { slices, windows, isDisturbed } = value;
+  const all = [...caveats, ...recording.caveats, ...(isDisturbed ? [suspendedCaveat] : [])];
+  return { recording: { ...recording, windows, caveats: all }, slices };
 }
 
 export interface ProgramRecording {

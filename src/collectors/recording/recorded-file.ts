@@ -11,7 +11,7 @@ const recipe =
   'Record with: DOTNET_PerfMapEnabled=2 DOTNET_PerfMapStubGranularity=2 perf record -k 1 -g dotnet App.dll';
 
 export function openRecordedFile(path: string): Recording {
-  if (/\.nettrace$/i.test(path)) return { trace: path, pid: 0, caveats: [] };
+  if (/\.nettrace$/i.test(path)) return { trace: path, pid: 0, isImported: true, caveats: [] };
   // The runtime maps its jitdump so that perf notes where it is.
   const dumps = new Map<number, string>();
   const samples = new Map<number, number>();
@@ -19,6 +19,8 @@ export function openRecordedFile(path: string): Recording {
     if (record.kind === 'map' && /jit-\d+\.dump$/.test(record.path)) dumps.set(record.pid, record.path);
     if (record.kind === 'sample') samples.set(record.pid, (samples.get(record.pid) ?? 0) + 1);
   });
+  if (samples.size === 0)
+    throw new UserError(`${path} holds no samples.`, { remedy: `Let the program run for longer. ${recipe}` });
   const busiest = [...samples].sort(([, a], [, b]) => b - a).map(([pid]) => pid);
   const placesOf = (pid: number) => [join(dirname(path), `jit-${pid}.dump`), dumps.get(pid) ?? `/tmp/jit-${pid}.dump`];
   const pid = busiest.find((each) => placesOf(each).some(existsSync));
@@ -36,5 +38,5 @@ export function openRecordedFile(path: string): Recording {
       kind: 'other-clock',
       text: 'It was recorded without -k 1, so code at a reused address may have the wrong name.',
     });
-  return { perfData: path, jitdump, pid, caveats };
+  return { perfData: path, jitdump, pid, isImported: true, caveats };
 }
