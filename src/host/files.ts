@@ -19,7 +19,7 @@ const causes: Record<string, string> = {
 /** What the file system says about a user's path, as a message. Any other error stays as it is. */
 export function fileError(verb: string, path: string, cause: unknown): unknown {
   const { code, message } = cause as NodeJS.ErrnoException;
-  if (!code) return cause;
+  if (!code || cause instanceof UserError) return cause;
   const reason = isOutOfSpace(cause) ? 'the disk is full' : (causes[code] ?? message);
   return new UserError(`Cannot ${verb} ${path}: ${reason}.`, { code: 'file-error', cause });
 }

@@ -92,7 +92,11 @@ function build({ file, name, args, extras }: BuildRequest, afresh: boolean, cont
   return withScratch(async (scratch) => {
     // MSBuild reads nothing this soon, and the margin covers a file that was written just before.
     const startedMs = Date.now() + 20;
+    // MSBuild does not clean what a failed build wrote, so --no-incremental alone would keep a file that is cut short.
+    const fresh = join(scratch, 'Fresh.targets');
+    if (afresh) await writeFile(fresh, '<Project />');
     const env = {
+      JitlensFresh: afresh ? escaped(fresh) : '',
       CustomBeforeMicrosoftCommonTargets: escaped(packaged('msbuild', 'Report.targets')),
       JitlensReports: escaped(scratch),
       JitlensProject: escaped(file),
@@ -112,6 +116,7 @@ function build({ file, name, args, extras }: BuildRequest, afresh: boolean, cont
     );
     const { ok, output } = await run(command, context.signal);
     if (!ok) throw msbuildError(name, file, output, context);
+    await rm(fresh, { force: true });
     const texts = await Promise.all((await readdir(scratch)).map((each) => readFile(join(scratch, each), 'utf8')));
     const reports = texts.sort().map(parseReport);
     return { startedMs, finishedMs: Date.now(), reports, fingerprint: survey(reports).fingerprint };
