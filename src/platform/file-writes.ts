@@ -12,6 +12,8 @@ export interface WriteCounters {
   /** The name of each thread by its id. It is empty for a thread that was given none. */
   threads: Map<string, string>;
   hasWritableMapping: boolean;
+  /** If the main thread was running, it may have been halfway through starting another. */
+  isBusy: boolean;
 }
 
 /** All is zero where the system does not tell, or the process has gone. */
@@ -26,9 +28,11 @@ export function writeCounters(pid: number): WriteCounters {
   const text = (file: string) => orEmpty(() => readFileSync(`/proc/${pid}/${file}`, 'latin1'));
   const ids = orEmpty(() => readdirSync(`/proc/${pid}/task`).join(' ')).match(/\d+/g) ?? [];
   const mainName = text('comm');
+  const isBusy = /\) [RD] [^)]*$/.test(text('stat'));
   const io = text('io');
   const field = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(io)?.[1] ?? 0);
   return {
+    isBusy,
     diskBytes: field('write_bytes'),
     bytes: field('wchar'),
     writes: field('syscw'),

@@ -65,7 +65,12 @@ test('a constructor that reads a parameter is told so, whether it throws or not'
 test('a setup that reads a file runs beside others, and one that writes a line to tmpfs does not', async () => {
   const NAME = `jitlens-test-${process.pid}`;
   const { cases } = await bench(['Reads.*', 'Writes.*'], { NAME }).finally(() => rmSync(`/dev/shm/${NAME}`));
-  expect(cases.map((each) => kindsOf(each).includes('isolated'))).toEqual([false, false, true, true]);
+  expect(cases.map((each) => each.caveats.some(({ text }) => text.includes('writes files')))).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
 });
 
 test('a profile with no samples fails', async () => {

@@ -8,6 +8,7 @@ const before = {
   reads: 0,
   threads: new Map([['1', '']]),
   hasWritableMapping: false,
+  isBusy: false,
 };
 /** A setup that reads a file, while the JIT's thread starts and ends so many times. */
 const reading = (starts: number) => ({ ...before, diskBytes: 4096, reads: 5, bytes: 16 * starts, writes: 2 * starts });

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
+import { setTimeout as pause, setImmediate } from 'node:timers/promises';
 import { setAwakeTimeout } from '../../host/clock.js';
 import { type Command, send, start } from '../../host/processes.js';
 import { InternalError, WorkloadFailure } from '../../model/errors.js';
@@ -35,6 +35,8 @@ export type StartProbe = (command: Command) => Probe;
 
 const stderrKept = 16_384;
 const exitPatienceMs = 10_000;
+/** The counters of writes are read at most this many times while the runtime is busy. */
+const mostLooks = 30;
 
 /** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
 export class ProbeProcess implements Probe {
@@ -87,9 +89,17 @@ export class ProbeProcess implements Probe {
       const toUs = this.child.stdio.reduce((total, pipe) => total + ((pipe as Socket | null)?.bytesRead ?? 0), 0);
       return { ...counters, bytes: counters.bytes - toUs, writes: counters.writes - this.replies };
     };
-    const before = await count();
+    let before = await count();
+    for (let i = 0; i < mostLooks && before.isBusy; i++) before = await pause(1).then(count);
     await work();
-    return wroteFiles(before, await count());
+    // A thread that is just starting or ending makes the figures disagree for a moment. A write to a file stays.
+    for (let looks = 0, calmLooks = 0; looks < mostLooks && calmLooks < 3; looks++) {
+      const after = await count();
+      if (!wroteFiles(before, after)) return false;
+      if (!after.isBusy) calmLooks++;
+      await pause(2);
+    }
+    return true;
   }
 
   get pid(): number {
