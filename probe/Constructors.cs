@@ -10,7 +10,7 @@ internal static class Constructors
 {
     private const byte Call = 0x28, CallVirtual = 0x6F, LoadField = 0x7B, LoadFieldAddress = 0x7C, LoadStaticField = 0x7E, LoadStaticFieldAddress = 0x7F;
 
-    /// <summary>Whether the constructors of a class read the member, directly or through methods of that class or its bases.</summary>
+    /// <summary>Says whether the constructors of a class read the member, directly or through methods of that class or its bases.</summary>
     public static bool Read(Type type, MemberInfo member)
     {
         MemberInfo? wanted = member is PropertyInfo property ? property.GetMethod : member;

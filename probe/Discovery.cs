@@ -58,7 +58,7 @@ internal static class Discovery
         }
     }
 
-    /// <summary>The target, then what it references from its own folder.</summary>
+    /// <summary>Describes the target, then what it references from its own folder.</summary>
     private static void DescribeAssemblies(Assembly assembly, HashSet<string> seen, List<Fields> assemblies)
     {
         assemblies.Add(new Fields

@@ -23,7 +23,7 @@ internal static class Sources
     /// <summary>During discovery, each source is enumerated once for a class, so that a random one gives all its benchmarks the same values.</summary>
     public static Dictionary<(Type, string), List<object?>>? Memory { get; set; }
 
-    /// <summary>The disposable values that the sources gave during discovery.</summary>
+    /// <summary>These are the disposable values that the sources gave during discovery.</summary>
     private static readonly List<IDisposable> Disposables = [];
 
     /// <summary>Disposes each of them once. Classes can share a value, so this waits until all are listed.</summary>
@@ -87,7 +87,7 @@ internal static class Sources
         }
     }
 
-    /// <summary>Whether an array is a row that holds the one argument, and not the argument itself.</summary>
+    /// <summary>Says whether an array is a row that holds the one argument, and not the argument itself.</summary>
     private static bool Wraps(object?[] row, Type parameter) =>
         row.Length == 1 && (row[0]?.GetType() == parameter || (row.GetType() == typeof(object[]) && !parameter.IsInstanceOfType(row)));
 
@@ -109,7 +109,7 @@ internal static class Sources
         List<object?> all = [];
         foreach (object? item in items)
         {
-            if (all.Count == Limit) throw new DeclarationException($"{owner.Name}.{name} gives more than {Limit} values, which is the limit.");
+            if (all.Count == Limit) throw new DeclarationException($"{owner.Name}.{name} returns more than the limit of {Limit} values.");
             all.Add(item);
             foreach (object? value in item as object?[] ?? [item])
             {

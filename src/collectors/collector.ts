@@ -15,7 +15,7 @@ export interface Collector<T> {
 
 export interface CollectContext {
   limits: ProbeLimits;
-  /** An empty folder, which is removed afterwards. */
+  /** This is an empty folder, which is removed afterwards. */
   scratch: string;
   /** If the benchmark has been timed, this lets it be warmed up in the same way. */
   calibration?: Calibration | undefined;
@@ -28,14 +28,14 @@ export interface Collected<T> {
 
 export type ObservedCosts = Pick<CaseResult, 'profile' | 'heap' | 'counts'>;
 
-/** What `profile`, `gc` or `count` saw of one workload. */
+/** This is what `profile`, `gc` or `count` saw of one workload. */
 export interface Observation {
   costs: ObservedCosts;
-  /** The parts that a program marked, each with its own costs. */
+  /** These are the parts that a program marked, each with its own costs. */
   regions?: ({ region: Region } & Collected<ObservedCosts>)[];
-  /** How a program failed, or why too little was recorded. What was seen until then still holds. */
+  /** This says how a program failed, or why too little was recorded. What was seen until then still holds. */
   failure?: string | undefined;
-  /** Remarks on the target as a whole, such as why its source is missing. */
+  /** These are remarks on the target as a whole, such as why its source is missing. */
   notes?: string[];
 }
 

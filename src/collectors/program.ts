@@ -1,4 +1,4 @@
-// Runs the user's own Main once, as a shell would: with our input, output and working directory.
+// This file runs the user's own Main once, as a shell would: with our input, output and working directory.
 
 import { closeSync, openSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
@@ -12,7 +12,10 @@ import type { Program } from '../targets/workload.js';
 
 export interface ProgramSettings extends Pick<Program, 'durationSeconds' | 'stdio' | 'input'> {
   signal?: AbortSignal | undefined;
-  /** Whether to keep a copy of what the program reads from our input, so that another run can be given the same. */
+  /**
+   * This says whether to keep a copy of what the program reads from our input, so that another run can be given the
+   * same.
+   */
   keepsInput?: boolean;
   /** This is awaited while the new process is still stopped, before its runtime has started. */
   beforeStart?: (pid: number) => Promise<void>;
@@ -23,13 +26,13 @@ export interface ProgramEnd {
   /** Times are on the monotonic clock that the kernel's samples and the runtime's events use. */
   startNs: number;
   endNs: number;
-  /** An exit code, or the name of a signal. */
+  /** This is an exit code, or the name of a signal. */
   status: number | string;
-  /** Why jitlens interrupted it, if it did. */
+  /** This says why jitlens interrupted it, if it did. */
   stopped?: 'duration' | 'interrupt';
-  /** Whether jitlens was suspended meanwhile. If so, it may have seen the end late. */
+  /** This says whether jitlens was suspended meanwhile. If so, it may have seen the end late. */
   wasSuspended?: boolean;
-  /** The input that it was given, or that was kept. */
+  /** This is the input that it was given, or that was kept. */
   input: Buffer;
 }
 
@@ -80,7 +83,8 @@ async function runWithStdin(
   stdin: 'ignore' | 'pipe' | number,
 ): Promise<ProgramEnd> {
   signal?.throwIfAborted();
-  const output = stdio === 'ignore' ? (['ignore', 'ignore'] as const) : [stdio === 'stderr' ? 2 : 1, 2];
+  const stdout = stdio === 'stderr' ? 2 : 1;
+  const output = stdio === 'ignore' ? (['ignore', 'ignore'] as const) : [stdout, 2];
   let startNs = nowNs();
   // What the program starts may be meant to outlive it.
   const child = start(command, [stdin, ...output], 'spare');

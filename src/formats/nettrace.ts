@@ -65,7 +65,7 @@ function readObjects(
   const magic = stream.next(24)?.rest().toString('latin1');
   if (magic === undefined) throw cutOff();
   if (!magic.endsWith('!FastSerialization.1')) {
-    throw new UserError(`${file} is in a later nettrace format than version 5, which is the last that jitlens reads.`, {
+    throw new UserError(`${file} uses a nettrace format newer than version 5, which jitlens cannot read.`, {
       remedy: 'Record it with "dotnet-trace collect".',
     });
   }

@@ -1,4 +1,4 @@
-// Keeps the cache within its limit, and removes what killed runs left behind.
+// This file keeps the cache within its limit, and removes what killed runs left behind.
 
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
@@ -8,7 +8,8 @@ import { cacheKinds, cacheRoot, discard, machineKey, ownScratch, ownScratchName 
 import { isOutOfSpace } from './disk.js';
 
 const usualMegabytes = 2000;
-const [trimEveryMs, dayMs] = [600_000, 86_400_000];
+const trimEveryMs = 600_000;
+const dayMs = 86_400_000;
 /** JITLENS_CACHE may name a folder that holds other things too. Only what is named like ours is ever removed. */
 const entryName = /^[\da-f]{24}(\.|$)/;
 const scratchName = /^([\da-f]{8})-(\d+)-(\d+)$/;
@@ -61,11 +62,15 @@ function isRunning(pid: number, startMs: number): boolean {
   }
 }
 
-/** Gives the start of the oldest other run that is alive. One on another machine is given a day. */
+/**
+ * Removes the scratch folders of dead runs, and returns when the oldest other live run started. A run on another
+ * machine counts as alive for a day.
+ */
 async function sweepScratch(own: string): Promise<number> {
   let oldestMs = Number.POSITIVE_INFINITY;
   for (const name of namesIn(dirname(own))) {
-    const [path, [, machine, pid, startMs] = []] = [join(dirname(own), name), scratchName.exec(name) ?? undefined];
+    const path = join(dirname(own), name);
+    const [, machine, pid, startMs] = scratchName.exec(name) ?? [];
     if (!machine || path === own) continue;
     const isAlive =
       machine === machineKey ? isRunning(Number(pid), Number(startMs)) : Date.now() - Number(startMs) < dayMs;
@@ -86,9 +91,10 @@ async function trimTo(limit: number, inUseSinceMs: number): Promise<void> {
   }
 }
 
-/** Before a command starts to use the cache, and so before anything is timed. */
+/** This runs before a command starts to use the cache, and so before anything is timed. */
 export async function tidyCache(): Promise<void> {
-  const [limit, own] = [cacheLimit(), await ownScratch()];
+  const limit = cacheLimit();
+  const own = await ownScratch();
   const othersMs = await sweepScratch(own);
   const stamp = join(dirname(own), `trimmed-to-${limit}`);
   if (Date.now() - (statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0) < trimEveryMs) return;

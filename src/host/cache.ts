@@ -12,7 +12,7 @@ import { UserError } from '../model/errors.js';
 import { platform } from '../platform/current.js';
 import { isOutOfSpace, makeFolder, refusesWrites } from './disk.js';
 
-/** All that can be made again. An installed SDK is not among them. */
+/** These entries can all be made again. An installed SDK is not among them. */
 export const cacheKinds = [
   'attempts',
   'builds',
@@ -44,7 +44,7 @@ export function digest(...parts: unknown[]): string {
 function unusable(reason: string, cause?: unknown): UserError {
   return new UserError(`Cannot use the cache in ${cacheRoot()}: ${reason}`, {
     code: 'file-error',
-    remedy: 'Set JITLENS_CACHE to a folder of your own, with room to write.',
+    remedy: 'Set JITLENS_CACHE to a folder that you own and that has free space.',
     cause,
   });
 }
@@ -79,7 +79,7 @@ export async function requireRunnableCache(): Promise<void> {
   );
 }
 
-/** A folder in the cache that only this user can read. Code is run from there, so another user's is refused. */
+/** Returns a folder in the cache that only this user can read. Code is run from there, so another user's is refused. */
 export async function cacheFolder(kind: Kind, ...parts: string[]): Promise<string> {
   const folder = join(cacheRoot(), kind, ...parts);
   await makeFolder(folder, 0o700).catch((cause) => {
@@ -99,7 +99,7 @@ export async function cacheFolder(kind: Kind, ...parts: string[]): Promise<strin
 
 const markUsed = (entry: string) => utimes(entry, new Date(), new Date()).catch(() => {});
 
-/** Changes if any file in the folder is written to, cut short or lost. */
+/** Returns a digest that changes if any file in the folder is written to, cut short or lost. */
 function sealOf(folder: string): string {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name !== sealName);
   const stamps = names.sort().map((name) => ({ name, found: statSync(join(folder, name)) }));
@@ -115,8 +115,8 @@ export function isSealed(folder: string): Promise<boolean> {
 }
 
 /**
- * The folder for a key, filled on first use and again if it is damaged. It appears whole or not at all, so two runs
- * at once need no lock. An entry that is written to later brings its own `isSound`.
+ * Returns the folder for a key, filled on first use and again if it is damaged. It appears whole or not at all, so two
+ * runs at once need no lock. An entry that is written to later brings its own `isSound`.
  */
 export async function cached(
   kind: Kind,
@@ -138,7 +138,10 @@ export async function cached(
   return folder;
 }
 
-/** In one step, so that no run sees half of it. A full disk has no room for that, and the entry is removed where it is. */
+/**
+ * Removes an entry in one step, so that no run sees half of it. A full disk has no room for that, and the entry is
+ * removed where it is.
+ */
 export async function discard(entry: string): Promise<void> {
   try {
     await withUncheckedScratch((bin) =>

@@ -1,4 +1,5 @@
-// A clock that stands still while jitlens is suspended, as by Ctrl-Z or "docker pause". Timeouts and budgets use it.
+// This file provides a clock that stands still while jitlens is suspended, as by Ctrl-Z or "docker pause". Timeouts and
+// budgets use it.
 // No signal announces every kind of suspension, so one is recognized afterwards: a regular timer is late, and the
 // process has not spent that time computing.
 import { setImmediate } from 'node:timers/promises';

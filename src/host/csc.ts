@@ -36,11 +36,11 @@ export async function compile(sdk: Sdk, compilation: Compilation, signal?: Abort
 export interface Diagnostic {
   code: string;
   message: string;
-  /** The whole line, with file and position. */
+  /** This is the whole line, with file and position. */
   text: string;
 }
 
-/** The errors in the output of csc or MSBuild, each once. */
+/** Returns the errors in the output of csc or MSBuild, each once. */
 export function errorsIn(output: string): Diagnostic[] {
   const lines = new Set(output.split(/\r?\n/).map((line) => line.replace(/ \[[^[\]]+proj(::[^[\]]*)?\]$/, '').trim()));
   return [...lines].flatMap((text) => {

@@ -1,5 +1,5 @@
-// Tells whether a disk is full. The runtime, valgrind and Mono say nothing when one of their writes fails, so the
-// disk itself has to be asked.
+// This file tells whether a disk is full. The runtime, valgrind and Mono say nothing when one of their writes fails, so
+// the disk itself has to be asked.
 import { existsSync, statfsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
@@ -16,7 +16,10 @@ export function isOutOfSpace(error: unknown): boolean {
   return cause !== undefined && isOutOfSpace(cause);
 }
 
-/** Makes a folder and its parents. Node reports a full or read-only disk as a missing folder, so the real cause is sought. */
+/**
+ * Makes a folder and its parents. Node reports a full or read-only disk as a missing folder, so the real cause is
+ * sought.
+ */
 export async function makeFolder(folder: string, mode?: number): Promise<void> {
   try {
     await mkdir(folder, { recursive: true, mode });

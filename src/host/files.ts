@@ -16,7 +16,7 @@ const causes: Record<string, string> = {
   EROFS: 'the file system is read-only',
 };
 
-/** What the file system says about a user's path, as a message. Any other error stays as it is. */
+/** Turns a file system error about a user's path into a UserError. Any other error stays as it is. */
 export function fileError(verb: string, path: string, cause: unknown): unknown {
   const { code, message } = cause as NodeJS.ErrnoException;
   if (!code || cause instanceof UserError) return cause;
@@ -32,7 +32,7 @@ export async function onUserFile<T>(verb: string, path: string, action: () => Pr
   }
 }
 
-/** A file of any size, piece by piece. */
+/** Reads a file of any size, piece by piece. */
 export function* chunksOf(path: string): Generator<Buffer> {
   let file: number | undefined;
   try {
@@ -50,7 +50,7 @@ export function* chunksOf(path: string): Generator<Buffer> {
   }
 }
 
-/** UTF-8, or what its byte order mark says. */
+/** Reads a file as UTF-8, unless its byte order mark names another encoding. */
 export function readText(path: string): Promise<string> {
   return onUserFile('read', path, async () => legacyHookDecode(await readFile(path), 'utf-8'));
 }
@@ -89,7 +89,7 @@ export async function checkWritableFile(path: string): Promise<void> {
   await checkWritableFolder(dirname(path));
 }
 
-/** For looking for ASCII patterns in a file whose real reader is the compiler: alike in UTF-8, UTF-16 and legacy code pages. */
+/** Returns text in which ASCII patterns can be found, whether the file is in UTF-8, UTF-16 or a legacy code page. */
 export function asciiOf(bytes: Buffer): string {
   return bytes.toString('latin1').replace(/^(\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)|\0/g, '');
 }

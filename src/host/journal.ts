@@ -8,7 +8,9 @@ import { fileError } from './files.js';
 
 export interface Journal {
   read(): Promise<Group[]>;
-  /** It is better to go on without the journal than to lose the run. So a failure is returned in words, and not thrown. */
+  /**
+   * It is better to go on without the journal than to lose the run. So a failure is returned in words, and not thrown.
+   */
   add(group: Group): Promise<string | undefined>;
   clear(): Promise<void>;
 }
@@ -23,7 +25,7 @@ export async function openJournal(key: string): Promise<Journal> {
         try {
           return [groupSchema.parse(JSON.parse(line))];
         } catch {
-          // The line that was being written when the run was killed.
+          // This is the line that was being written when the run was killed.
           return [];
         }
       });

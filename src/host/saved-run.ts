@@ -29,7 +29,7 @@ export async function readResults(path: string): Promise<Results> {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new UserError(`${path} is not a saved run: it is not whole, valid JSON.`, { remedy, cause });
+    throw new UserError(`${path} is not a saved run: its JSON is incomplete or invalid.`, { remedy, cause });
   }
 }
 

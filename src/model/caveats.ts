@@ -51,7 +51,7 @@ export interface Caveat {
   text: string;
 }
 
-/** A caveat as a saved run holds it. A later release may have written a kind that this one does not know. */
+/** This is a caveat as a saved run holds it. A later release may have written a kind that this one does not know. */
 export interface SavedCaveat {
   kind: string;
   text: string;
@@ -59,7 +59,7 @@ export interface SavedCaveat {
 
 export const suspendedCaveat: Caveat = {
   kind: 'suspended',
-  text: 'jitlens was suspended while it measured this, as by Ctrl-Z. The times may include that pause, so run it again.',
+  text: 'jitlens was suspended during this measurement, for example by Ctrl-Z. The times may include that pause, so run it again.',
 };
 
 export function hasCaveat(caveats: readonly SavedCaveat[], kind: CaveatKind): boolean {

@@ -1,13 +1,17 @@
-// What the probe sees of an assembly by reflection. probe/Discovery.cs writes it; absent stands for null.
+// This file describes what the probe sees of an assembly by reflection. probe/Discovery.cs writes it, and leaves out a
+// field that is null.
 
 export interface Discovery {
-  /** The target first, then the assemblies that it references from its own folder. `build` is the module version id. */
+  /**
+   * The target comes first, then the assemblies that it references from its own folder. `build` is the module version
+   * id.
+   */
   assemblies: { name: string; build: string; optimized: boolean }[];
   categories: string[];
   settings: Setting[];
   mainCalls: string[];
   classes: ClassInfo[];
-  /** Types that could not be loaded or instantiated. */
+  /** These types could not be loaded or instantiated. */
   problems: { subject: string; error: Thrown }[];
 }
 
@@ -20,7 +24,7 @@ export interface Thrown {
 
 export interface TypeName {
   namespace?: string;
-  /** With its arity, as in "List`1". */
+  /** The name comes with its arity, as in "List`1". */
   name: string;
   outer?: TypeName;
   arguments: TypeName[];
@@ -28,7 +32,7 @@ export interface TypeName {
 
 export type Characteristics = Record<string, string | number | boolean | string[] | undefined>;
 
-/** One thing that a BenchmarkDotNet config holds. */
+/** A setting is one thing that a BenchmarkDotNet config holds. */
 export interface Setting {
   kind:
     | 'options'
@@ -53,14 +57,14 @@ interface Annotated {
 }
 
 export interface ClassInfo extends Annotated {
-  /** The name that finds the type again. */
+  /** This name finds the type again. */
   id: string;
   token: number;
   type: TypeName;
   members: (ParameterInfo & { rows?: Value[][]; error?: Thrown; readByConstructor?: boolean })[];
   methods: BenchmarkInfo[];
   hooks: (MethodInfo & { kind: HookKind; targets: string[] })[];
-  /** With filters in its config, the cases that pass them. */
+  /** If its config has filters, these are the cases that pass them. */
   kept?: { token: number; name: string; job: Characteristics }[];
 }
 
@@ -91,21 +95,21 @@ export interface BenchmarkInfo extends MethodInfo, Annotated {
 }
 
 export interface ShownValue {
-  /** Absent for null. */
+  /** This is absent for null. */
   type?: string;
-  /** ToString in the invariant culture. */
+  /** This is the result of ToString in the invariant culture. */
   text: string;
   date?: string;
-  /** For a value that is itself a type. */
+  /** This is set for a value that is itself a type. */
   names?: TypeName;
   array?: { of: TypeName; ofObjects: boolean; lengths: number[]; items: ShownValue[] };
 }
 
 export interface Value extends ShownValue {
-  /** The words that recreate a primitive or a string in another process. */
+  /** These words recreate a primitive or a string in another process. */
   constant?: (number | string)[];
-  /** A hash of the text, or of an array's contents. */
+  /** This is a hash of the text, or of an array's contents. */
   digest: number;
-  /** Its place among the class's comparable values of the same type. */
+  /** This is its place among the class's comparable values of the same type. */
   rank?: number;
 }

@@ -42,11 +42,11 @@ export function heapBlocks(heap: Heap, summary: CaseSummary, withSparkline = tru
     [
       'Held by older objects',
       collections.length > 0 &&
-        `${sizeText(total(gc?.cardBytes))}, found in ${timeText(total(gc?.cardTime))} of scanning`,
+        `${sizeText(total(gc?.cardBytes))} survived because older objects refer to it. Looking for such references took ${timeText(total(gc?.cardTime))}.`,
     ],
     [
       'Background GC',
-      background > 0 && `${background} ran beside the program, for ${timeText(total(gc?.backgroundTime))}`,
+      background > 0 && `${background} ran concurrently with the program, for ${timeText(total(gc?.backgroundTime))}`,
     ],
     ['Longest pauses', collections.length > 0 && longestPauses(collections)],
     ['Heap after each GC', withSparkline && collections.length > 1 && sparkline(heap)],
@@ -156,7 +156,7 @@ function allocationTables({ allocated, allocations }: Heap): Block[] {
   const source = sourceTextOf(allocations);
   const amounts = (shares: number[]) => [
     { header: 'Share', cells: shares.map(shareText), right: true },
-    { header: 'About', cells: shares.map((share) => sizeText(share * whole)), right: true },
+    { header: 'Estimated size', cells: shares.map((share) => sizeText(share * whole)), right: true },
   ];
   const typesAt = ({ leaves }: (typeof lines)[number]) =>
     [...leaves.keys()]

@@ -49,7 +49,7 @@ export function profileAnswer(
 ): string {
   if (!hottest) return 'There are no samples.';
   const where = line && line.share >= 0.01 ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : '';
-  return `The most time is in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
+  return `The most time is spent in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
 }
 
 /** Returns blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
@@ -76,7 +76,9 @@ export function profileBlocks(profile: Profile, wanted: string | undefined): str
       { header: '', cells: hotLines.map((each) => source(each)?.trim().slice(0, 100) ?? '') },
     ]),
     treeLines(callTree(pathsOf([{ profile, whole: 1 }]), { least: 0.01 })),
-    ...(wanted !== undefined && chosen.length === 0 ? [[`No sample fell in a method called ${wanted}.`]] : []),
+    ...(wanted !== undefined && chosen.length === 0
+      ? [[`The profile has no samples in a method called ${wanted}.`]]
+      : []),
     ...chosen.flatMap((method) => annotationBlocks(annotate(profile, method), source)),
   ];
 }
@@ -140,9 +142,8 @@ function annotationBlocks({ method, lines, bodies }: Annotation, source: SourceT
         ...withShares(rows),
       ];
     });
-  const title = `${method.name}: shares of all samples, not counts of executions`;
-  if (byLine.length + code.length === 0)
-    return [[`Neither the lines nor the machine code of ${method.name} are known.`]];
+  const title = `${method.name}: shares of all samples, not execution counts`;
+  if (byLine.length + code.length === 0) return [[`No source lines or machine code are available for ${method.name}.`]];
   return [[title, ...(byLine.length > 0 ? withShares(byLine) : [])], ...code];
 }
 

@@ -1,4 +1,4 @@
-// From what reflection saw to cases: methods x jobs x parameter values x argument rows.
+// This file turns what reflection saw into cases: methods x jobs x parameter values x argument rows.
 import type { Case, Row } from '../model/case.js';
 import { at, ordinal, unique } from '../model/collections.js';
 import type { BenchmarkInfo, ClassInfo, Discovery, Setting, TypeName, Value } from '../model/discovery.js';
@@ -12,10 +12,10 @@ import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './n
 
 const mostCases = 200_000;
 
-/** A case, with all that selects, orders and groups it. */
+/** An entry is a case, with all that selects, orders and groups it. */
 export interface Entry {
   case: Case;
-  /** Its name without values, in the two spellings of nested types. */
+  /** This is its name without values, in the two spellings of nested types. */
   plainNames: string[];
   type: TypeName;
   config: Config;
@@ -27,7 +27,7 @@ export interface Entry {
   jobIndex: number;
   jobRank: number;
   values: Value[];
-  /** Equal for cases whose values are the same, however alike the texts of others are. */
+  /** This is equal for cases whose values are the same, however alike the texts of others are. */
   valuesKey: string;
   notes: string[];
 }
@@ -37,7 +37,7 @@ export interface Expansion {
   notes: string[];
 }
 
-/** One choice of a row for each member, or for a method's arguments. */
+/** This is one choice of a row for each member, or for a method's arguments. */
 interface Choice {
   rows: { name: string; row: Row }[];
   cells: { name: string; value: Value; inName: string; text: string }[];
@@ -68,7 +68,7 @@ interface ClassContext {
   overrides: Setting[];
   defaultFramework: string;
   type: ClassInfo;
-  /** How many cases there may still be. */
+  /** This says how many cases there may still be. */
   room: number;
 }
 
@@ -96,9 +96,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
     0,
   );
   if (total > room) {
-    throw new UserError(
-      `With the ${total} cases of ${table.type}, the suite has more than ${mostCases}, which is the limit.`,
-    );
+    throw new UserError(`With the ${total} cases of ${table.type}, the suite exceeds the limit of ${mostCases} cases.`);
   }
   const width = classConfig.parameterWidth;
   const memberChoices = type.members.reduce(
@@ -119,7 +117,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
       config.jobs.map(({ job }) => job),
       defaultFramework,
     );
-    const isKept = keeper(type, method, pairs.length * config.jobs.length);
+    const isKept = configFilter(type, method, pairs.length * config.jobs.length);
     const plainName = `${qualifiedName(type.type, '+')}.${method.name}`;
     const shared = {
       plainNames: unique([plainName, `${qualifiedName(type.type, '.')}.${method.name}`]),
@@ -224,8 +222,15 @@ function distinctCategories(categories: string[]): string[] {
   );
 }
 
-/** Whether the config's filters let a case through. Names are compared only if they dropped some of the method's cases. */
-function keeper(type: ClassInfo, method: BenchmarkInfo, cases: number): (name: string, job: ResolvedJob) => boolean {
+/**
+ * Returns a test of whether the config's filters let a case through. Names are compared only if they dropped some of
+ * the method's cases.
+ */
+function configFilter(
+  type: ClassInfo,
+  method: BenchmarkInfo,
+  cases: number,
+): (name: string, job: ResolvedJob) => boolean {
   const kept = type.kept?.filter((each) => each.token === method.token);
   if (!kept || kept.length >= cases) return () => true;
   const names = new Set(kept.map((each) => each.name));

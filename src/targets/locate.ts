@@ -16,7 +16,7 @@ const openers: Record<string, (path: string, context: BuildContext) => Promise<T
   '.exe': openAssembly,
 };
 
-/** The file that a path stands for: itself, or the one project in a folder. */
+/** Returns the file that a path stands for: itself, or the one project in a folder. */
 export async function locateTarget(
   given: string,
 ): Promise<{ folder: string; file: string; open(context: BuildContext): Promise<Target> }> {
@@ -42,7 +42,7 @@ async function projectIn(folder: string): Promise<string> {
   const [project, ...others] = names.filter((name) => /\.(cs|fs|vb)proj$/i.test(name));
   if (project && others.length === 0) return join(folder, project);
   const choices = project ? [project, ...others] : names.filter((name) => name.endsWith('.cs')).slice(0, 5);
-  throw new UserError(`${resolve(folder)} holds ${project ? 'several projects' : 'no project'}.`, {
+  throw new UserError(`${resolve(folder)} contains ${project ? 'several projects' : 'no project'}.`, {
     remedy: choices.length > 0 ? `Name one of: ${choices.join(', ')}` : 'Give a .cs file, a project or a built .dll.',
   });
 }

@@ -1,4 +1,4 @@
-// Builds with the SDK, unless nothing has changed since the last build that jitlens asked for.
+// This file builds with the SDK, unless nothing has changed since the last build that jitlens asked for.
 import { existsSync } from 'node:fs';
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
@@ -18,12 +18,12 @@ import { type ProjectReport, survey } from './project-inputs.js';
 import type { BuildContext } from './target.js';
 
 export interface BuildRequest {
-  /** A project file, or a source file with `#:` lines. */
+  /** This is a project file, or a source file with `#:` lines. */
   file: string;
-  /** What to call it in a message. */
+  /** Messages call it by this name. */
   name: string;
   args: string[];
-  /** An MSBuild file to import into a source file's build. */
+  /** This MSBuild file is imported into a source file's build. */
   extras?: string;
 }
 
@@ -47,7 +47,8 @@ export async function buildWithSdk(request: BuildRequest, context: BuildContext)
     const unfinished = join(folder, 'unfinished');
     const wasCutShort = existsSync(unfinished);
     if (!wasCutShort && last?.fingerprint && last.fingerprint === now?.fingerprint && changed.length === 0) return last;
-    // MSBuild trusts modification times. It would miss a file that was put back from a copy, or saved during the last build.
+    // MSBuild trusts modification times. It would miss a file that was put back from a copy, or saved during the last
+    // build.
     const hidden = changed.some(
       ({ modifiedMs, changedMs }) => changedMs - modifiedMs > 500 || modifiedMs <= (last?.finishedMs ?? 0),
     );
@@ -69,7 +70,10 @@ export async function buildWithSdk(request: BuildRequest, context: BuildContext)
   return { assembly: own.assembly, folder: dirname(own.assembly), packages: own.packages || undefined, notes: [] };
 }
 
-/** Two builds of one project would write the same files. The first lock also holds between commands with different caches. */
+/**
+ * Two builds of one project would write the same files. The first lock also holds between commands with different
+ * caches.
+ */
 function withBuildLock<T>(file: string, folder: string, { signal }: BuildContext, work: () => Promise<T>): Promise<T> {
   const address = platform.lockAddress.replace(/lock$/, digest(file).slice(0, 12));
   return withSocketLock(address, { signal }, () => withLock(folder, work));
@@ -123,7 +127,7 @@ function build({ file, name, args, extras }: BuildRequest, afresh: boolean, cont
   });
 }
 
-/** For a variable or a project file, where these characters have a meaning to MSBuild or to XML. */
+/** Escapes a path for a variable or a project file, where these characters have a meaning to MSBuild or to XML. */
 export function escaped(path: string): string {
   return path.replace(/[%$@;?*'"<>&]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
 }

@@ -159,7 +159,7 @@ describe('bad input is refused with the reason', () => {
   });
 
   test.for([
-    ['cut.json', 'not whole, valid JSON'],
+    ['cut.json', 'JSON is incomplete or invalid'],
     ['summary.json', 'the summary that --json prints'],
     ['newer.json', 'newer jitlens'],
     ['damaged.json', 'damaged at groups.0.cases.0.launches.0.slices'],

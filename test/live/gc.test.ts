@@ -41,5 +41,5 @@ test('a trace that lost events says so, and one without the collector is refused
   };
   const overflowing = traced(['gc'], { DOTNET_EventPipeOutputStreaming: '0', DOTNET_EventPipeCircularMB: '1' });
   expect(kindsOf((await casesOf(gc({ target: overflowing })))[0])).toContain('lost-events');
-  expect(await refusalOf(gc({ target: traced(['jit']) }))).toContain('no events of the garbage collector');
+  expect(await refusalOf(gc({ target: traced(['jit']) }))).toContain('no GC events');
 });

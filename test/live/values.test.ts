@@ -126,8 +126,6 @@ test('a trillion combinations of parameters are refused before they are expanded
   const fields = Array.from({ length: 12 }, (_, i) => `[Params(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] public int P${i};`);
   const file = sourceFile(`public class T { ${fields.join('\n')} [Benchmark] public int A() => P0; }`);
   for (const command of [namesIn, measure])
-    expect(await refusalOf(command(file))).toMatch(
-      /1000000000000 cases of T[\s\S]*more than 200000, which is the limit/,
-    );
+    expect(await refusalOf(command(file))).toMatch(/1000000000000 cases of T[\s\S]*limit of 200000 cases/);
   expect(readdirSync(dirname(file))).toEqual(['Sample.cs']);
 });

@@ -31,7 +31,7 @@ export function cpuAnalysis(
       );
       if (profile.samples === 0 && scope.kind === 'file') {
         const remedy = 'Record with "dotnet-trace collect" and no --providers.';
-        throw lacking(recording, `${scope.path} holds no samples of CPU time.`, remedy);
+        throw lacking(recording, `${scope.path} contains no CPU samples.`, remedy);
       }
       return { value: { profile }, caveats, failure };
     },
@@ -54,14 +54,14 @@ export const heapAnalysis: RecordingAnalysis = {
   needsAllocations: true,
   supports({ lacks, description }) {
     if (!lacks.includes('events')) return supported;
-    const reason = `${description} does not report its collections.`;
-    return { ok: false, reason, remedy: '"jitlens bench" counts them.' };
+    const reason = `${description} does not report GC events.`;
+    return { ok: false, reason, remedy: '"jitlens bench" can still count the collections.' };
   },
   analyse(recording, focus, scope) {
     const { heap, caveats } = heapRecord(recording, focus, heapFacts(recording, scope));
     if (scope.kind === 'file' && heap.collections.length === 0 && !heap.allocated) {
       const remedy = 'Record with "dotnet-trace collect --profile gc-verbose".';
-      throw lacking(recording, `${scope.path} holds no events of the garbage collector.`, remedy);
+      throw lacking(recording, `${scope.path} contains no GC events.`, remedy);
     }
     return { value: { heap }, caveats };
   },

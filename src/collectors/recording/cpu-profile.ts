@@ -10,7 +10,7 @@ import type { Sample } from './sample.js';
 import { isManaged, rows } from './stacks.js';
 
 const bias =
-  'Sampled by EventPipe, which stops a thread only at a safe point: time moves to calls and loop ends, short methods are charged to their callers, and native code cannot be told from waiting.';
+  'This sampler (EventPipe) is approximate: time may appear on a nearby call or loop end, or in the caller of a short method. It cannot distinguish native code from waiting.';
 
 const noSamples =
   'No samples were taken in this code, so there is no profile. Raise --frequency or --duration, or give the code more work.';
@@ -46,7 +46,7 @@ export function cpuProfile(
     if (!recording.samples.withKernel && unsampled > 0.01 * runningNs) {
       builder.add(builder.stackOf([rows.kernel]), unsampled, 0);
       const text =
-        '[kernel] is the CPU time that left no samples, since only root may sample the kernel. It has no callers, and on a virtual machine it includes stolen time.';
+        'Only root may sample the kernel, so [kernel] is an estimate: the CPU time that produced no samples. Its callers are unknown, and on a VM it includes time that the host took.';
       if (unsampled > 0.05 * runningNs) caveats.push({ kind: 'kernel-inferred', text });
     }
   }
@@ -55,7 +55,7 @@ export function cpuProfile(
   if (hidden > 0.1 * sampled)
     caveats.push({
       kind: 'harness-left-out',
-      text: `${Math.round((100 * hidden) / sampled)}% of the samples fell in jitlens's own code or in iteration hooks, and are left out.`,
+      text: `${Math.round((100 * hidden) / sampled)}% of the samples were in jitlens's own code or in iteration setup and cleanup. They are left out.`,
     });
   const unit = perfInfo && !perfInfo.timed ? 'events' : 'nanoseconds';
   const profile = builder.finish({ unit, source }, evidence.stacks.symbols, 1, wanted);

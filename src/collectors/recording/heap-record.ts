@@ -174,11 +174,11 @@ export function heapRecord(
   );
   const allocated = whole.samples > 0 || countedBytes !== undefined ? { allocated: whole.result(countedBytes) } : {};
   const bias =
-    'after every 100 KB and not at random, so in a regular pattern one type or line can get the bytes of another.';
+    'after every 100 KB instead of at random. If allocations follow a regular pattern, one type or line can get the bytes of another.';
   // Any version of the runtime samples in this way if it is asked to, as it is by dotnet-trace's own profiles.
   const text = recording.isImported
     ? `In this trace, allocations were sampled ${bias} For random samples, run the program with "jitlens gc" on .NET 10 or later.`
-    : `Before .NET 10 the runtime samples ${bias}`;
+    : `Before .NET 10, allocations are sampled ${bias}`;
   return {
     heap: { ns, operations, heaps: gc.heaps, collections, ...allocated, allocations, ...(loops && { loops }) },
     caveats: isRandom ? [] : [{ kind: 'periodic-sampling', text }],

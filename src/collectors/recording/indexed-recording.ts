@@ -89,7 +89,7 @@ export function indexRecording(recording: Recording, folders: string[] = []): In
   if (throttles > 0)
     caveats.push({
       kind: 'throttled',
-      text: `The kernel paused the sampling ${throttles} times, because samples came faster than kernel.perf_event_max_sample_rate allows. The sampled time is too low: lower the frequency.`,
+      text: `The kernel paused the sampling ${throttles} times, because samples came faster than kernel.perf_event_max_sample_rate allows. The sampled time is too low. Use a lower --frequency.`,
     });
   if (cut) caveats.push(cutCaveat(cut, recording.isImported ?? false));
 

@@ -22,11 +22,14 @@ export function cutFileText({ firstNs, lastNs }: Cut): string {
 export function cutCaveat(cut: Cut, isImported: boolean): Caveat {
   const text = isImported
     ? `${cutFileText(cut)} ${howToRecordAgain}`
-    : "The process ended before it could finish its trace, so the runtime's events of about the last tenth of a second are missing. To get them, let the program exit by itself.";
+    : "The process ended before it could finish its trace, so the runtime's events from about the last tenth of a second are missing. To get them, let the program exit by itself.";
   return { kind: 'cut-off', text };
 }
 
-/** A process that ended in good order has a trace up to `endNs`, unless a write failed. The runtime does not report that. */
+/**
+ * A process that ended in good order has a trace up to `endNs`, unless a write failed. The runtime does not report
+ * that.
+ */
 export function requireTraceUntil(endNs: number, trace: string | undefined, cut: Cut | undefined): void {
   if (!trace) {
     throw new WorkloadFailure(

@@ -20,7 +20,7 @@ export function openRecordedFile(path: string): Recording {
     if (record.kind === 'sample') samples.set(record.pid, (samples.get(record.pid) ?? 0) + 1);
   });
   if (samples.size === 0)
-    throw new UserError(`${path} holds no samples.`, { remedy: `Let the program run for longer. ${recipe}` });
+    throw new UserError(`${path} contains no samples.`, { remedy: `Let the program run for longer. ${recipe}` });
   const busiest = [...samples].sort(([, a], [, b]) => b - a).map(([pid]) => pid);
   const placesOf = (pid: number) => [join(dirname(path), `jit-${pid}.dump`), dumps.get(pid) ?? `/tmp/jit-${pid}.dump`];
   const pid = busiest.find((each) => placesOf(each).some(existsSync));
@@ -28,15 +28,15 @@ export function openRecordedFile(path: string): Recording {
   if (!pid || !jitdump) {
     const [named] = dumps.values();
     const remedy = named ? `Put ${basename(named)} beside it.` : recipe;
-    throw new UserError(`${path} has no jitdump, without which .NET code has no names.`, { remedy });
+    throw new UserError(`${path} has no jitdump file, which jitlens needs to name .NET methods.`, { remedy });
   }
   const caveats: Caveat[] = [
-    { kind: 'no-lines', text: 'A jitdump has no source lines, and does not say when the collector ran.' },
+    { kind: 'no-lines', text: 'A perf.data recording has no source lines, and does not say when the GC ran.' },
   ];
   if (!monotonic)
     caveats.push({
       kind: 'other-clock',
-      text: 'It was recorded without -k 1, so code at a reused address may have the wrong name.',
+      text: 'The file was recorded without -k 1. If the runtime reused an address, samples there may have the wrong method name.',
     });
   return { perfData: path, jitdump, pid, isImported: true, caveats };
 }

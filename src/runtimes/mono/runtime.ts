@@ -1,4 +1,5 @@
-// Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in dotnet.ts.
+// This file supports Mono 6, which runs code for .NET Framework and .NET Standard. The Mono-based flavour of .NET is in
+// coreclr/runtime.ts.
 
 import { existsSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
@@ -38,7 +39,7 @@ export async function findMono(
     return {
       ok: false,
       reason: `${host} is not Mono 6 or later.`,
-      remedy: 'Give --monoPath the mono of such a version.',
+      remedy: 'Point --monoPath at a newer mono executable.',
     };
   const inLibrary = (names: string[]) => names.map((name) => join(libraries.folder, `${name}.dll`)).filter(existsSync);
   const recipe = () => ({
@@ -60,7 +61,8 @@ export async function findMono(
     lacks: ['other-threads-bytes', 'threading', 'exceptions', 'gc-settings', 'events'],
     suitability(framework) {
       const digits = /^net([2-4]\d\d?)$/i.exec(framework)?.[1];
-      return digits ? Number(digits.padEnd(3, '0')) : /^netstandard/i.test(framework) ? 0 : undefined;
+      if (digits) return Number(digits.padEnd(3, '0'));
+      return /^netstandard/i.test(framework) ? 0 : undefined;
     },
     promotionCalls: () => 1,
     prepare,
@@ -94,7 +96,8 @@ export async function findMono(
     }),
     async traces(folder, pid) {
       // Mono knows no other place for it.
-      const [written, perfMap] = [`/tmp/perf-${pid}.map`, join(folder, 'perf.map')];
+      const written = `/tmp/perf-${pid}.map`;
+      const perfMap = join(folder, 'perf.map');
       if (isFull('/tmp')) {
         await rm(written, { force: true });
         throw diskFull('/tmp', 'Mono could not write the names of its methods');

@@ -10,11 +10,11 @@ export interface ProbeRecipe {
   files: string[];
   references: string[];
   symbols: string[];
-  /** What tells this runtime from another version in the same place. */
+  /** This tells the runtime from another version in the same place. */
   identity: string;
 }
 
-/** Gives a function that compiles the probe once, unless it is cached, and resolves to its path. */
+/** Returns a function that compiles the probe once, unless it is cached, and resolves to its path. */
 export function probeBuilder(sdk: Sdk, recipe: () => ProbeRecipe, signal?: AbortSignal): () => Promise<string> {
   let probe: Promise<string> | undefined;
   return () => {
@@ -37,9 +37,12 @@ async function compileProbe(
     const flags = [`-define:${symbols.join(';')}`];
     const result = await compile(sdk, { folder, sources, output, executable: true, references, flags }, signal);
     if (!result.ok)
-      throw new UserError(`The SDK ${sdk.version} could not compile the probe.\n${result.output.trim()}`, {
-        code: 'build-failed',
-      });
+      throw new UserError(
+        `The SDK ${sdk.version} could not compile jitlens's benchmark runner.\n${result.output.trim()}`,
+        {
+          code: 'build-failed',
+        },
+      );
   });
   return join(folder, output);
 }

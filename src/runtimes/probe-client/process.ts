@@ -9,12 +9,12 @@ import { writeCounters, wroteFiles } from '../../platform/file-writes.js';
 import { encode, type Field, type ProbeAnswer, type Reply, replyReader } from './wire.js';
 
 export interface ProbeLimits {
-  /** How long one setup or one call may take. */
+  /** This says how long one setup or one call may take. */
   timeoutMs: number;
   signal?: AbortSignal | undefined;
 }
 
-/** A process that obeys the commands of commands.ts. The engine's tests put a scripted one in its place. */
+/** A probe is a process that obeys the commands of commands.ts. The engine's tests put a scripted one in its place. */
 export interface Probe {
   readonly pid: number;
   readonly isAlive: boolean;
@@ -38,7 +38,7 @@ const exitPatienceMs = 10_000;
 /** The counters of writes are read at most this many times while the runtime is busy. */
 const mostLooks = 30;
 
-/** A running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
+/** This is a running probe. Its stdout and stderr are drained, so the user's code can print any amount. */
 export class ProbeProcess implements Probe {
   private readonly child: ChildProcess;
   private readonly channel: Socket;
@@ -180,7 +180,7 @@ export async function withProbe<T>(
 
 /** The user's code can write to the channel's descriptor by accident, but far more likely this is a bug. */
 export function brokenChannel(breach: string): InternalError {
-  return new InternalError(`jitlens and its probe do not agree on their protocol. ${breach}`);
+  return new InternalError(`jitlens and its benchmark runner do not agree on their protocol. ${breach}`);
 }
 
 export const buildChanged =
