@@ -9,6 +9,9 @@ const alone = live('loops');
 /** Installs, other versions of tools and slow variations on other tests. They run with "npm test -- --all". */
 const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600_000 }];
 
+/** JITLENS_TEST_SEED=7 shuffles the tests of each file, which shows whether one depends on another. */
+const seed = Number(process.env.JITLENS_TEST_SEED);
+
 /**
  * Projects with the same `phase` share their workers, and the phases run one after another. A worker loads the library
  * once for all its files, so a test must not mock a module or leave the environment changed.
@@ -36,6 +39,7 @@ const onBuild = (name, phase, settings) => ({
 
 export default defineConfig({
   test: {
+    sequence: seed ? { shuffle: { files: false, tests: true }, seed } : {},
     projects: [
       onBuild('live', 0, { include: live('*'), exclude: [...timed, ...alone], maxWorkers: 3 }),
       onBuild('replay', 0, { include: ['test/replay/*.test.ts'], maxWorkers: 3 }),
