@@ -124,7 +124,7 @@ test("BenchmarkDotNet's flags are accepted, each with a note if it does nothing"
     'Note: --logBuildOutput',
   ]);
   expect(stdout).toContain('does not apply: WarmupCount');
-  expect(stdout).not.toContain('Allocated');
+  expect(stdout).toMatch(/^ +Method +Time$/m);
 });
 
 describe('bad input is refused with the reason', () => {
@@ -147,7 +147,7 @@ describe('bad input is refused with the reason', () => {
     ['Give a .cs file', { target: at('notes.txt') }],
     ['is not a .NET assembly', { target: at('Native.dll') }],
     ['has no benchmarks', { target: at('Plain.cs') }],
-    ['A.csproj, B.csproj', { target: at('two') }],
+    [/A\.csproj, .*B\.csproj/, { target: at('two') }],
     ['Did you mean "Shop.Cart.Remove"', { filter: ['*Remoev*'] }],
     ['Did you mean "Shop.Till.Pay"', { filter: ['Pay'] }],
     ['Cart, Fast', { anyCategories: ['Slow'] }],
@@ -155,7 +155,7 @@ describe('bad input is refused with the reason', () => {
     ['will not be overwritten', { out: tagged }],
     ['part of the path is a file', { out: at('notes.txt/run.json') }],
   ])('bench: %s', async ([message, options]) => {
-    expect(await refusalOf(bench({ target: tagged, ...options }))).toContain(message);
+    expect(await refusalOf(bench({ target: tagged, ...options }))).toMatch(message);
   });
 
   test.for([

@@ -23,6 +23,7 @@ import {
 } from '../cli.js';
 import { damaged, survives } from '../damage.js';
 import { casesOf, refusalOf, withEnv } from '../library.js';
+import { expectNear } from '../near.js';
 import { csc } from '../sdk.js';
 
 const split = fixture('Split.cs');
@@ -203,9 +204,11 @@ test("a benchmark's profile has its own calls only, with inlined code on its own
 });
 
 test('waiting is a row, and a stack that is too deep is marked', async () => {
-  const sleeping = await profileOf(behaviours, { args: ['sleep'] });
-  expect(shareOf(sleeping, '[waiting]')).toBeGreaterThan(0.6);
-  expect(shareOf(sleeping, '[waiting]')).toBeLessThan(0.78);
+  const { cases, stderr } = await jsonOf(['profile', behaviours, '--', 'sleep']);
+  // It sleeps for three quarters of its time. On a busy machine it also waits for a core, so it gives its own figure.
+  const waited = Number(/waited (\d+)%/.exec(stderr)[1]) / 100;
+  expect(waited).toBeGreaterThan(0.6);
+  expectNear(shareOf(cases[0], '[waiting]'), waited, 0.12);
   const deep = await profileOf(behaviours, { args: ['deep'] });
   expect(shareOf(deep, '[stack cut off]', 'total')).toBeGreaterThan(0.7);
 });
