@@ -2,9 +2,8 @@
 import { existsSync } from 'node:fs';
 import { cp, lstat } from 'node:fs/promises';
 import { devNull } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError } from '../model/errors.js';
-import { cached, digest } from './cache.js';
 import { run } from './processes.js';
 
 /** Git sets these for a hook. They would aim a command in our clone at the user's own repository and index. */
@@ -19,37 +18,50 @@ const unset = [
   'GIT_IMPLICIT_WORK_TREE',
 ];
 
-const git = (folder: string, args: string[], signal?: AbortSignal) =>
-  run({ file: 'git', args: ['-c', `core.hooksPath=${devNull}`, ...args], cwd: folder, unset }, signal);
+/** Git's messages are in English, so that they can be told apart. It never asks for a password, having no terminal. */
+const usualVariables = { LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_LFS_SKIP_SMUDGE: '1' };
 
-async function answerOf(folder: string, ...args: string[]): Promise<string | undefined> {
+/** A partial clone downloads any object that a command asks for. This keeps that from happening in the user's own. */
+const offline = { GIT_ALLOW_PROTOCOL: 'none' };
+
+export function git(folder: string, args: string[], variables: Record<string, string> = offline, signal?: AbortSignal) {
+  const env = { ...usualVariables, ...variables };
+  return run({ file: 'git', args: ['-c', `core.hooksPath=${devNull}`, ...args], cwd: folder, env, unset }, signal);
+}
+
+export async function gitAnswer(folder: string, ...args: string[]): Promise<string | undefined> {
   const { ok, stdout } = await git(folder, args);
   return ok ? stdout.replace(/\n$/, '') : undefined;
 }
 
-export const repositoryOf = (folder: string) => answerOf(folder, 'rev-parse', '--show-toplevel');
+/** For a command that has no reason to fail. */
+export async function gitOutput(folder: string, ...args: string[]): Promise<string> {
+  const { ok, stdout, output } = await git(folder, args);
+  if (!ok) throw new UserError(`"git ${args[0]}" failed in ${folder}:\n${output.trim()}`);
+  return stdout.replace(/\n$/, '');
+}
+
+export const gitPath = async (repository: string, name: string) =>
+  resolve(repository, await gitOutput(repository, 'rev-parse', '--git-common-dir'), name);
+
+/** Returns the root of the working tree, or undefined if the folder is in none. */
+export async function repositoryOf(folder: string): Promise<string | undefined> {
+  const { ok, stdout, output } = await git(folder, ['rev-parse', '--show-toplevel']);
+  if (ok) return stdout.replace(/\n$/, '');
+  if (/not a git repository \(or any/.test(output)) return undefined;
+  // Git's own words have the remedy, as for a repository that another user owns.
+  throw new UserError(`git cannot use the repository that ${folder} is in:\n${output.trim()}`);
+}
 
 export const commitOf = (repository: string, ref: string) =>
-  answerOf(repository, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
+  gitAnswer(repository, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
 
-/** A clone in the cache, since some builds ask git for their version. It has no submodules. */
-export function checkoutOf(repository: string, commit: string, signal?: AbortSignal): Promise<string> {
-  const isSound = async (folder: string) =>
-    (await git(folder, ['--git-dir=.git', '--work-tree=.', 'diff', '--quiet', commit, '--'])).ok;
-  const fill = async (folder: string) => {
-    const clone = ['clone', '--quiet', '--shared', '--no-checkout', '--', repository, '.'];
-    const fetch = ['fetch', '--quiet', '--update-shallow', 'origin', commit];
-    for (const args of [clone, fetch, ['checkout', '--quiet', '--detach', commit]]) {
-      const { ok, output } = await git(folder, args, signal);
-      if (!ok) throw new UserError(`git could not check out ${commit}:\n${output.trim()}`);
-    }
-  };
-  return cached('commits', digest(repository, commit), fill, isSound);
-}
+export const isShallow = async (repository: string) =>
+  (await gitAnswer(repository, 'rev-parse', '--is-shallow-repository')) === 'true';
 
 /** Copies the files of a working tree that git does not ignore, and gives their relative paths. */
 export async function copyWorkingTree(repository: string, to: string): Promise<string[]> {
-  const listed = await answerOf(repository, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  const listed = await gitAnswer(repository, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
   const files: string[] = [];
   for (const file of listed?.split('\0') ?? []) {
     const from = join(repository, file);

@@ -2,7 +2,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { checkoutOf, commitOf, repositoryOf } from '../host/git.js';
+import { checkoutOf, checkWorkingTree } from '../host/checkouts.js';
+import { commitOf, isShallow, repositoryOf } from '../host/git.js';
 import { UserError } from '../model/errors.js';
 import { locateTarget } from './locate.js';
 import { withPackageVersion } from './package-version.js';
@@ -32,6 +33,7 @@ export async function resolveCompareInputs(
   signal: AbortSignal | undefined,
 ): Promise<[CompareInput, CompareInput]> {
   const target = comparedTarget(request);
+  const checkouts = new Set<string>();
   const resolve = async (text: string | undefined): Promise<CompareInput> => {
     if (text === undefined) return { name: 'working tree', target };
     if (existsSync(text)) return { name: text, target: text };
@@ -46,10 +48,17 @@ export async function resolveCompareInputs(
         target: await withPackageVersion(await fileOf(target), name, version, copy),
       };
     }
-    return { name: text, target: await atRef(text, target, signal) };
+    const checkout = await atRef(text, target, signal);
+    checkouts.add(checkout);
+    return { name: text, target: checkout };
   };
   const old = await resolve(oldSide(request));
   const current = await resolve(request.new);
+  // A commit is checked out whole, so the side that it is compared with must be whole too.
+  for (const side of checkouts.size > 0 ? [old, current] : []) {
+    const root = checkouts.has(side.target) ? undefined : await repositoryOf(dirname(await fileOf(side.target)));
+    if (root) await checkWorkingTree(root);
+  }
   return old.name === current.name
     ? [
         { ...old, name: `old ${old.name}` },
@@ -99,8 +108,12 @@ async function atRef(ref: string, target: string, signal: AbortSignal | undefine
       remedy: 'Name both sides: jitlens compare Old.cs New.cs',
     });
   const commit = await commitOf(repository, ref);
-  if (!commit)
-    throw new UserError(`${missing}, and git knows no such commit.`, { remedy: 'In a shallow clone, fetch it first.' });
+  if (!commit) {
+    const remedy = (await isShallow(repository))
+      ? 'This is a shallow clone. Run "git fetch --unshallow", or in GitHub Actions give actions/checkout "fetch-depth: 0".'
+      : 'If it is only on a remote, fetch it first.';
+    throw new UserError(`${missing}, and git knows no such commit.`, { remedy });
+  }
   const copy = join(await checkoutOf(repository, commit, signal), relative(repository, file));
   if (!existsSync(copy)) throw new UserError(`${relative(repository, file)} is not in ${ref}.`);
   return copy;
