@@ -1,7 +1,11 @@
 // What a comparison comes to, and whether it should stop a merge.
+import { type CaveatKind, hasCaveat } from '../model/caveats.js';
+import type { Counter } from '../model/counts.js';
 import type { Run } from '../model/run.js';
-import type { Gate } from '../model/summary.js';
-import { againOf } from './timing.js';
+import type { Gate, LimitKind } from '../model/summary.js';
+import { verdictText } from '../model/verdict-text.js';
+import { missingShardNotes } from './merge.js';
+import { againOf, type Comparison } from './timing.js';
 import { type RowView, type TableView, viewOf } from './view.js';
 
 /** Each is the share by which NEW may exceed OLD: 0.05 for 5%. */
@@ -36,61 +40,156 @@ export function pairsOf(run: Run, views: TableView[]): Pair[] {
 function changeOf(old: RowView | undefined, current: RowView | undefined): Change {
   if (!current) return 'removed';
   const { result, versus } = current;
-  if (result.status !== 'ok') return result.status;
+  if (result.status === 'failed' || result.status === 'skipped') return result.status;
+  if (result.status !== 'ok') return 'not compared';
   if (!old) return 'added';
   const second = againOf(result)?.verdict;
   if (!versus) return 'not compared';
   return versus.verdict === 'slower' && second && second !== 'slower' ? 'unclear' : versus.verdict;
 }
 
-const excess = (ratio: number) => `${Number(((ratio - 1) * 100).toFixed(1))}%`;
-const count = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 1 });
-
-/** Which cases of a comparison are over the limits, and which could not be held against them. */
+/** Holds a comparison against the limits. The gate passes only if the evidence puts every compared case within them. */
 export function gate(run: Run, limits: GateLimits): Gate {
-  return gateOver(pairsOf(run, viewOf(run)), limits);
+  return gateOver(run, pairsOf(run, viewOf(run)), limits);
 }
 
 export function isGated({ failAbove, failBytesAbove, failInstructionsAbove }: GateLimits): boolean {
   return (failAbove ?? failBytesAbove ?? failInstructionsAbove) !== undefined;
 }
 
-export function gateOver(pairs: Pair[], { failAbove, failBytesAbove, failInstructionsAbove }: GateLimits): Gate {
-  const result: Gate = { tripped: [], unchecked: [] };
+/** What holding one pair against one limit gave. */
+type Check = { outcome: 'within' } | { outcome: 'tripped' | 'unchecked'; text: string };
+
+const within: Check = { outcome: 'within' };
+const tripped = (text: string): Check => ({ outcome: 'tripped', text });
+const unchecked = (text: string): Check => ({ outcome: 'unchecked', text });
+
+export function gateOver(run: Run, pairs: Pair[], given: GateLimits): Gate {
+  const limits = [
+    { kind: 'time', limit: given.failAbove, check: checkTime } as const,
+    { kind: 'bytes', limit: given.failBytesAbove, check: checkBytes } as const,
+    { kind: 'instructions', limit: given.failInstructionsAbove, check: checkInstructions } as const,
+  ].flatMap(({ limit, ...rest }) => (limit === undefined ? [] : { limit, ...rest }));
+
+  const found: Pick<Gate, 'within' | 'tripped' | 'unchecked'> = { within: 0, tripped: [], unchecked: [] };
   for (const { name, old, current } of pairs) {
-    if (!old || !current || current.result.status === 'failed') continue;
-    const report = (list: keyof Gate, kind: Gate['tripped'][number]['kind'], text: string) =>
-      result[list].push({ name, kind, text });
-    const { versus } = current;
-    if (failAbove !== undefined) {
-      const second = againOf(current.result);
-      if (!versus || versus.low === null) report('unchecked', 'time', 'its time has no interval to compare');
-      else if (second?.verdict === 'slower' && Math.min(second.ratio, versus.ratio) > 1 + failAbove)
-        report(
-          'tripped',
-          'time',
-          `takes ${excess(versus.ratio)} longer, and ${excess(second.ratio)} when measured again`,
-        );
-      else if (!second && versus.low > 1 + failAbove) report('tripped', 'time', `takes ${excess(versus.ratio)} longer`);
-      else if (Math.min(versus.ratio, second?.ratio ?? versus.ratio) > 1 + Math.max(0.03, failAbove))
-        report('unchecked', 'time', `seems to take ${excess(versus.ratio)} longer, but is too noisy to tell`);
-    }
-    const instructions = ({ summary }: RowView) => {
-      const counter = summary.counters?.instructions;
-      return counter && 'exact' in counter && counter.exact ? counter.value : undefined;
-    };
-    const figures = [
-      ['bytes', failBytesAbove, ({ summary }: RowView) => summary.allocatedBytes, 'allocates'],
-      ['instructions', failInstructionsAbove, instructions, 'runs'],
-    ] as const;
-    for (const [kind, limit, figureOf, verb] of figures) {
-      const [before, after] = [figureOf(old), figureOf(current)];
-      if (limit === undefined) continue;
-      if (before === undefined || after === undefined)
-        report('unchecked', kind, `its ${kind} were not counted exactly on both sides`);
-      else if (after > before * (1 + limit))
-        report('tripped', kind, `${verb} ${count(after)} ${kind} instead of ${count(before)}`);
-    }
+    // A case that was added or removed has nothing to be slower than.
+    if (!current || current.result.status === 'failed' || (!old && current.result.status === 'ok')) continue;
+    const checks = limits.map(({ kind, limit, check }): Check & { kind: LimitKind } => {
+      const reason = whyNotMeasured(current, 'NEW') ?? whyNotMeasured(old, 'OLD');
+      if (reason || !old) return { kind, ...unchecked(reason ?? '') };
+      const result = check(old, current, 1 + limit);
+      const isCutShort = result === within && hasAny([old, current], 'interrupted', 'stopped');
+      return { kind, ...(isCutShort ? unchecked('its measurement was cut short') : result) };
+    });
+    for (const each of checks)
+      if (each.outcome !== 'within') found[each.outcome].push({ name, kind: each.kind, text: each.text });
+    if (checks.length > 0 && checks.every(({ outcome }) => outcome === 'within')) found.within++;
   }
-  return result;
+
+  const failures = failuresOf(run);
+  const omissions = [...(limits.length === 0 ? ['No limit was given.'] : []), ...omissionsOf(run, pairs)];
+  const hasFailed = found.tripped.length + failures.length > 0;
+  const status = hasFailed ? 'failed' : found.unchecked.length + omissions.length > 0 ? 'inconclusive' : 'passed';
+  return {
+    passed: status === 'passed',
+    status,
+    limits: Object.fromEntries(limits.map(({ kind, limit }) => [kind, limit])),
+    ...found,
+    failures,
+    omissions,
+  };
+}
+
+/** A case that fails only in OLD has been mended, so it is no failure. */
+function failuresOf(run: Run): string[] {
+  const failed = run.groups.flatMap(({ cases }) =>
+    cases.filter(({ status, side }) => status === 'failed' && side !== 'old'),
+  );
+  return [...failed.map(({ name }) => `The case ${name} failed.`), ...missingShardNotes(run)];
+}
+
+function omissionsOf({ sessions, groups }: Run, pairs: Pair[]): string[] {
+  const isUnfinished = sessions.some(({ interrupted }) => interrupted) || groups.some(({ complete }) => !complete);
+  const hasOtherCases = groups.some(({ cases }) => cases.some(({ side }) => side !== 'old' && side !== 'new'));
+  return [
+    isUnfinished && 'The run stopped before it had measured every case.',
+    hasOtherCases && 'Some cases of this run are not part of a comparison.',
+    !pairs.some(({ old, current }) => old && current) && 'No case is in both OLD and NEW, so nothing was compared.',
+  ].filter((text) => text !== false);
+}
+
+function whyNotMeasured(row: RowView | undefined, side: string): string | undefined {
+  const status: string = row?.result.status ?? 'ok';
+  if (status === 'ok') return undefined;
+  if (status === 'failed') return `it failed in ${side}`;
+  if (status === 'skipped') return `it was skipped in ${side}`;
+  return `it has the status "${status}" in ${side}, which this version of jitlens does not know`;
+}
+
+const hasAny = (rows: RowView[], ...kinds: CaveatKind[]) =>
+  rows.some(({ summary }) => kinds.some((kind) => hasCaveat(summary.caveats, kind)));
+
+/** In each check, `most` is the highest ratio of NEW to OLD that the limit allows. */
+function checkTime(_old: RowView, { versus: first, result }: RowView, most: number): Check {
+  if (!first) return unchecked('the two sides were not timed together');
+  if (first.low === null) return unchecked('too few processes ran to give its time an interval');
+  const second = againOf(result);
+  const [said, saidAgain] = [verdictText(first), second && verdictText(second)];
+  const both = saidAgain ? `${said}, and ${saidAgain} when measured again` : said;
+  const isOver = second ? second.verdict === 'slower' && Math.min(first.ratio, second.ratio) > most : first.low > most;
+  if (isOver) return tripped(`is ${both}`);
+
+  // One interval must lie under the limit, and the other must not contradict it.
+  const all: Comparison[] = second ? [first, second] : [first];
+  const isRuledOut =
+    all.some(({ high }) => high !== null && high <= most) && all.every(({ low }) => (low ?? 0) <= most);
+  return isRuledOut ? within : unchecked(`its time is too noisy to rule out the limit: ${both}`);
+}
+
+const count = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 2 });
+
+function checkBytes(old: RowView, current: RowView, most: number): Check {
+  const [before, after] = [old.summary.allocatedBytes, current.summary.allocatedBytes];
+  if (before === undefined || after === undefined) return unchecked('its bytes were not counted on both sides');
+  if (after > before * most) return tripped(`allocates ${count(after)} bytes instead of ${count(before)}`);
+  const isWhole = !hasAny([current], 'own-thread-only', 'background-allocation');
+  return isWhole && after <= before * most ? within : unchecked('what its other threads allocate was not counted');
+}
+
+/**
+ * A mean's interval is that of one process. The next process may differ by about 1%, because it hashes and allocates
+ * differently, so a mean must grow by more than this ratio to trip the gate.
+ */
+const betweenProcesses = 1.02;
+
+function checkInstructions(old: RowView, current: RowView, most: number): Check {
+  const [before, after] = [old, current].map(({ summary }) => summary.counters?.instructions);
+  if (!before || !after || !('value' in before) || !('value' in after))
+    return unchecked('its instructions were not counted on both sides');
+  if (hasAny([old, current], 'other-threads'))
+    return unchecked('it uses other threads, whose instructions are not counted');
+  if (before.source !== after.source && hasAny([old, current], 'other-code'))
+    return unchecked('only one side was counted under callgrind, which runs different machine code');
+
+  const [was, is] = [rangeOf(before), rangeOf(after)];
+  const text = `${countText(after)} instructions instead of ${countText(before)}`;
+  const least = before.exact && after.exact ? most : Math.max(most, betweenProcesses);
+  if (is.low > was.high * least) return tripped(`runs ${text}`);
+  if (is.high <= was.low * most) return within;
+  return unchecked(`its count varies too much to rule out the limit: ${text}`);
+}
+
+type Counted = Extract<Counter, { value: number }>;
+
+/** Returns the range in which the true mean lies. */
+function rangeOf({ value, exact, spread }: Counted): { low: number; high: number } {
+  const margin = exact ? 0 : (spread?.margin ?? null);
+  if (margin === null) return { low: spread?.min ?? 0, high: Number.POSITIVE_INFINITY };
+  return { low: Math.max(0, value - margin), high: value + margin };
+}
+
+function countText({ value, exact, spread }: Counted): string {
+  if (exact) return count(value);
+  return spread?.margin ? `${count(value)} ± ${count(spread.margin)}` : `about ${count(value)}`;
 }

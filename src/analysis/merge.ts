@@ -4,7 +4,8 @@ import type { Run } from '../model/run.js';
 
 const missingShards = 'Missing from this report: shard';
 
-export const lacksShards = ({ notes }: Run) => notes.some((note) => note.startsWith(missingShards));
+/** Returns the notes in which a merge named the shards that it was not given. */
+export const missingShardNotes = ({ notes }: Run) => notes.filter((note) => note.startsWith(missingShards));
 
 /** Shards of one suite fall back into the suite's order. Other runs follow one another, and are never compared. */
 export function mergeRuns(runs: Run[]): Run {

@@ -45,6 +45,7 @@ export function observedOf({
     Object.assign(
       summary,
       { counters: counts.counters },
+      counts.examinedCalls && { examinedCalls: counts.examinedCalls },
       counts.hits && { lines: lineHits(counts), calls: counts.calls },
     );
   if (region) summary.region = { name: region.name, entries: region.entries, time: region.ns };

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { withUncheckedScratch } from '../host/cache.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';
@@ -24,6 +24,8 @@ const compareOptions = timingOptions
     target: optionalText,
     /** Also gather the evidence for why each pair differs. */
     explain: optionalSwitch,
+    /** The limit on time that `gate` will be given. A pair that is too noisy to rule it out is measured for longer. */
+    failAbove: z.number().nonnegative().optional(),
   })
   .check(quickOrPrecise);
 

@@ -2,7 +2,6 @@
 
 import { dirname, join, resolve } from 'node:path';
 import { type GateLimits, gateOver, isGated, type Pair, pairsOf } from '../analysis/gate.js';
-import { lacksShards } from '../analysis/merge.js';
 import { summaryOf, type TableView, viewOf } from '../analysis/view.js';
 import { cacheFolder, digest } from '../host/cache.js';
 import { checkWritableFile, checkWritableFolder, writeText } from '../host/files.js';
@@ -17,6 +16,8 @@ import { defaultArtifacts, type ExportOptions, exportRun } from './export.js';
 import { exportProfiles, type ProfileFiles } from './export-profiles.js';
 
 export interface OutputOptions extends GateLimits, ExportOptions, ProfileFiles {
+  /** An inconclusive gate gives the exit code of a failed one. */
+  failInconclusive?: boolean | undefined;
   out?: string | undefined;
   markdown?: string | undefined;
   html?: string | undefined;
@@ -52,6 +53,8 @@ const allCases = (run: Run): CaseResult[] => run.groups.flatMap(({ cases }) => c
 export async function checkOutputs(options: OutputOptions, inputs: string[] = []): Promise<void> {
   const { exporters, artifacts, speedscope, pprof, folded, markdown, html, out } = options;
   const code = 'bad-option';
+  if (options.failInconclusive && !isGated(options))
+    throw new UserError('--fail-inconclusive needs a limit.', { code, remedy: 'Add one, such as --fail-above 5%.' });
   if (/\.json$/i.test(html ?? '')) {
     const remedy = 'Give a name such as report.html.';
     throw new UserError(`--html takes the page to write, and ${html} looks like a run.`, { code, remedy });
@@ -80,7 +83,7 @@ export function outcomeOf(run: Run, isFresh: boolean, options: OutputOptions): O
       remedy: 'To save a comparison, add --out FILE to the compare command.',
     });
   }
-  return { run, isFresh, views, pairs, gate: isGated(options) ? gateOver(pairs, options) : undefined };
+  return { run, isFresh, views, pairs, gate: isGated(options) ? gateOver(run, pairs, options) : undefined };
 }
 
 /** Returns what `--json` prints. */
@@ -111,14 +114,13 @@ export async function writeOutputs(outcome: Outcome, options: OutputOptions): Pr
   return written;
 }
 
-export function exitCodeOf({ run, isFresh, gate }: Outcome): number {
+export function exitCodeOf({ run, isFresh, gate }: Outcome, { failInconclusive }: OutputOptions): number {
   const cases = allCases(run);
   if (isFresh && run.sessions.some(({ interrupted }) => interrupted)) return exitCodes.interrupted;
   // If every case was skipped, a tool is missing.
   if (isFresh && cases.length > 0 && cases.every(({ status }) => status === 'skipped')) return exitCodes.error;
   // A case that fails only in OLD has been mended.
   if (cases.some(({ status, side }) => status === 'failed' && side !== 'old')) return exitCodes.failed;
-  // A gate cannot pass on part of a suite.
-  if (gate && (gate.tripped.length > 0 || (!isFresh && lacksShards(run)))) return exitCodes.failed;
+  if (gate?.status === 'failed' || (gate?.status === 'inconclusive' && failInconclusive)) return exitCodes.failed;
   return exitCodes.done;
 }

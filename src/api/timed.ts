@@ -6,7 +6,7 @@ import type { TimingOptions } from './options.js';
 import { effortSettings } from './settings.js';
 
 export async function timedMeasurement(
-  options: Partial<TimingOptions>,
+  options: Partial<TimingOptions> & { failAbove?: number | undefined },
   { confirms = false, explains = false },
 ): Promise<Omit<Measurement, 'target' | 'load'>> {
   const { firstCall = false, shard, resume = false, stopOnFirstError } = options;
@@ -15,7 +15,7 @@ export async function timedMeasurement(
   const evidence = explains ? await import('../pipeline/evidence.js') : undefined;
   const timing = timingStep(effort);
   const steps = [evidence ? evidence.unlessLoneProgram(timing) : timing, extrasStep(firstCall)];
-  if (confirms) steps.push(confirmationStep(effort));
+  if (confirms) steps.push(confirmationStep(effort, options.failAbove));
   if (evidence) steps.push(evidence.gatherEvidence);
   return { steps, stopOnFirstError, resumable: { shard, resume, method: [effort, firstCall, confirms, explains] } };
 }

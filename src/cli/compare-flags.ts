@@ -11,7 +11,12 @@ export function withGateFlags<Args extends unknown[], Options extends OptionValu
       percentage,
     )
     .option('--fail-bytes-above <percent>', 'exit 1 if a case allocates more than this much more', percentage)
-    .option('--fail-instructions-above <percent>', "exit 1 if a case's exact count grows by more than this", percentage)
+    .option(
+      '--fail-instructions-above <percent>',
+      "exit 1 if a case's instruction count grows by more than this",
+      percentage,
+    )
+    .option('--fail-inconclusive', 'also exit 1 if a case could not be checked against a limit')
     .option('--markdown <file>', 'write a comparison for a pull request');
 }
 

@@ -27,7 +27,7 @@ export async function present(run: Run, flags: PresentFlags, invocation?: Invoca
     const lineOf = (command: string) => context && commandOn(context.invocation, command, context.session.target);
     const notes = run.notes.map((note) => withWholeCommands(note, lineOf));
     process.stdout.write(renderTables(shown, run.sessions, notes, paint, flags.annotate));
-    if (pairs.length > 0) process.stdout.write(`\n${comparisonLines(pairs, gate).join('\n')}\n`);
+    if (pairs.length > 0 || gate) process.stdout.write(`\n${comparisonLines(pairs, gate).join('\n')}\n`);
     const hint = context && nextStep(views, context);
     if (hint) process.stdout.write(`\n${hint}\n`);
   }
@@ -37,7 +37,7 @@ export async function present(run: Run, flags: PresentFlags, invocation?: Invoca
   if (page && flags.open) await (await import('open')).default(pathToFileURL(resolve(page)).href);
   printNotes(notes);
   if (exported) process.stderr.write(`Wrote ${exported.count} files to ${printable(exported.folder)}\n`);
-  return exitCodeOf(outcome);
+  return exitCodeOf(outcome, flags);
 }
 
 async function hintContext(run: Run, flags: PresentFlags, invocation: Invocation): Promise<HintContext> {

@@ -7,8 +7,18 @@ const amount = z.number().nonnegative();
 const counter = z.union([
   z.object({
     value: amount,
-    /** Whether it is a count on which repeats agreed. */
+    /** Whether every call that was counted gave this number, and nothing suggests that other calls differ. */
     exact: z.boolean(),
+    /** Present if the value is a mean over calls that differ. */
+    spread: z
+      .object({
+        /** The lowest and the highest count that was seen, of one call or on average in a batch of calls. */
+        min: amount,
+        max: amount,
+        /** Half the width of the mean's 95% interval. It is null if costly calls may be missing from the mean. */
+        margin: amount.nullable(),
+      })
+      .optional(),
     source: z.enum(['hardware', 'kernel', 'stepped', 'callgrind', 'simulated', 'jit']),
     note: z.string().optional(),
   }),
@@ -18,6 +28,8 @@ const counter = z.union([
 /** Per operation for a benchmark, and totals for a program. */
 export const countsSchema = z.object({
   counters: z.record(z.string(), counter),
+  /** How many calls had their instructions counted, and how many were timed to find any that differ. */
+  examinedCalls: z.object({ counted: amount, timed: amount }).optional(),
   /** Each instruction is a stack of its own, whose weight is how often it ran. */
   hits: profileSchema.optional(),
   /** For each of those stacks. */

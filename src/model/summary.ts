@@ -2,7 +2,7 @@
 // Figures are per operation. One that was not measured is null or absent.
 
 import type { SavedCaveat } from './caveats.js';
-import type { Counters, Misses } from './counts.js';
+import type { Counters, Counts, Misses } from './counts.js';
 
 export type Verdict = 'faster' | 'slower' | 'same' | 'unclear';
 
@@ -15,10 +15,26 @@ export interface Summary {
   gate?: Gate;
 }
 
-export type Gate = Record<
-  'tripped' | 'unchecked',
-  { name: string; kind: 'time' | 'bytes' | 'instructions'; text: string }[]
->;
+export type LimitKind = 'time' | 'bytes' | 'instructions';
+
+export interface Gate {
+  /** This is true only if the status is "passed". */
+  passed: boolean;
+  /** A gate is inconclusive if nothing failed, but something could not be checked. */
+  status: 'passed' | 'failed' | 'inconclusive';
+  /** Each is the share by which NEW may exceed OLD. */
+  limits: Partial<Record<LimitKind, number>>;
+  /** The number of cases that are known to be within every limit. */
+  within: number;
+  /** The cases that are over a limit. */
+  tripped: { name: string; kind: LimitKind; text: string }[];
+  /** The cases that may or may not be over a limit. */
+  unchecked: Gate['tripped'];
+  /** What else fails the gate: a case that failed, or a missing shard. */
+  failures: string[];
+  /** What else makes it inconclusive, such as an interrupted run. */
+  omissions: string[];
+}
 
 export interface CaseSummary {
   /** BenchmarkDotNet's FullName. */
@@ -49,6 +65,8 @@ export interface CaseSummary {
   /** Shares of the time from `profile`, and of the bytes from `gc`. Such a line includes what it calls that has no source. `count` gives the rest. */
   lines?: ({ file: string; line: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
   counters?: Counters;
+  /** How many calls the instruction count rests on. */
+  examinedCalls?: Counts['examinedCalls'];
   /** From `count`: how often each method's own code was entered. */
   calls?: { name: string; count: number }[];
   /** For a part of a program that it marked itself. */

@@ -1,7 +1,7 @@
 // Makes a run from results that were saved earlier, by merging them or by comparing them.
 
 import { basename } from 'node:path';
-import { mergeRuns } from '../analysis/merge.js';
+import { mergeRuns, missingShardNotes } from '../analysis/merge.js';
 import { readBdnReport } from '../formats/bdn-report.js';
 import { checkWritableFile } from '../host/files.js';
 import { loadRun, readResults, runIn, saveRun } from '../host/saved-run.js';
@@ -64,7 +64,10 @@ async function pairStored(oldPath: string, newPath: string): Promise<Run> {
     return { position, session: 0, complete: true, table: { ...table, order: 'Default' }, cases };
   });
   const { shard: _, ...session } = at(newRun.sessions, 0);
-  return { format: 'jitlens-run', version: 1, sessions: [{ ...session, interrupted: false }], notes: [], groups };
+  // A case that seems to have been added or removed may only be in a shard that is missing.
+  const hasUnpaired = groups.some(({ cases }) => cases.length < 2);
+  const notes = hasUnpaired ? unique([oldRun, newRun].flatMap((run) => missingShardNotes(mergeRuns([run])))) : [];
+  return { format: 'jitlens-run', version: 1, sessions: [{ ...session, interrupted: false }], notes, groups };
 }
 
 async function openResults(path: string): Promise<Run> {

@@ -13,6 +13,8 @@ type TimeableCase = CaseState & { workload: Benchmark | Program };
 
 /** An unclear pair is measured again too, if NEW seems to take this many times as long. */
 const suspiciousRatio = 1.03;
+/** Each side of a pair may take this long to show that it is within a gate's limit. */
+const gateBudgetMs = 10_000;
 
 export function timingStep(effort: EffortSettings): Step {
   return async (cases, context) => {
@@ -33,21 +35,31 @@ export function timingStep(effort: EffortSettings): Step {
   };
 }
 
-/** Among many pairs, one will look slower by chance. So a pair whose NEW seems slower is measured again, in new processes. */
-export function confirmationStep(effort: EffortSettings): Step {
+/**
+ * Among many pairs, one will look slower by chance. So a pair whose NEW seems slower is measured again, in new processes.
+ * So is a pair whose interval is too wide to rule out `limit`, the share by which a gate lets NEW exceed OLD.
+ */
+export function confirmationStep(effort: EffortSettings, limit: number | undefined): Step {
   return async (cases, context) => {
     const [old, current] = cases.filter(isTimeable);
     const first = old && current && compareTimes(current.result, old.result);
     if (!old || !current || !first) return cases;
     const isSuspect = first.verdict === 'slower' || (first.verdict === 'unclear' && first.ratio > suspiciousRatio);
-    if (!isSuspect) return cases;
+    const isOpen = limit !== undefined && (first.high ?? 0) > 1 + limit && (first.low ?? 0) <= 1 + limit;
+    if (!isSuspect && !isOpen) return cases;
 
-    const timings = [...(await time([old, current], effort, context)).values()];
+    const timings = [...(await time([old, current], isOpen ? effortFor(limit, effort) : effort, context)).values()];
     const reference = at(timings, 0).launches;
     const { launches, alpha } = at(timings, 1);
     if (reference.length === 0 || launches.length === 0 || context.limits.signal?.aborted) return cases;
     return [old, withResult(current, { again: { launches, reference, alpha } })];
   };
+}
+
+/** Aims at an interval that is narrow enough for unchanged code to pass, unless the user has chosen the effort. */
+function effortFor(limit: number, effort: EffortSettings): EffortSettings {
+  if (effort.quick || effort.precision || effort.launchCount || limit === 0) return effort;
+  return { ...effort, precision: limit / 2, budgetMs: effort.budgetMs ?? gateBudgetMs };
 }
 
 function isTimeable(state: CaseState): state is TimeableCase {

@@ -21,17 +21,25 @@ const changes: Change[] = [
 
 function tally(pairs: Pair[]): string {
   const counts = changes.map((change) => [pairs.filter((pair) => pair.change === change).length, change]);
-  return `${counts
-    .filter(([count]) => count)
-    .map((each) => each.join(' '))
-    .join(', ')}.`;
+  const parts = counts.filter(([count]) => count).map((each) => each.join(' '));
+  return `${parts.join(', ') || 'No cases'}.`;
 }
 
-function gateLines({ tripped, unchecked }: Gate): string[] {
+/** Returns the gate's status with its limits, and then the reasons for it. */
+function gateLines(gate: Gate, pairs: Pair[]): string[] {
+  const limits = Object.entries(gate.limits).map(
+    ([kind, share]) => `${kind} +${Number((share * 100).toPrecision(6))}%`,
+  );
+  const noun = limits.length === 1 ? 'the limit' : 'the limits';
+  const cases = gate.within === 1 ? '1 case is' : `${gate.within} cases are`;
+  const hasUnpaired = pairs.some(({ change }) => change === 'added' || change === 'removed');
   return [
-    ...tripped.map(({ name, text }) => `Over the limit: ${name} ${text}.`),
-    ...unchecked.map(({ name, text }) => `Not checked: ${name}: ${text}.`),
-    ...(tripped.length === 0 ? ['No case is confirmed to be over the limits.'] : []),
+    `Gate ${gate.status} (${limits.join(', ')}).${gate.within > 0 ? ` ${cases} within ${noun}.` : ''}`,
+    ...gate.tripped.map(({ name, text }) => `Over the limit: ${name} ${text}.`),
+    ...gate.failures,
+    ...gate.omissions,
+    ...unique(gate.unchecked.map(({ name, text }) => `Not checked: ${name}: ${text}.`)),
+    ...(hasUnpaired && gate.passed ? ['The gate does not cover cases that were added or removed.'] : []),
   ];
 }
 
@@ -40,7 +48,7 @@ export function comparisonLines(pairs: Pair[], gate: Gate | undefined): string[]
     const names = pairs.filter((pair) => pair.change === change).map(({ name }) => name);
     return names.length > 0 ? `  ${change}: ${names.join(', ')}` : [];
   });
-  return [tally(pairs), ...lists, ...(gate ? gateLines(gate) : [])].map(oneLine);
+  return [tally(pairs), ...lists, ...(gate ? gateLines(gate, pairs) : [])].map(oneLine);
 }
 
 /** GitHub takes 65,536 characters in a comment. */
@@ -83,7 +91,7 @@ export function comparisonMarkdown(pairs: Pair[], gate: Gate | undefined, notes:
   const list = (texts: string[]) => texts.map((text) => `- ${markdownText(text)}`).join('\n');
   const blocks = [
     `### jitlens: ${tally(pairs)}`,
-    list(gate ? gateLines(gate).slice(0, mostRows) : []),
+    list(gate ? gateLines(gate, pairs).slice(0, mostRows) : []),
     ['| Case | Old | New | Change | Allocated |', '| --- | ---: | ---: | --- | ---: |', ...rows].join('\n'),
     sorted.length > mostRows ? `${sorted.length - mostRows} more cases are not shown.` : '',
     list([...causes, ...notes]),

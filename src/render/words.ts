@@ -1,6 +1,8 @@
 // This file writes numbers and verdicts as people read them.
-import type { Comparison } from '../analysis/timing.js';
 import type { RowView } from '../analysis/view.js';
+import { decimalsFor, grouped, verdictText } from '../model/verdict-text.js';
+
+export { decimalsFor, grouped, verdictText };
 
 export type Paint = (style: 'bold' | 'dim' | 'green' | 'red' | 'yellow', text: string) => string;
 
@@ -12,15 +14,6 @@ const timeUnits = [
 
 export function timeUnit(ns: number): { name: string; ns: number } {
   return timeUnits.find((unit) => ns >= unit.ns * 0.9995) ?? { name: 'ns', ns: 1 };
-}
-
-/** Returns the decimals that show three significant digits. */
-export function decimalsFor(value: number): number {
-  return value > 0 ? Math.min(6, Math.max(0, 2 - Math.floor(Math.log10(value * 1.0005)))) : 0;
-}
-
-export function grouped(value: number, decimals = 0): string {
-  return value.toFixed(decimals).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
 export function significant(value: number): string {
@@ -54,30 +47,6 @@ export function shareText(share: number): string {
 export function secondsText(seconds: number): string {
   if (seconds < 90) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
-
-/** Percentages are of the reference's time. Beyond a factor of two, factors read better. */
-export function verdictText({ ratio, low, high, verdict }: Comparison): string {
-  const signed = (value: number) =>
-    value >= 3 ? `${factor(value)}x` : `${value < 1 ? '-' : '+'}${percent(Math.abs(value - 1))}%`;
-  if (low === null || high === null) return `unclear (${signed(ratio)}, no interval)`;
-  if (verdict === 'same' || verdict === 'unclear') return `${verdict} (${signed(low)} to ${signed(high)})`;
-  const faster = verdict === 'faster';
-  const values = faster ? [ratio, high, low] : [ratio, low, high];
-  const large = ratio <= 0.5 || ratio >= 2;
-  const [middle, least, most] = values.map((value) =>
-    large ? factor(faster ? 1 / value : value) : percent(Math.abs(value - 1)),
-  );
-  const unit = large ? 'x' : '%';
-  return `${middle}${unit} ${verdict} (${least}-${most}${unit})`;
-}
-
-function percent(share: number): string {
-  return (share * 100).toFixed(share < 0.0995 ? 1 : 0);
-}
-
-function factor(value: number): string {
-  return grouped(value, decimalsFor(value));
 }
 
 /** Returns why a case failed or was skipped, and its caveats. */

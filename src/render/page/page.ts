@@ -22,6 +22,7 @@ export interface PageOptions extends GateLimits {
 export function pageOf(run: Run, views: TableView[], options: PageOptions): Page {
   const subjects = subjectsOf(run, views);
   const pairs = pairsOf(run, views);
+  const gate = isGated(options) ? gateOver(run, pairs, options) : undefined;
   const types = unique(views.map(({ table }) => table.type));
   const page: Page = {
     title: types.length > 3 ? `${types.length} classes` : types.join(', ') || 'No cases',
@@ -34,7 +35,7 @@ export function pageOf(run: Run, views: TableView[], options: PageOptions): Page
       ...horizonSentence(views.flatMap(({ rows }) => rows)),
       secondsText(sum(run.sessions.map(({ seconds }) => seconds))),
     ]),
-    headline: pairs.length > 0 ? comparisonLines(pairs, isGated(options) ? gateOver(pairs, options) : undefined) : [],
+    headline: pairs.length > 0 || gate ? comparisonLines(pairs, gate) : [],
     notes: [
       ...run.notes,
       ...(options.withoutSource ? ['Source, IL and machine code were left out of this report.'] : []),
