@@ -8,7 +8,7 @@ namespace Jitlens;
 internal enum Command
 {
     Describe = 1, ListFramework, Load, Setup, Cleanup, Warm, Slice, Collect, Litter, Pad, Locate, Compile, Name, TryEvent, Attach, Detach,
-    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters, Identify, LiveBytes, Peek,
+    InstallStubs, CallStub, Between, ReadMemory, OpenCounters, ReadCounters, Identify, LiveBytes, Peek, TimeBatches,
 }
 
 /// <summary>
@@ -63,6 +63,7 @@ internal static class Program
             case Command.InstallStubs: Stubs.Install(); break;
             case Command.CallStub: Stubs.Call(); break;
             case Command.Between: Stubs.Between(subject!); break;
+            case Command.TimeBatches: Stubs.TimeBatches(subject!); break;
             case Command.OpenCounters: Counters.Open(); break;
             case Command.Collect: Heap.Collect(); break;
             case Command.LiveBytes: Heap.CountLive(); break;

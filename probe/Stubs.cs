@@ -1,14 +1,16 @@
 using System;
+using System.Diagnostics;
 using System.IO;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Jitlens;
 
-/// <summary>Runs the machine code that src/collectors/counting/stubs.ts assembles. Linux on x64 only.</summary>
+/// <summary>Runs the machine code that src/isa/x64/counting-stubs.ts assembles. Linux on x64 only.</summary>
 internal static unsafe class Stubs
 {
     private const int CodeBytes = 65536, ReadWrite = 3, ReadExecute = 5, PrivateAnonymous = 0x22, Trap = 5;
+    private const int PageBytes = 4096, Breakpoint = 0xCC;
     private const long WithContextOnOwnStack = 0x18000004;
     private static byte* code;
 
@@ -59,6 +61,77 @@ internal static unsafe class Stubs
         }
         subject.AfterIteration?.Run(1);
         Channel.Put(loop.Entry);
+    }
+
+    /// <summary>
+    /// Times batches of calls, and writes each time into the stubs' data. Reads: calls per batch, the most batches, the most
+    /// nanoseconds, the offsets of the times, of the table of breakpoints and of the stub that removes them, and their addresses.
+    /// Replies with the batches that ran, their elapsed time, their CPU time, the collector's pauses, and whether a breakpoint was hit.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void TimeBatches(Subject subject)
+    {
+        long calls = Channel.Number(), most = Channel.Number(), limitNs = Channel.Number();
+        double* times = (double*)(code + Channel.Number());
+        long* table = (long*)(code + Channel.Number());
+        var removeBreakpoints = (delegate*<void>)(code + Channel.Number());
+        long[] breakpoints = Channel.Numbers();
+        double nsPerTick = 1e9 / Stopwatch.Frequency;
+        subject.Workload.Prepare(unroll: false);
+        // The first touch of a page is slow, and would look like a slow call.
+        for (long i = 0; i < most; i += PageBytes / sizeof(double)) times[i] = 0;
+
+        SetBreakpoints(breakpoints, table);
+        long pausedNs = Vm.PausedNs(), cpuNs = Linux.ThreadCpuNs(), start = Stopwatch.GetTimestamp(), batches;
+        try
+        {
+            batches = RunBatches(subject, calls, most, start + (long)(limitNs / nsPerTick), times, nsPerTick);
+        }
+        finally
+        {
+            removeBreakpoints();
+        }
+        Channel.Put(batches);
+        Channel.Put((Stopwatch.GetTimestamp() - start) * nsPerTick);
+        Channel.Put(Linux.ThreadCpuNs() - cpuNs);
+        Channel.Put(Vm.PausedNs() - pausedNs);
+        Channel.Put(table[0]);
+    }
+
+    [MethodImpl(Vm.Untiered)]
+    private static long RunBatches(Subject subject, long calls, long most, long deadline, double* times, double nsPerTick)
+    {
+        long batches = 0, end;
+        do
+        {
+            subject.BeforeIteration?.Run(1);
+            long start = Stopwatch.GetTimestamp();
+            subject.Workload.Run(calls);
+            end = Stopwatch.GetTimestamp();
+            subject.AfterIteration?.Run(1);
+            times[batches++] = (end - start) * nsPerTick;
+        }
+        while (batches < most && end < deadline);
+        return batches;
+    }
+
+    /// <summary>An address whose page cannot be made writable gets no breakpoint.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void SetBreakpoints(long[] addresses, long* table)
+    {
+        *table++ = 0;
+        int count = 0;
+        foreach (long address in addresses)
+        {
+            if (mprotect((nint)(address & -PageBytes), PageBytes, ReadWrite | ReadExecute) != 0) continue;
+            long word = address & -sizeof(long);
+            *table++ = word;
+            *table++ = *(long*)word;
+            addresses[count++] = address;
+        }
+        *table = 0;
+        // Two breakpoints can share a word, so none is written until every word is saved.
+        for (int i = 0; i < count; i++) *(byte*)addresses[i] = Breakpoint;
     }
 
     /// <summary>Reads addresses and a length. Replies with the memory at each, in Base64; less of it where a mapping ends.</summary>

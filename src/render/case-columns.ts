@@ -7,7 +7,7 @@ import type { Column } from '../model/page.js';
 import { roughTime } from '../model/rough.js';
 import type { CaseSummary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { counterText } from './counts.js';
+import { counterText, marginText } from './counts.js';
 import {
   bytesText,
   decimalsFor,
@@ -110,7 +110,7 @@ export function costColumns(rows: RowView[], hidden: string[]): Column[] {
         titleOfCounter(name),
         titleOfCounter(name) + (sources.length > 0 ? ` (${sources.join(', ')})` : ''),
         ({ counters }) => counters?.[name] && (valueIn(counters[name]) ?? -1),
-        (value) => (value < 0 ? 'unknown' : counterText(name, value)),
+        (value, { counters }) => (value < 0 ? 'unknown' : counterText(name, value) + marginText(counters?.[name])),
       );
     }),
   ];

@@ -26,8 +26,24 @@ export function counterText(name: string, value: number): string {
       : countText(value);
 }
 
-function sourceText({ source, exact, note }: Exclude<Counter, { unavailable: string }>): string {
-  return [source === 'jit' ? 'the JIT' : source, exact && source !== 'jit' && 'exact', note].filter(Boolean).join(', ');
+/** Returns " ± " and the margin of a mean, or nothing if the count has none. */
+export function marginText(counter: Counter | undefined): string {
+  const margin = counter && 'value' in counter ? counter.spread?.margin : undefined;
+  return margin ? ` ± ${countText(Number(margin.toPrecision(2)))}` : '';
+}
+
+function sourceText(counter: Exclude<Counter, { unavailable: string }>): string {
+  const { source, exact, spread, note } = counter;
+  const range = spread && spread.min < spread.max && `from ${countText(spread.min)} to ${countText(spread.max)}`;
+  const kind = exact ? source !== 'jit' && 'exact' : spread && spread.margin !== null && `mean${marginText(counter)}`;
+  return [source === 'jit' ? 'the JIT' : source, kind, range, note].filter(Boolean).join(', ');
+}
+
+function examinedLines({ examinedCalls }: Counts): string[] {
+  if (!examinedCalls) return [];
+  const { counted, timed } = examinedCalls;
+  const watched = timed > 0 ? `, and ${grouped(timed)} were timed to find any that differ` : '';
+  return [`  ${grouped(counted)} calls were counted${watched}.`];
 }
 
 /** `withCode` adds the machine code of the heaviest method, and `wanted` names another. */
@@ -53,7 +69,12 @@ export function countBlocks(counts: Counts, withCode: boolean, wanted: string | 
         { header: '', cells: known.map(sourceText) },
       ],
     },
-    [...lacking].map(([reason, names]) => `  Not available: ${names.map(({ name }) => name).join(', ')}. ${reason}`),
+    [
+      ...examinedLines(counts),
+      ...[...lacking].map(
+        ([reason, names]) => `  Not available: ${names.map(({ name }) => name).join(', ')}. ${reason}`,
+      ),
+    ],
     {
       columns: [
         {

@@ -9,7 +9,8 @@ import type { Capability } from '../../model/errors.js';
 import { loadAddresses } from '../../platform/procfs.js';
 import { callBetween, callStub, installStubs } from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
-import { readEffects, type Tally, type Trace } from './executed.js';
+import { stratifiedMean } from '../../stats/strata.js';
+import { type CountedCalls, readEffects, runsIn, type Tally, type Trace } from './executed.js';
 import { canTrace, traceRoute } from './stepping.js';
 
 export const geometry =
@@ -89,23 +90,76 @@ export function tallyOf(costs: CallgrindCost[], bases: Map<string, number>): Tal
   return tally;
 }
 
-export async function simulate(probe: Probe, folder: string, calls: number, operations: number): Promise<Trace> {
+/** This says how many rounds to count. A round is one call, unless the job fixes their number. */
+export interface SimulationPlan {
+  fixedCalls: number | undefined;
+  /** A round takes this long at full speed, with its hooks. */
+  roundNs: number;
+  allocates: boolean;
+  /** This is set if the calls are known to differ. */
+  differ: boolean;
+  /** Batches are a multiple of this where time allows, so that each holds as many of a recurring cost. */
+  period: number;
+  /** A costly round comes about once in this many. */
+  spacing: number;
+  longestMs: number;
+}
+
+/** The first look takes up to six batches of this length at full speed, and fewer if they would take over `mostNs`. */
+const firstLook = { batches: 6, batchNs: 0.6e6, mostNs: 20e6 };
+/** If the calls differ, a second look takes this many batches, each at least this many times as long. */
+const longLook = { batches: 8, growth: 8 };
+/** Allocation always makes calls differ, and gets no second look if the margin is under this share of the mean. */
+const allocationMargin = 0.005;
+/** Rounds with hooks are ordered one at a time, which takes about as long as this much code at full speed. */
+const requestNs = 10_000;
+
+export async function simulate(probe: Probe, folder: string, plan: SimulationPlan): Promise<Trace> {
   const { code, offsetOf } = countingStubs();
   await installStubs(probe, code, stubDataBytes, -1);
   // The JIT is several times slower once instrumentation is on, so the harness runs before that.
   await callBetween(probe, offsetOf('zero'), offsetOf('zero'), 0);
   await callStub(probe, offsetOf('instrument'));
-  const between = (count: number) => callBetween(probe, offsetOf('toggle'), offsetOf('toggle'), count);
-  // This fills the simulated caches and predictor.
-  const entry = await between(calls);
-  const tallies: Tally[] = [];
-  for (const count of [calls, calls, 0]) {
+  const between = (calls: number) => callBetween(probe, offsetOf('toggle'), offsetOf('toggle'), calls);
+  let dumps = 0;
+  const count = async (rounds: number, stratum: number): Promise<CountedCalls> => {
+    const [entries, calls] = plan.fixedCalls && rounds > 0 ? [rounds, plan.fixedCalls] : [1, rounds];
     await callStub(probe, offsetOf('zero'));
-    await between(count);
+    for (let i = 0; i < entries; i++) await between(calls);
     await callStub(probe, offsetOf('dump'));
-    tallies.push(tallyOf(readDump(folder, probe.pid, tallies.length + 1) ?? [], loadAddresses(probe.pid)));
+    const tally = tallyOf(readDump(folder, probe.pid, ++dumps) ?? [], loadAddresses(probe.pid));
+    return { tally, calls: entries * calls, entries, stratum };
+  };
+
+  const roundNs = plan.roundNs + (plan.fixedCalls ? requestNs : 0);
+  const rounds = Math.max(1, Math.round(firstLook.batchNs / roundNs));
+  const batches = Math.max(2, Math.min(firstLook.batches, Math.floor(firstLook.mostNs / roundNs)));
+  // This fills the simulated caches and predictor.
+  const entry = await between(plan.fixedCalls ?? Math.ceil(rounds / 3));
+  const { tally: idle } = await count(0, 0);
+  // Batches that hold equally many costly calls agree with each other, but not with a single call.
+  const samples = rounds > 1 ? [await count(1, 0), await count(1, 0)] : [];
+  let fastestMs = Number.POSITIVE_INFINITY;
+  for (let i = 0; i < batches; i++) {
+    const began = performance.now();
+    samples.push(await count(rounds, 1));
+    fastestMs = Math.min(fastestMs, performance.now() - began);
   }
+
+  const runsPerCall = ({ tally, entries, calls }: CountedCalls) => (runsIn(tally) - entries * runsIn(idle)) / calls;
+  const { center, margin } = stratifiedMean([{ share: 1, values: samples.slice(-batches).map(runsPerCall) }]);
+  const differ = plan.differ || new Set(samples.map(runsPerCall)).size > 1;
+  const isRough = plan.allocates ? margin > allocationMargin * center : differ;
+  const affordable = Math.floor((rounds * plan.longestMs) / fastestMs / longLook.batches);
+  const wanted = Math.min(affordable, Math.max(isRough ? longLook.growth * rounds : 0, Math.ceil(plan.spacing)));
+  const looksLonger = (isRough || 4 * plan.spacing > batches * rounds) && wanted >= rounds / 2 && wanted > 0;
+  const size = wanted >= plan.period ? wanted - (wanted % plan.period) : wanted;
+  for (let i = 0; looksLonger && i < longLook.batches; i++) samples.push(await count(size, 2));
+
   await callStub(probe, offsetOf('stopInstrumenting'));
-  const idle = tallies.pop() ?? new Map();
-  return { repeats: tallies, operations, idle, entry, effects: await readEffects(probe, tallies) };
+  const effects = await readEffects(
+    probe,
+    samples.map(({ tally }) => tally),
+  );
+  return { samples, shares: looksLonger ? [0, 0, 1] : [0, 1], idle, entry, effects };
 }

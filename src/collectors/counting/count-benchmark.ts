@@ -3,14 +3,16 @@
 import { dirname } from 'node:path';
 import type { Command } from '../../host/processes.js';
 import type { Caveat } from '../../model/caveats.js';
+import { at } from '../../model/collections.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
 import { WorkloadFailure } from '../../model/errors.js';
 import { platform } from '../../platform/current.js';
 import { codeMappings } from '../../platform/procfs.js';
-import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
-import { mean, sum } from '../../stats/moments.js';
+import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/commands.js';
+import { meanInterval } from '../../stats/intervals.js';
+import { sum } from '../../stats/moments.js';
 import { methodAt } from '../../symbols/places.js';
 import type { Benchmark } from '../../targets/workload.js';
 import type { CollectContext, Collected } from '../collector.js';
@@ -20,8 +22,16 @@ import { type Calibration, fixedCalls } from '../timing/active-case.js';
 import type { BenchmarkProcess } from '../timing/benchmark-process.js';
 import { runtimeDelayMs } from '../timing/tiering-delay.js';
 import { withWarmProcess } from '../warm-process.js';
-import { findValgrind, geometry, lowestCodeAddress, simulate, slowdown, underCallgrind } from './callgrind.js';
-import { hitsOf, missNames, ownPart, type Trace, totalsOf, unoptimizedShare } from './executed.js';
+import {
+  findValgrind,
+  geometry,
+  lowestCodeAddress,
+  type SimulationPlan,
+  simulate,
+  slowdown,
+  underCallgrind,
+} from './callgrind.js';
+import { missNames, type Trace } from './executed.js';
 import {
   bestOf,
   type CountSettings,
@@ -32,7 +42,9 @@ import {
   unavailable,
 } from './figures.js';
 import { openEvents } from './hardware.js';
-import { canTrace, step, tooLong, traceRoute } from './stepping.js';
+import { perCall } from './per-call.js';
+import { canTrace, type Stepped, step, tooLong, traceRoute } from './stepping.js';
+import { openCaller, type RoundSurvey, surveyBatches, surveyRounds } from './survey.js';
 
 const unsampled = { sampler: undefined, periodNs: 0, allocations: false };
 const measuredNs = 100e6;
@@ -40,37 +52,89 @@ const measuredNs = 100e6;
 /** No CPU runs fewer than 200,000 instructions in this time, short of waiting. */
 const tooLongToStepNs = 2e6;
 
+/** Fewer calls than this say too little about the others to call their count exact. */
+const fewestForExact = 30;
+/** A recurring cost that adds less than this share to the time is not worth a longer simulation. */
+const negligibleShare = 0.002;
+/** Callgrind may spend this long on calls that differ. */
+const longestSimulationMs = 10_000;
+const hardwareSlices = 6;
+
 export async function countBenchmark(
   benchmark: Benchmark,
   settings: CountSettings,
   context: CollectContext,
 ): Promise<Collected<Counts>> {
   const { names, source, hits } = settings;
-  const wantsTraced = hits !== undefined || names.some((name) => tracedNames.includes(name));
-  const native = await runNatively(benchmark, settings, context, wantsTraced && (source ?? 'stepped') === 'stepped');
-  const { slice, calibration } = native;
+  const native = await runNatively(benchmark, settings, context);
+  const { slice, calibration, look } = native;
   const evidence = indexRecording(native.recording, codeFolders(benchmark));
   const caveats: Caveat[] = [...native.caveats];
-  const stepped = native.trace?.ok
-    ? analyse(native.trace.value, 'stepped', evidence, slice.ownBytes > 0, hits)
-    : undefined;
-  const fromStepping = stepped?.counters ?? (native.trace?.ok === false ? unavailable(tracedNames, native.trace) : {});
+  const callsPerRound = fixedCalls(benchmark) ?? 1;
+  const allocates = slice.ownBytes > 0;
+  const facts = { operationsPerCall: benchmark.case.label.operationsPerInvoke, allocates };
+  const callsIn = ({ samples }: Trace) => sum(samples.map(({ calls }) => calls));
+  const timed = (look?.rounds ?? 0) * callsPerRound;
+  const isTooFew = (trace: Trace) => timed + callsIn(trace) < fewestForExact;
 
-  // Stepping sees an allocation's fast path only, and callgrind averages over many.
+  const steps = look?.stepped?.ok ? look.stepped.value : undefined;
+  const stepsLackCostly =
+    steps !== undefined && (steps.lacksRecurrence || steps.trace.samples.length < 2 * (look?.spacing ?? 0));
+  const fromSteps = (trace: Trace, mayDiffer: boolean) => {
+    const isIncomplete = stepsLackCostly || look?.tookOtherBranch === true;
+    const doubts = { mayDiffer: mayDiffer || isTooFew(trace), isIncomplete };
+    return perCall(trace, 'stepped', evidence.stacks, { ...facts, ...doubts }, hits);
+  };
+  let stepped = steps && fromSteps(steps.trace, false);
+
+  // Stepping sees a few calls and an allocation's fast path, and callgrind averages over many.
+  const isSettled = isExact(stepped?.counters) && !settings.thorough;
   const lacks = (name: string) =>
-    valueIn(native.hardware[name]) === undefined && (!stepped || !tracedNames.includes(name) || slice.ownBytes > 0);
+    valueIn(native.hardware[name]) === undefined && !(isSettled && tracedNames.includes(name));
   const isNeeded = names.some((name) => [...tracedNames, ...missNames].includes(name) && lacks(name));
+  const plan = planOf(native, benchmark, stepped?.counters, context);
   const run =
-    source === 'callgrind' || (!source && isNeeded) ? await runInCallgrind(benchmark, calibration, context) : undefined;
-  const simulated = run?.ok
-    ? analyse(run.value.trace, 'callgrind', run.value.evidence, slice.ownBytes > 0, hits)
-    : undefined;
-  const fromCallgrind =
-    simulated?.counters ?? (run?.ok === false ? unavailable([...tracedNames, ...missNames], run) : {});
+    source === 'callgrind' || (!source && isNeeded)
+      ? await runInCallgrind(benchmark, calibration, plan, context)
+      : undefined;
+  const simulation = run?.ok ? run.value : undefined;
+  const batchesLackCostly = simulation !== undefined && callsIn(simulation.trace) < 2 * plan.spacing * callsPerRound;
+  const simulated =
+    simulation &&
+    perCall(
+      simulation.trace,
+      'callgrind',
+      simulation.evidence.stacks,
+      { ...facts, mayDiffer: plan.differ || isTooFew(simulation.trace), isIncomplete: batchesLackCostly },
+      hits,
+    );
+  const isContradicted = varies(simulated?.counters) || disagree(stepped?.counters, native.hardware);
+  if (steps && isExact(stepped?.counters) && isContradicted) stepped = fromSteps(steps.trace, true);
 
+  const fromStepping = stepped?.counters ?? (look?.stepped?.ok === false ? unavailable(tracedNames, look.stepped) : {});
+  const noSteps = !look && wantsStepping(settings) ? unavailable(tracedNames, native.whyNoLook ?? traceRoute) : {};
+  const fromCallgrind = simulated
+    ? withRangeOf(stepped?.counters, simulated.counters)
+    : run?.ok === false
+      ? unavailable([...tracedNames, ...missNames], run)
+      : {};
+  const offers = isExact(stepped?.counters)
+    ? [fromStepping, native.hardware, fromCallgrind]
+    : [native.hardware, fromCallgrind, fromStepping, noSteps];
+
+  const hasHardware = valueIn(native.hardware.instructions) !== undefined;
+  const lacksCostly = simulated ? batchesLackCostly : stepsLackCostly && (!allocates || look?.hasLongDelays);
+  if (lacksCostly && !hasHardware && !isExact(stepped?.counters)) {
+    const remedy = simulated || source ? '' : ' With valgrind installed, jitlens counts many more calls.';
+    const text = `A few calls take far longer than the rest, and too few of them were counted. The true mean may be much higher.${remedy}`;
+    caveats.push({ kind: 'rare-cost', text });
+  }
   const codeBytes = codeSizeOf(benchmark, evidence);
   if (run?.ok && codeSizeOf(benchmark, run.value.evidence) !== codeBytes) {
     const text = `Under callgrind its code has ${codeSizeOf(benchmark, run.value.evidence)} bytes and not ${codeBytes}, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
+    caveats.push({ kind: 'other-code', text });
+  } else if (simulated && isExact(stepped?.counters) && disagree(stepped?.counters, simulated.counters)) {
+    const text = `Under callgrind it runs different code, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
     caveats.push({ kind: 'other-code', text });
   }
   if (simulated) caveats.push({ kind: 'simulated', text: `Simulated misses are those of a model: ${geometry}.` });
@@ -89,41 +153,144 @@ export async function countBenchmark(
       text: 'It waits, or has other threads work for it. Only the calling thread is counted.',
     });
 
-  const isExact =
-    stepped?.counters.instructions && 'exact' in stepped.counters.instructions && stepped.counters.instructions.exact;
-  const offers = isExact
-    ? [fromStepping, native.hardware, fromCallgrind]
-    : [native.hardware, fromCallgrind, fromStepping];
   const size: Counters = codeBytes
     ? { codeSize: { value: codeBytes, exact: true, source: 'jit' } }
     : unavailable(['codeSize'], { reason: 'The runtime did not tell.' });
   const counters = bestOf([...offers, kernelFigures(slice, benchmark), size], settings);
-  return { value: { counters, ...(simulated ?? stepped)?.detail }, caveats };
+  const counted = sum([steps?.trace, simulation?.trace].map((trace) => (trace ? callsIn(trace) : 0)));
+  const examinedCalls = { counted: counted + (hasHardware ? slice.calls : 0), timed };
+  return {
+    value: { counters, ...(examinedCalls.counted > 0 && { examinedCalls }), ...(simulated ?? stepped)?.detail },
+    caveats,
+  };
+}
+
+function instructionsIn(counters: Counters | undefined) {
+  const counter = counters?.instructions;
+  return counter && 'value' in counter ? counter : undefined;
+}
+
+const isExact = (counters: Counters | undefined) => instructionsIn(counters)?.exact === true;
+
+function varies(counters: Counters | undefined): boolean {
+  const spread = instructionsIn(counters)?.spread;
+  return spread !== undefined && spread.min < spread.max;
+}
+
+/** Two sources may differ by an instruction or two at the edge of the harness. */
+function disagree(one: Counters | undefined, other: Counters): boolean {
+  const [a, b] = [valueIn(one?.instructions), valueIn(other.instructions)];
+  return a !== undefined && b !== undefined && Math.abs(a - b) > 2 + 0.005 * a;
+}
+
+/** Callgrind counts batches, which hide how far single calls lie apart. Stepping has seen some of those. */
+function withRangeOf(stepped: Counters | undefined, simulated: Counters): Counters {
+  const widened = Object.entries(simulated).map(([name, counter]) => {
+    const single = stepped?.[name];
+    if (!single || !('value' in single) || !single.spread || !('value' in counter) || !counter.spread)
+      return [name, counter];
+    const min = Math.min(counter.spread.min, single.spread.min);
+    const max = Math.max(counter.spread.max, single.spread.max);
+    return [name, { ...counter, spread: { ...counter.spread, min, max } }];
+  });
+  return Object.fromEntries(widened);
+}
+
+function planOf(
+  { slice, look }: { slice: Slice; look: Look | undefined },
+  benchmark: Benchmark,
+  stepped: Counters | undefined,
+  { limits }: CollectContext,
+): SimulationPlan {
+  const calls = fixedCalls(benchmark);
+  const callNs = busyNs(slice) / slice.calls;
+  const roundNs = calls ? (look?.roundNs ?? calls * callNs) : callNs;
+  const periods = (look?.recurrences ?? [])
+    .filter(({ period, excess }) => excess / period > negligibleShare * roundNs)
+    .map(({ period }) => period);
+  const period = Math.max(1, ...periods);
+  return {
+    fixedCalls: calls,
+    roundNs,
+    allocates: slice.ownBytes > 0,
+    differ: varies(stepped) || look?.tookOtherBranch === true,
+    period,
+    spacing: Math.max(period > 1 ? period : 0, look?.spacing ?? 0),
+    longestMs: Math.min(longestSimulationMs, limits.timeoutMs / 4),
+  };
 }
 
 function codeFolders({ assembly, runtime }: Benchmark): string[] {
   return [dirname(assembly), runtime.libraries.folder];
 }
 
-async function runNatively(benchmark: Benchmark, settings: CountSettings, context: CollectContext, steps: boolean) {
+const wantsTraced = ({ names, hits }: CountSettings) =>
+  hits !== undefined || names.some((name) => tracedNames.includes(name));
+const wantsStepping = (settings: CountSettings) =>
+  wantsTraced(settings) && (settings.source ?? 'stepped') === 'stepped';
+
+async function runNatively(benchmark: Benchmark, settings: CountSettings, context: CollectContext) {
   const { value, caveats, recording } = await withInstruments(benchmark.runtime, unsampled, context, ({ instrument }) =>
     withWarmProcess(benchmark, instrument, context, async (warm) => {
       const { slice, hardware } = await readCountersOf(warm, settings);
       const mappings = canTrace ? codeMappings(warm.process.pid) : [];
-      const trace = steps ? await stepIfShort(warm, slice) : undefined;
       const calibration = { ...warm.active.calibration, callNs: slice.wallNs / slice.calls } as Calibration;
-      return { slice, hardware, trace, mappings, calibration };
+      const hasMean = valueIn(hardware.instructions) !== undefined || (!settings.source && findValgrind().ok);
+      const looked =
+        canTrace && wantsTraced(settings) && settings.source !== 'hardware'
+          ? await lookAtCalls(warm, slice, { steps: wantsStepping(settings), wantsMean: !hasMean }).then(
+              (look) => ({ ok: true, value: look }) as const,
+              (error) => engineFailure('Stepping', error),
+            )
+          : undefined;
+      const [look, whyNoLook] = looked?.ok ? [looked.value, undefined] : [undefined, looked];
+      return { slice, hardware, look, whyNoLook, mappings, calibration };
     }),
   );
   return { ...value, caveats, recording: { ...recording, mappings: value.mappings } };
 }
 
-async function stepIfShort({ process, active }: BenchmarkProcess, slice: Slice): Promise<Capability<Trace>> {
-  if (!canTrace) return { ok: false, ...traceRoute };
-  const calls = fixedCalls(active.workload) ?? 1;
+/** This is what a survey of many rounds and stepping through a few of them have shown together. */
+interface Look extends RoundSurvey {
+  stepped: Capability<Stepped> | undefined;
+  /** So many rounds ran. */
+  rounds: number;
+  tookOtherBranch: boolean;
+  /** This is set if some delays were long even beside a batch of calls. */
+  hasLongDelays: boolean;
+}
+
+async function lookAtCalls(
+  { process, active }: BenchmarkProcess,
+  slice: Slice,
+  { steps, wantsMean }: { steps: boolean; wantsMean: boolean },
+): Promise<Look> {
+  const allocates = slice.ownBytes > 0;
   const callNs = (slice.threadCpuNs || slice.wallNs) / slice.calls;
-  if (callNs * calls > tooLongToStepNs) return { ok: false, ...tooLong };
-  return step(process, calls, calls * active.operationsPerInvoke).catch((error) => engineFailure('Stepping', error));
+  const caller = await openCaller(process, fixedCalls(active.workload));
+  const survey = await surveyRounds(caller);
+  const isShort = callNs * (caller.fixedCalls ?? 1) <= tooLongToStepNs;
+  const stepping = () =>
+    step(caller, survey, { allocates, wantsMean }).catch((error) => engineFailure('Stepping', error));
+  const stepped = steps ? (isShort ? await stepping() : ({ ok: false, ...tooLong } as const)) : undefined;
+  const found = stepped?.ok ? stepped.value : undefined;
+
+  // Allocation takes other branches anyway, and a hook may take them in code that it shares with the benchmark.
+  const { IterationSetup, IterationCleanup } = active.workload.case.subject.hooks;
+  const watched = allocates || IterationSetup || IterationCleanup ? undefined : found?.trace;
+  const batches = process.isAlive ? await surveyBatches(caller, busyNs(slice) / slice.calls, watched) : undefined;
+  // A recurring cost makes some batches slow too, and that is no further cost.
+  const isExplained = survey.recurrences.some(({ period }) => (batches?.spacing ?? 0) <= 4 * period);
+  const batchSpacing = isExplained ? undefined : batches?.spacing;
+  return {
+    ...survey,
+    recurrences: found && !allocates ? found.recurrences : survey.recurrences,
+    spacing: Math.max(survey.spacing ?? 0, batchSpacing ?? 0),
+    stepped,
+    rounds: caller.position,
+    tookOtherBranch: batches?.tookOtherBranch ?? false,
+    hasLongDelays: batchSpacing !== undefined || found?.lacksRecurrence === true,
+  };
 }
 
 function engineFailure(engine: string, error: unknown): Capability<never> {
@@ -139,21 +306,29 @@ async function readCountersOf(
   warm.extras = { usage: true, countsEvents: events.works };
   await warm.run(0, 0);
   await events.read();
-  const slice = await warm.run(measuredNs, 0);
-  const all = await events.read();
+  // Several slices show how far the mean can be trusted.
+  const parts: { slice: Slice; counters: Counters }[] = [];
+  const count = events.works ? hardwareSlices : 1;
+  while (parts.length < count)
+    parts.push({ slice: await warm.run(measuredNs / count, 0), counters: await events.read() });
   // The calling loop has a few instructions of its own, and an empty method its return.
   const empty = events.works ? await warm.runEmpty(1_000_000) : undefined;
   const harness = await events.read();
-  const perOperation = Object.entries(all).map(([name, counter]) => {
+
+  const perOperation = Object.entries(at(parts, 0).counters).map(([name, counter]) => {
     if (!('value' in counter)) return [name, counter];
-    const own =
-      empty && /^(instructions|branches)$/.test(name) ? (valueIn(harness[name]) ?? empty.calls) / empty.calls - 1 : 0;
-    return [
-      name,
-      { ...counter, value: Math.max(0, counter.value / slice.calls - own) / warm.active.operationsPerInvoke },
-    ];
+    const isTraced = tracedNames.includes(name);
+    const own = empty && isTraced ? (valueIn(harness[name]) ?? empty.calls) / empty.calls - 1 : 0;
+    const values = parts.flatMap(({ slice, counters }) => {
+      const total = valueIn(counters[name]);
+      return total === undefined ? [] : Math.max(0, total / slice.calls - own) / warm.active.operationsPerInvoke;
+    });
+    const { center, margin } = meanInterval(values, 0.05);
+    const spread = { min: Math.min(...values), max: Math.max(...values), margin };
+    return [name, { ...counter, value: center, ...(isTraced && { spread }) }];
   });
-  return { slice, hardware: Object.fromEntries(perOperation) };
+  const totals = sliceFigures.map((figure) => [figure, sum(parts.map(({ slice }) => slice[figure]))]);
+  return { slice: Object.fromEntries(totals) as Slice, hardware: Object.fromEntries(perOperation) };
 }
 
 function kernelFigures(
@@ -178,13 +353,13 @@ function kernelFigures(
 async function runInCallgrind(
   benchmark: Benchmark,
   calibration: Calibration,
+  plan: SimulationPlan,
   context: CollectContext,
 ): Promise<Capability<{ trace: Trace; evidence: IndexedRecording }>> {
   const valgrind = findValgrind();
   if (!valgrind.ok) return valgrind;
   const callNs = calibration.callNs ?? 1;
-  const calls = fixedCalls(benchmark) ?? Math.max(1, Math.min(10_000, Math.round(0.2e6 / callNs)));
-  const seconds = Math.ceil((callNs * calls * slowdown) / 1e9);
+  const seconds = Math.ceil((callNs * (plan.fixedCalls ?? 1) * slowdown) / 1e9);
   if (seconds * 1000 > context.limits.timeoutMs / 4)
     return {
       ok: false,
@@ -198,7 +373,6 @@ async function runInCallgrind(
     ...context,
     calibration: { ...slowed, coldStepNs, tiering, callNs, cycleNs: null, unrolled: false },
   };
-  const operations = calls * benchmark.case.label.operationsPerInvoke;
   try {
     const { recording, value } = await withInstruments(benchmark.runtime, unsampled, context, (tools) => {
       const wrap = (command: Command) =>
@@ -207,7 +381,7 @@ async function runInCallgrind(
           collecting: false,
         });
       return withWarmProcess(benchmark, wrap, warmed, async ({ process }) => ({
-        trace: await simulate(process, tools.folder(), calls, operations),
+        trace: await simulate(process, tools.folder(), plan),
         mappings: codeMappings(process.pid),
       }));
     });
@@ -222,49 +396,6 @@ async function runInCallgrind(
   } catch (error) {
     return engineFailure('Callgrind', error);
   }
-}
-
-function analyse(
-  trace: Trace,
-  source: 'stepped' | 'callgrind',
-  { stacks }: IndexedRecording,
-  allocates: boolean,
-  wanted: CountSettings['hits'],
-) {
-  const { operations, effects } = trace;
-  const repeats = trace.repeats.map((tally) => ownPart(tally, trace, stacks));
-  const totals = repeats.map((tally) => totalsOf(tally, effects));
-  const agree = totals.every((each) => JSON.stringify(each) === JSON.stringify(totals[0]));
-  const fewest = totals.reduce(
-    (best, each, i) => (each.instructions < (totals[best]?.instructions ?? 0) ? i : best),
-    0,
-  );
-  const fastPath = allocates && source === 'stepped';
-  const counters: Counters = {};
-  for (const name of tracedNames as (keyof (typeof totals)[number])[]) {
-    const values = totals.map((each) => each[name] / operations);
-    const note = fastPath
-      ? "allocation's fast path only"
-      : agree || allocates
-        ? undefined
-        : `repeats gave ${values.map((value) => Number(value.toFixed(1))).join(', ')}`;
-    counters[name] = {
-      value: fastPath ? (values[fewest] ?? 0) : mean(values),
-      exact: agree && !allocates,
-      source,
-      ...(note && { note }),
-    };
-  }
-  for (const name of source === 'callgrind' ? missNames : []) {
-    const value = mean(repeats.map((tally) => sum([...tally.values()].map((costs) => costs[name] ?? 0)))) / operations;
-    counters[name] = { value, exact: false, source: 'simulated' };
-  }
-  const shown = repeats[fewest] ?? new Map();
-  return {
-    counters,
-    unoptimized: unoptimizedShare(shown, stacks),
-    detail: wanted && hitsOf(shown, operations, source, stacks, wanted),
-  };
 }
 
 /** Returns the size of the benchmark's last body, without what it calls. */

@@ -4,6 +4,7 @@ import { effectsOf, type InstructionEffects } from '../../isa/x64/decoder.js';
 import type { Counts, Misses } from '../../model/counts.js';
 import { readMemory } from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
+import { sum } from '../../stats/moments.js';
 import type { Body } from '../../symbols/process-symbols.js';
 import { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows, type Stacks } from '../recording/stacks.js';
@@ -13,17 +14,29 @@ export type Tally = Map<number, { runs: number } & Partial<Misses>>;
 
 export const missNames = ['l1Misses', 'cacheMisses', 'branchMisses'] as const;
 
+/** This is what some calls in a row executed, with the harness. */
+export interface CountedCalls {
+  tally: Tally;
+  calls: number;
+  /** The harness was entered this many times for them. */
+  entries: number;
+  /** This is its index in the trace's `shares`. */
+  stratum: number;
+}
+
 /** This is what a benchmark's process gave. */
 export interface Trace {
-  /** Each is of so many operations, and includes the harness. */
-  repeats: Tally[];
-  operations: number;
+  samples: CountedCalls[];
+  /** The samples of each stratum stand for this share of all calls. With a share of 0, they only show the range. */
+  shares: number[];
   /** This is the harness alone, making no call. */
   idle: Tally;
   /** The calling loop enters the benchmark here, which may be a stub that its real callers go around. */
   entry: number;
   effects: Map<number, InstructionEffects>;
 }
+
+export const runsIn = (tally: Tally) => sum([...tally.values()].map(({ runs }) => runs));
 
 const longestInstruction = 15;
 
@@ -36,13 +49,13 @@ export async function readEffects(probe: Probe, tallies: Tally[]): Promise<Trace
 const latest = Number.POSITIVE_INFINITY;
 
 /** Leaves out the harness, and counts a rep instruction once each time that it is reached, as a CPU counts it. */
-export function ownPart(tally: Tally, { idle, entry, effects }: Trace, { symbols }: Stacks): Tally {
+export function ownPart({ tally, entries }: CountedCalls, { idle, entry, effects }: Trace, { symbols }: Stacks): Tally {
   const own: Tally = new Map();
   for (const [address, costs] of tally) {
     const { kind } = symbols.bodyAt(address, latest) ?? {};
     const { repeats, bytes = 0 } = effects.get(address) ?? {};
     const all = repeats ? Math.min(costs.runs, tally.get(address + bytes)?.runs ?? 1) : costs.runs;
-    const runs = all - (idle.get(address)?.runs ?? 0);
+    const runs = all - entries * (idle.get(address)?.runs ?? 0);
     const isEntryStub = address === entry && kind !== 'user' && kind !== 'framework';
     if (runs > 0 && kind !== 'harness' && !isEntryStub) own.set(address, { ...costs, runs });
   }

@@ -9,6 +9,8 @@ export interface CountSettings {
   names: string[];
   /** The only engine to use, apart from the kernel. */
   source?: CountEngine | undefined;
+  /** If this is set, callgrind also checks a count that stepping found to be exact. */
+  thorough?: boolean;
   /** Whether hit counts are wanted; and by its name, whether a method's code must be kept. */
   hits?: ((name: string) => boolean) | undefined;
 }

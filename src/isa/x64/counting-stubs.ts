@@ -8,7 +8,11 @@ export const cursorOffset = 65_536;
 const requestOffset = cursorOffset + 8;
 export const stepsOffset = requestOffset + 48;
 const endOffset = stepsOffset + 8 * mostSteps;
-export const stubDataBytes = endOffset - cursorOffset;
+
+/** One word here is set when a breakpoint is hit. After it come the address and the old value of each word that has one. */
+export const breakpointsOffset = endOffset;
+export const mostBreakpoints = 4096;
+export const stubDataBytes = breakpointsOffset + 16 * (mostBreakpoints + 1) - cursorOffset;
 
 /** A signal handler finds these registers at these offsets in its ucontext_t. */
 const saved = { rax: 144, rip: 168, flags: 176 };
@@ -30,6 +34,8 @@ stopStepping:
   ret
 
 onTrap:
+  cmp [rip+${breakpointsOffset + 8}], 0
+  jne onBreakpoint
   mov rax, [rip+${cursorOffset}]
   lea rcx, [rip+${endOffset}]
   cmp rax, rcx
@@ -53,7 +59,21 @@ onTrap:
 giveUp:
   and [rdx+${saved.flags}], ${~trapFlag}
 goOn:
-  ret`;
+  ret
+
+onBreakpoint:
+  sub [rdx+${saved.rip}], 1   ; go on with the instruction that the breakpoint replaced
+  mov [rip+${breakpointsOffset}], 1
+removeBreakpoints:
+  lea rax, [rip+${breakpointsOffset + 8}]
+restoreWord:
+  mov rcx, [rax]
+  cmp rcx, 0
+  je goOn
+  mov rsi, [rax+8]
+  mov [rcx], rsi
+  add rax, 16
+  jmp restoreWord`;
 
 const callgrindRequests = { dump: 0, zero: 1, toggle: 2, instrument: 4, stopInstrumenting: 5 };
 
@@ -71,7 +91,7 @@ ${name}:
   ret`,
 );
 
-type Label = 'startStepping' | 'stopStepping' | 'onTrap' | keyof typeof callgrindRequests;
+type Label = 'startStepping' | 'stopStepping' | 'onTrap' | 'removeBreakpoints' | keyof typeof callgrindRequests;
 
 let assembled: Assembled | undefined;
 

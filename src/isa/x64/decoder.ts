@@ -92,6 +92,8 @@ export interface InstructionEffects {
   branches: boolean;
   /** This is set for a conditional jump. */
   conditional: boolean;
+  /** A conditional jump goes this far from its own first byte. */
+  jumpDistance: number;
   loads: number;
   stores: number;
   /** This is set for a string instruction with a rep prefix, which a tracer sees once for each round. */
@@ -116,6 +118,7 @@ export function effectsOf(code: Buffer): InstructionEffects {
     bytes: decoded.length,
     branches: flow !== undefined && flow !== 'stop' && !isSystemCall,
     conditional: flow === 'branch',
+    jumpDistance: Number(BigInt.asIntN(64, decoded.nearBranchTarget)),
     loads: memory.filter(({ access }) => reading.includes(access)).length,
     stores: memory.filter(({ access }) => writing.includes(access)).length,
     repeats: decoded.isStringInstruction && (decoded.hasRepPrefix || decoded.hasRepnePrefix),

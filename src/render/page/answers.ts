@@ -2,7 +2,7 @@
 import { valueIn } from '../../model/counter-names.js';
 import type { AnswerCard, Link, Tone } from '../../model/page.js';
 import type { Cause, Finding } from '../../model/summary.js';
-import { countText } from '../counts.js';
+import { countText, marginText } from '../counts.js';
 import { explanationRemarks, findingWords } from '../explanation.js';
 import { heapAnswer } from '../heap.js';
 import { placeText } from '../il.js';
@@ -73,7 +73,9 @@ function sentenceOf(subject: PageSubject): string {
     seen.profile && profileAnswer(summary.methods?.[0], line && { share: 0, ...line }),
     seen.heap && result.heap && heapAnswer(seen.heap, summary),
     seen.counts &&
-      (count === undefined ? 'Its instructions were not counted.' : `It runs ${countText(count)} instructions.`),
+      (count === undefined
+        ? 'Its instructions were not counted.'
+        : `It runs ${countText(count)}${marginText(instructions)} instructions.`),
   ]
     .filter(Boolean)
     .join(' ');

@@ -35,6 +35,7 @@ export const commandCodes = {
   identify: 23,
   liveBytes: 24,
   peek: 25,
+  timeBatches: 26,
 };
 
 async function askDocument<T>(probe: Probe, activity: string, fields: Field[], shape: z.ZodType<T>): Promise<T> {
@@ -362,6 +363,30 @@ export async function callStub(probe: Probe, offset: number): Promise<void> {
 /** Calls the benchmark between two stubs, with its iteration hooks outside them. Gives the address that it is called at. */
 export async function callBetween(probe: Probe, on: number, off: number, calls: number): Promise<number> {
   return (await ask(probe, 'counting', [commandCodes.between, on, off, calls], ['entry'])).entry;
+}
+
+export interface BatchOrder {
+  calls: number;
+  /** It ends after so many batches, or with the first batch that ends after so much time. */
+  batches: number;
+  limitNs: number;
+  /** The first of these addresses that is reached removes them all. */
+  breakpoints: number[];
+  /** These are offsets in the stubs. */
+  offsets: { times: number; table: number; remove: number };
+}
+
+export async function timeBatches(probe: Probe, { calls, batches, limitNs, breakpoints, offsets }: BatchOrder) {
+  const places = [offsets.times, offsets.table, offsets.remove, breakpoints.length, ...breakpoints];
+  const fields = [commandCodes.timeBatches, calls, batches, limitNs, ...places];
+  const { hit, ...ran } = await ask(
+    probe,
+    'running the benchmark',
+    fields,
+    ['batches', 'wallNs', 'cpuNs', 'pausedNs', 'hit'],
+    limitNs,
+  );
+  return { ...ran, hitBreakpoint: hit !== 0 };
 }
 
 export async function readMemory(probe: Probe, addresses: number[], length: number): Promise<Buffer[]> {
