@@ -29,7 +29,7 @@ export function counterText(name: string, value: number): string {
 /** Returns " ± " and the margin of a mean, or nothing if the count has none. */
 export function marginText(counter: Counter | undefined): string {
   const margin = counter && 'value' in counter ? counter.spread?.margin : undefined;
-  return margin ? ` ± ${countText(Number(margin.toPrecision(2)))}` : '';
+  return margin && margin >= 0.001 ? ` ± ${countText(Number(margin.toPrecision(2)))}` : '';
 }
 
 function sourceText(counter: Exclude<Counter, { unavailable: string }>): string {

@@ -50,7 +50,7 @@ describe('a repository with uncommitted work', () => {
     for (const shard of ['1', '2']) expect((await step(0, shard)).code).toBe(0);
     expect((await step(1, '')).code).toBe(1);
     expect(readFileSync(summary, 'utf8')).toMatch(
-      /1 slower, 1 added, 1 removed[\s\S]*T.Grows takes .* when measured again/,
+      /1 slower, 1 added, 1 removed[\s\S]*T.Grows is .* slower .* when measured again/,
     );
 
     const run = await report({ runs: ['1', '2'].map((shard) => join(cwd, `shard-${shard}.json`)) });

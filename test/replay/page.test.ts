@@ -181,7 +181,7 @@ describe.skipIf(!process.env.CHROME_BIN)('in Chromium', () => {
 
   test('a gate, a failure and an address that names nothing', async () => {
     await show(await saved('compare'), '#flame?of=99', { failAbove: 0.05 });
-    expect(await page.textContent('main')).toMatch(/Over the limit: Fill.Plain takes/);
+    expect(await page.textContent('main')).toMatch(/Over the limit: Fill.Plain is .* slower/);
     await show(runOf([steady('A', [5]), steady('B', [], { status: 'failed', message: hostile })]));
     expect((await tour()).text).toContain(`B failed.${hostile}`);
   });

@@ -103,14 +103,17 @@ export interface SimulationPlan {
   /** A costly round comes about once in this many. */
   spacing: number;
   longestMs: number;
+  thorough: boolean;
 }
 
 /** The first look takes up to six batches of this length at full speed, and fewer if they would take over `mostNs`. */
-const firstLook = { batches: 6, batchNs: 0.6e6, mostNs: 20e6 };
+const firstLook = { batches: 6, batchNs: 0.25e6, mostNs: 5e6 };
 /** If the calls differ, a second look takes this many batches, each at least this many times as long. */
 const longLook = { batches: 8, growth: 8 };
-/** Allocation always makes calls differ, and gets no second look if the margin is under this share of the mean. */
-const allocationMargin = 0.005;
+/** The second look aims at a margin of this share of the mean. */
+const wantedMargin = 0.003;
+/** Allocation always makes calls differ. That alone earns a second look only above this margin, or if it is thorough. */
+const allocationMargin = 0.1;
 /** Rounds with hooks are ordered one at a time, which takes about as long as this much code at full speed. */
 const requestNs = 10_000;
 
@@ -149,9 +152,11 @@ export async function simulate(probe: Probe, folder: string, plan: SimulationPla
   const runsPerCall = ({ tally, entries, calls }: CountedCalls) => (runsIn(tally) - entries * runsIn(idle)) / calls;
   const { center, margin } = stratifiedMean([{ share: 1, values: samples.slice(-batches).map(runsPerCall) }]);
   const differ = plan.differ || new Set(samples.map(runsPerCall)).size > 1;
-  const isRough = plan.allocates ? margin > allocationMargin * center : differ;
+  const isRough = plan.allocates ? margin > (plan.thorough ? wantedMargin : allocationMargin) * center : differ;
+  // Whole periods leave no error. Any other error falls with the root of the length.
+  const growth = Math.max(longLook.growth, plan.period > 1 ? 0 : (margin / center / wantedMargin) ** 2 || 0);
   const affordable = Math.floor((rounds * plan.longestMs) / fastestMs / longLook.batches);
-  const wanted = Math.min(affordable, Math.max(isRough ? longLook.growth * rounds : 0, Math.ceil(plan.spacing)));
+  const wanted = Math.min(affordable, Math.ceil(Math.max(isRough ? growth * rounds : 0, plan.spacing)));
   const looksLonger = (isRough || 4 * plan.spacing > batches * rounds) && wanted >= rounds / 2 && wanted > 0;
   const size = wanted >= plan.period ? wanted - (wanted % plan.period) : wanted;
   for (let i = 0; looksLonger && i < longLook.batches; i++) samples.push(await count(size, 2));

@@ -92,7 +92,7 @@ export async function countBenchmark(
   const lacks = (name: string) =>
     valueIn(native.hardware[name]) === undefined && !(isSettled && tracedNames.includes(name));
   const isNeeded = names.some((name) => [...tracedNames, ...missNames].includes(name) && lacks(name));
-  const plan = planOf(native, benchmark, stepped?.counters, context);
+  const plan = { ...planOf(native, benchmark, stepped?.counters, context), thorough: settings.thorough === true };
   const run =
     source === 'callgrind' || (!source && isNeeded)
       ? await runInCallgrind(benchmark, calibration, plan, context)
@@ -201,7 +201,7 @@ function planOf(
   benchmark: Benchmark,
   stepped: Counters | undefined,
   { limits }: CollectContext,
-): SimulationPlan {
+): Omit<SimulationPlan, 'thorough'> {
   const calls = fixedCalls(benchmark);
   const callNs = busyNs(slice) / slice.calls;
   const roundNs = calls ? (look?.roundNs ?? calls * callNs) : callNs;
