@@ -191,5 +191,7 @@ function rangeOf({ value, exact, spread }: Counted): { low: number; high: number
 
 function countText({ value, exact, spread }: Counted): string {
   if (exact) return count(value);
-  return spread?.margin && spread.margin >= 0.01 ? `${count(value)} ± ${count(spread.margin)}` : `about ${count(value)}`;
+  return spread?.margin && spread.margin >= 0.01
+    ? `${count(value)} ± ${count(spread.margin)}`
+    : `about ${count(value)}`;
 }

@@ -34,7 +34,7 @@ export function recurrencesIn(times: Float64Array): { recurrences: Recurrence[];
   const usual = middleOf(times);
   const recurrences: Recurrence[] = [];
   while (recurrences.length < mostRecurrences) {
-    const found = strongestIn(rest, usual);
+    const found = strongestIn(rest);
     if (!found) break;
     recurrences.push(found);
     for (let i = found.phase; i < rest.length; i += found.period) rest[i] = (rest[i] ?? 0) - found.excess;
@@ -45,19 +45,28 @@ export function recurrencesIn(times: Float64Array): { recurrences: Recurrence[];
   return { recurrences, rest };
 }
 
-function strongestIn(times: Float64Array, usual: number): Recurrence | undefined {
+function strongestIn(times: Float64Array): Recurrence | undefined {
   const surprises = surprisesOf(times);
   const candidates = unique([...likelyPeriods, ...commonGaps(surprises)])
     .filter((period) => period > 1 && 3 * period <= times.length)
     .map((period) => ({ period, ...bestPhase(surprises, period) }))
     .filter(({ evidence }) => evidence > leastEvidence)
     .sort((a, b) => b.evidence - a.evidence);
-  for (const { period, phase } of candidates) {
+  /** Returns how much longer the calls at a phase take than those before them: the median one, and nearly all of them. */
+  const delaysAt = (period: number, phase: number) => {
     const length = Math.min(mostRepeats, Math.floor(times.length / period));
-    const own = Float64Array.from({ length }, (_, i) => times[phase + i * period] ?? 0).sort();
-    // Nearly all of them must be slow. Otherwise the true period is a multiple of this one.
-    const isRegular = (own[length >> 2] ?? 0) - usual > (middleOf(own) - usual) / 4;
-    if (isRegular && middleOf(own) > usual) return { period, phase, excess: middleOf(own) - usual };
+    const rise = (at: number) => (times[at] ?? 0) - (times[at - 1] ?? times[at + 1] ?? 0);
+    const own = Float64Array.from({ length }, (_, i) => rise((phase % period) + i * period)).sort();
+    return { typical: own[length >> 1] ?? 0, least: own[length >> 2] ?? 0 };
+  };
+  for (const { period: longest, phase } of candidates) {
+    const { typical, least } = delaysAt(longest, phase);
+    // If many of these calls are not slow, the true period is a multiple of this one.
+    if (typical <= 0 || least <= typical / 4) continue;
+    // A multiple of the true period fits as well as the period itself.
+    let period = 2;
+    while (period < longest && (longest % period !== 0 || delaysAt(period, phase).least < typical / 2)) period++;
+    return { period, phase: phase % period, excess: delaysAt(period, phase).typical };
   }
   return undefined;
 }

@@ -5,7 +5,10 @@ import { fixture, jsonOf } from '../cli.js';
 
 async function countsOf(methods: string[], env: Record<string, string>) {
   const filters = methods.map((method) => `*.${method}`);
-  const { cases }: Summary = await jsonOf(['count', fixture('Uneven.cs'), '--counters', 'instructions', '-f', ...filters], { env });
+  const { cases }: Summary = await jsonOf(
+    ['count', fixture('Uneven.cs'), '--counters', 'instructions', '-f', ...filters],
+    { env },
+  );
   return methods.map((method) => {
     const summary = cases.find(({ name }) => name.endsWith(`.${method}`));
     const counter = summary?.counters?.instructions;

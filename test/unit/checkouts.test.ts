@@ -92,6 +92,19 @@ test("a partial clone's remote is reached with the clone's own settings", async 
   expect((await parentOf(folder))('sub/B.cs')).toBe('old');
 });
 
+test("the manual's workflow compares a pull request's merge with the branch as it is now", async () => {
+  const folder = repository({ ...project, 'app/Main.cs': 'then' });
+  git(folder, 'checkout', '-qb', 'request');
+  commit(folder, { 'app/Request.cs': '' });
+  git(folder, 'checkout', '-q', '-');
+  commit(folder, { 'app/Main.cs': 'now' });
+  git(folder, 'merge', '-q', '--no-edit', 'request');
+  const base = /BASE: (.*)/.exec(readFileSync(new URL('../../docs/compare.md', import.meta.url), 'utf8'))?.[1];
+  const [old] = await resolveCompareInputs({ old: base, target: join(folder, 'app', 'A.csproj') }, home, undefined);
+  expect(readdirSync(dirname(old.target))).toEqual(['A.csproj', 'Main.cs']);
+  expect(readFileSync(join(dirname(old.target), 'Main.cs'), 'utf8')).toBe('now');
+});
+
 test('a partial clone whose remote is gone is refused', async () => {
   const origin = twoVersions();
   const folder = clone(origin, '--filter=blob:none');

@@ -7,7 +7,6 @@ import { at } from '../../model/collections.js';
 import { valueIn } from '../../model/counter-names.js';
 import type { Counters, Counts } from '../../model/counts.js';
 import type { Capability } from '../../model/errors.js';
-import { WorkloadFailure } from '../../model/errors.js';
 import { platform } from '../../platform/current.js';
 import { codeMappings } from '../../platform/procfs.js';
 import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/commands.js';
@@ -42,15 +41,12 @@ import {
   unavailable,
 } from './figures.js';
 import { openEvents } from './hardware.js';
+import { engineFailure, type Look, lookAtCalls } from './look.js';
 import { perCall } from './per-call.js';
-import { canTrace, type Stepped, step, tooLong, traceRoute } from './stepping.js';
-import { openCaller, type RoundSurvey, surveyBatches, surveyRounds } from './survey.js';
+import { canTrace, traceRoute } from './stepping.js';
 
 const unsampled = { sampler: undefined, periodNs: 0, allocations: false };
 const measuredNs = 100e6;
-
-/** No CPU runs fewer than 200,000 instructions in this time, short of waiting. */
-const tooLongToStepNs = 2e6;
 
 /** Fewer calls than this say too little about the others to call their count exact. */
 const fewestForExact = 30;
@@ -248,54 +244,6 @@ async function runNatively(benchmark: Benchmark, settings: CountSettings, contex
     }),
   );
   return { ...value, caveats, recording: { ...recording, mappings: value.mappings } };
-}
-
-/** This is what a survey of many rounds and stepping through a few of them have shown together. */
-interface Look extends RoundSurvey {
-  stepped: Capability<Stepped> | undefined;
-  /** So many rounds ran. */
-  rounds: number;
-  tookOtherBranch: boolean;
-  /** This is set if some delays were long even beside a batch of calls. */
-  hasLongDelays: boolean;
-}
-
-async function lookAtCalls(
-  { process, active }: BenchmarkProcess,
-  slice: Slice,
-  { steps, wantsMean }: { steps: boolean; wantsMean: boolean },
-): Promise<Look> {
-  const allocates = slice.ownBytes > 0;
-  const callNs = (slice.threadCpuNs || slice.wallNs) / slice.calls;
-  const caller = await openCaller(process, fixedCalls(active.workload));
-  const survey = await surveyRounds(caller);
-  const isShort = callNs * (caller.fixedCalls ?? 1) <= tooLongToStepNs;
-  const stepping = () =>
-    step(caller, survey, { allocates, wantsMean }).catch((error) => engineFailure('Stepping', error));
-  const stepped = steps ? (isShort ? await stepping() : ({ ok: false, ...tooLong } as const)) : undefined;
-  const found = stepped?.ok ? stepped.value : undefined;
-
-  // Allocation takes other branches anyway, and a hook may take them in code that it shares with the benchmark.
-  const { IterationSetup, IterationCleanup } = active.workload.case.subject.hooks;
-  const watched = allocates || IterationSetup || IterationCleanup ? undefined : found?.trace;
-  const batches = process.isAlive ? await surveyBatches(caller, busyNs(slice) / slice.calls, watched) : undefined;
-  // A recurring cost makes some batches slow too, and that is no further cost.
-  const isExplained = survey.recurrences.some(({ period }) => (batches?.spacing ?? 0) <= 4 * period);
-  const batchSpacing = isExplained ? undefined : batches?.spacing;
-  return {
-    ...survey,
-    recurrences: found && !allocates ? found.recurrences : survey.recurrences,
-    spacing: Math.max(survey.spacing ?? 0, batchSpacing ?? 0),
-    stepped,
-    rounds: caller.position,
-    tookOtherBranch: batches?.tookOtherBranch ?? false,
-    hasLongDelays: batchSpacing !== undefined || found?.lacksRecurrence === true,
-  };
-}
-
-function engineFailure(engine: string, error: unknown): Capability<never> {
-  if (!(error instanceof WorkloadFailure)) throw error;
-  return { ok: false, reason: `${engine} failed: ${error.message.replaceAll('\n', ' ').slice(0, 300)}`, remedy: '' };
 }
 
 async function readCountersOf(

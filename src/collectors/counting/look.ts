@@ -1,0 +1,58 @@
+// This file examines a warm benchmark's calls without any outside tool: it surveys many, and steps through a few.
+import { type Capability, WorkloadFailure } from '../../model/errors.js';
+import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
+import { fixedCalls } from '../timing/active-case.js';
+import type { BenchmarkProcess } from '../timing/benchmark-process.js';
+import { type Stepped, step, tooLong } from './stepping.js';
+import { openCaller, type RoundSurvey, surveyBatches, surveyRounds } from './survey.js';
+
+/** No CPU runs fewer than 200,000 instructions in this time, short of waiting. */
+const tooLongToStepNs = 2e6;
+
+/** This is what a survey of many rounds and stepping through a few of them have shown together. */
+export interface Look extends RoundSurvey {
+  stepped: Capability<Stepped> | undefined;
+  /** So many rounds ran. */
+  rounds: number;
+  tookOtherBranch: boolean;
+  /** This is set if some delays were long even beside a batch of calls. */
+  hasLongDelays: boolean;
+}
+
+export async function lookAtCalls(
+  { process, active }: BenchmarkProcess,
+  slice: Slice,
+  { steps, wantsMean }: { steps: boolean; wantsMean: boolean },
+): Promise<Look> {
+  const allocates = slice.ownBytes > 0;
+  const callNs = (slice.threadCpuNs || slice.wallNs) / slice.calls;
+  const caller = await openCaller(process, fixedCalls(active.workload));
+  const survey = await surveyRounds(caller);
+  const isShort = callNs * (caller.fixedCalls ?? 1) <= tooLongToStepNs;
+  const stepping = () =>
+    step(caller, survey, { allocates, wantsMean }).catch((error) => engineFailure('Stepping', error));
+  const stepped = steps ? (isShort ? await stepping() : ({ ok: false, ...tooLong } as const)) : undefined;
+  const found = stepped?.ok ? stepped.value : undefined;
+
+  // Allocation takes other branches anyway, and a hook may take them in code that it shares with the benchmark.
+  const { IterationSetup, IterationCleanup } = active.workload.case.subject.hooks;
+  const watched = allocates || IterationSetup || IterationCleanup ? undefined : found?.trace;
+  const batches = process.isAlive ? await surveyBatches(caller, busyNs(slice) / slice.calls, watched) : undefined;
+  // A recurring cost makes some batches slow too, and that is no further cost.
+  const isExplained = survey.recurrences.some(({ period }) => (batches?.spacing ?? 0) <= 4 * period);
+  const batchSpacing = isExplained ? undefined : batches?.spacing;
+  return {
+    ...survey,
+    recurrences: found && !allocates ? found.recurrences : survey.recurrences,
+    spacing: Math.max(survey.spacing ?? 0, batchSpacing ?? 0),
+    stepped,
+    rounds: caller.position,
+    tookOtherBranch: batches?.tookOtherBranch ?? false,
+    hasLongDelays: batchSpacing !== undefined || found?.lacksRecurrence === true,
+  };
+}
+
+export function engineFailure(engine: string, error: unknown): Capability<never> {
+  if (!(error instanceof WorkloadFailure)) throw error;
+  return { ok: false, reason: `${engine} failed: ${error.message.replaceAll('\n', ' ').slice(0, 300)}`, remedy: '' };
+}
