@@ -130,8 +130,12 @@ function whyNotMeasured(row: RowView | undefined, side: string): string | undefi
 const hasAny = (rows: RowView[], ...kinds: CaveatKind[]) =>
   rows.some(({ summary }) => kinds.some((kind) => hasCaveat(summary.caveats, kind)));
 
+/** Each of these says that the time may not hold all the work. */
+const untimedWork: CaveatKind[] = ['deferred', 'other-threads', 'rare-cost'];
+
 /** In each check, `most` is the highest ratio of NEW to OLD that the limit allows. */
-function checkTime(_old: RowView, { versus: first, result }: RowView, most: number): Check {
+function checkTime(old: RowView, current: RowView, most: number): Check {
+  const { versus: first, result } = current;
   if (!first) return unchecked('the two sides were not timed together');
   if (first.low === null) return unchecked('too few processes ran to give its time an interval');
   const second = againOf(result);
@@ -139,6 +143,9 @@ function checkTime(_old: RowView, { versus: first, result }: RowView, most: numb
   const both = saidAgain ? `${said}, and ${saidAgain} when measured again` : said;
   const isOver = second ? second.verdict === 'slower' && Math.min(first.ratio, second.ratio) > most : first.low > most;
   if (isOver) return tripped(`is ${both}`);
+
+  const doubt = untimedWork.find((kind) => hasAny([current], kind) && !hasAny([old], kind));
+  if (doubt) return unchecked(`only NEW has the caveat "${doubt}", so its time may leave out some of its work`);
 
   // One interval must lie under the limit, and the other must not contradict it.
   const all: Comparison[] = second ? [first, second] : [first];

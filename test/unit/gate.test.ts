@@ -35,6 +35,11 @@ test.for<[string, string, CaseResult[]]>([
   ['an added case that failed', 'failed', [side('new', [], { status: 'failed' })]],
   ['noise that hides the limit', 'inconclusive', pair(times(100, 0.2))],
   ['two measurements that disagree', 'inconclusive', pair(times(120), again(times(100)))],
+  [
+    'work that moved to another thread',
+    'inconclusive',
+    pair(times(5), { caveats: [{ kind: 'other-threads', text: '' }] }),
+  ],
   ['two processes', 'inconclusive', pair([100, 100])],
   ['a skipped case', 'inconclusive', pair([], { status: 'skipped' })],
   ['an added case that was skipped', 'inconclusive', [side('new', [], { status: 'skipped' })]],
