@@ -41,7 +41,7 @@ import {
   unavailable,
 } from './figures.js';
 import { openEvents } from './hardware.js';
-import { engineFailure, type Look, lookAtCalls } from './look.js';
+import { type CallEvidence, engineFailure, lookAtCalls } from './look.js';
 import { perCall } from './per-call.js';
 import { canTrace, traceRoute } from './stepping.js';
 
@@ -193,7 +193,7 @@ function withRangeOf(stepped: Counters | undefined, simulated: Counters): Counte
 }
 
 function planOf(
-  { slice, look }: { slice: Slice; look: Look | undefined },
+  { slice, look }: { slice: Slice; look: CallEvidence | undefined },
   benchmark: Benchmark,
   stepped: Counters | undefined,
   { limits }: CollectContext,

@@ -10,7 +10,7 @@ import { openCaller, type RoundSurvey, surveyBatches, surveyRounds } from './sur
 const tooLongToStepNs = 2e6;
 
 /** This is what a survey of many rounds and stepping through a few of them have shown together. */
-export interface Look extends RoundSurvey {
+export interface CallEvidence extends RoundSurvey {
   stepped: Capability<Stepped> | undefined;
   /** So many rounds ran. */
   rounds: number;
@@ -23,7 +23,7 @@ export async function lookAtCalls(
   { process, active }: BenchmarkProcess,
   slice: Slice,
   { steps, wantsMean }: { steps: boolean; wantsMean: boolean },
-): Promise<Look> {
+): Promise<CallEvidence> {
   const allocates = slice.ownBytes > 0;
   const callNs = (slice.threadCpuNs || slice.wallNs) / slice.calls;
   const caller = await openCaller(process, fixedCalls(active.workload));
