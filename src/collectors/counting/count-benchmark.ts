@@ -133,7 +133,9 @@ export async function countBenchmark(
     const text = `Under callgrind it runs different code, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
     caveats.push({ kind: 'other-code', text });
   }
-  if (simulated) caveats.push({ kind: 'simulated', text: `Simulated misses are those of a model: ${geometry}.` });
+  const showsMisses = hits !== undefined || missNames.some((name) => names.includes(name));
+  if (simulated && showsMisses)
+    caveats.push({ kind: 'simulated', text: `Simulated misses are those of a model: ${geometry}.` });
   if (((stepped ?? simulated)?.unoptimized ?? 0) > 0.05)
     caveats.push({
       kind: 'not-final-tier',
