@@ -34,8 +34,10 @@ async function withFirstCalls(state: CaseState, benchmark: Benchmark, limits: Pr
 
 async function withCounts(state: CaseState, benchmark: Benchmark, limits: ProbeLimits): Promise<CaseState> {
   const { countBenchmark } = await import('../collectors/counting/count-benchmark.js');
+  // A gate may rest on the counts of a comparison.
+  const thorough = state.result.side !== undefined;
   const { value: counts, caveats } = await withContext(state, limits, (context) =>
-    countBenchmark(benchmark, { names: benchmark.case.counters, thorough: true }, context),
+    countBenchmark(benchmark, { names: benchmark.case.counters, thorough }, context),
   );
   const lacking = Object.entries(counts.counters).flatMap(([name, counter]): Caveat[] =>
     'unavailable' in counter ? [{ kind: 'not-counted', text: `${titleOfCounter(name)}: ${counter.unavailable}` }] : [],

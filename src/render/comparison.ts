@@ -1,5 +1,6 @@
 // This file writes the outcome of `compare`, for the terminal and for a pull request.
 import type { Change, Pair } from '../analysis/gate.js';
+import { againOf } from '../analysis/timing.js';
 import type { RowView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';
 import type { Gate } from '../model/summary.js';
@@ -39,8 +40,21 @@ function gateLines(gate: Gate, pairs: Pair[]): string[] {
     ...gate.failures,
     ...gate.omissions,
     ...unique(gate.unchecked.map(({ name, text }) => `Not checked: ${name}: ${text}.`)),
+    ...settledLines(gate, pairs),
     ...(hasUnpaired && gate.passed ? ['The gate does not cover cases that were added or removed.'] : []),
   ];
+}
+
+/** The table shows the first measurement. Where only the second one ruled out the limit, this says so. */
+function settledLines({ limits: { time }, tripped, unchecked }: Gate, pairs: Pair[]): string[] {
+  const open = new Set([...tripped, ...unchecked].flatMap(({ name, kind }) => (kind === 'time' ? name : [])));
+  return pairs.flatMap(({ name, current }) => {
+    const second = current && againOf(current.result);
+    const wasOpen = time !== undefined && (current?.versus?.high ?? 0) > 1 + time;
+    return second && wasOpen && !open.has(name)
+      ? `Within the limit when measured again: ${name}: ${verdictText(second)}.`
+      : [];
+  });
 }
 
 export function comparisonLines(pairs: Pair[], gate: Gate | undefined): string[] {

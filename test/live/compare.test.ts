@@ -71,7 +71,8 @@ describe('a repository with uncommitted work', () => {
 
 test('two sets of settings, and the gate on instructions', async () => {
   const sides = ['env:', 'env:ROUNDS=101', '--target', samples, '--filter', 'Rounds.*'];
-  const run = await jsonOf(['compare', ...sides, '--launchCount', '1', '--fail-instructions-above', '0%']);
+  const env = { JITLENS_VALGRIND: '/absent' };
+  const run = await jsonOf(['compare', ...sides, '--launchCount', '1', '--fail-instructions-above', '0%'], { env });
   const [before, after] = run.cases.map(({ counters }) => counters.instructions.value);
   expect([after - before, run.code, run.gate.tripped[0].kind]).toEqual([4, 1, 'instructions']);
 });

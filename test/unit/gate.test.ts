@@ -85,6 +85,11 @@ test('a slowdown is worded as in the table', () => {
   expect(tripped?.text).toMatch(/^is 4\.67x slower \(.*\), and 4\.70x slower \(.*\) when measured again$/);
 });
 
+test('a pass that rests on the second measurement shows that measurement', () => {
+  const { pairs, gate } = outcomeOf(comparison(pair(times(100, 0.2), again(times(100)))), false, fivePercent);
+  expect(comparisonLines(pairs, gate).at(-1)).toMatch(/^Within the limit when measured again: Ns\.Type\.A: same \(/);
+});
+
 test('bytes pass only if all of them were counted', () => {
   const statusWith = (rest: object) => gate(comparison(pair(times(100), rest)), { failBytesAbove: 0 }).status;
   expect(statusWith({})).toBe('passed');

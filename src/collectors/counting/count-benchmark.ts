@@ -55,6 +55,8 @@ const negligibleShare = 0.002;
 /** Callgrind may spend this long on calls that differ. */
 const longestSimulationMs = 10_000;
 const hardwareSlices = 6;
+/** Reading the clocks around a timing counts for the process and not for the thread, and takes at most this long. */
+const clockReadingNs = 5000;
 
 export async function countBenchmark(
   benchmark: Benchmark,
@@ -141,8 +143,9 @@ export async function countBenchmark(
       kind: 'not-final-tier',
       text: 'Some of the instructions ran in code that the JIT had not optimized yet.',
     });
+  const timings = fixedCalls(benchmark) ? slice.calls / callsPerRound : 1;
   if (
-    slice.processCpuNs - slice.threadCpuNs > 0.1 * busyNs(slice) ||
+    slice.processCpuNs - slice.threadCpuNs > 0.1 * busyNs(slice) + timings * clockReadingNs ||
     (slice.waits > 2 && slice.threadCpuNs < 0.8 * slice.wallNs) ||
     slice.allBytes > slice.ownBytes + 100_000
   )
