@@ -20,7 +20,7 @@ internal static unsafe class Stubs
         byte[] bytes = Convert.FromBase64String(base64);
         nint start = Linux.mmap(0, (nint)(CodeBytes + dataBytes), ReadWrite, PrivateAnonymous, -1, 0);
         if (start != -1) Marshal.Copy(bytes, 0, start, bytes.Length);
-        if (start == -1 || mprotect(start, CodeBytes, ReadExecute) != 0) throw new DeclarationException("This system does not let a process make code of its own.");
+        if (start == -1 || mprotect(start, CodeBytes, ReadExecute) != 0) throw new DeclarationException("This system does not let a process allocate executable memory.");
         return start;
     }
 

@@ -1,4 +1,4 @@
-// What a comparison comes to, and whether it should stop a merge.
+// This file decides what a comparison comes to, and whether it should stop a merge.
 import { type CaveatKind, hasCaveat } from '../model/caveats.js';
 import type { Counter } from '../model/counts.js';
 import type { Run } from '../model/run.js';
@@ -25,7 +25,7 @@ export interface Pair {
   current: RowView | undefined;
 }
 
-/** Empty unless the run is a comparison. */
+/** The list is empty unless the run is a comparison. */
 export function pairsOf(run: Run, views: TableView[]): Pair[] {
   const rows = new Map(views.flatMap((view) => view.rows.map((row) => [row.result, row] as const)));
   return run.groups.flatMap(({ cases }) => {
@@ -57,7 +57,7 @@ export function isGated({ failAbove, failBytesAbove, failInstructionsAbove }: Ga
   return (failAbove ?? failBytesAbove ?? failInstructionsAbove) !== undefined;
 }
 
-/** What holding one pair against one limit gave. */
+/** This is the result of checking one pair against one limit. */
 type Check = { outcome: 'within' } | { outcome: 'tripped' | 'unchecked'; text: string };
 
 const within: Check = { outcome: 'within' };
@@ -90,7 +90,9 @@ export function gateOver(run: Run, pairs: Pair[], given: GateLimits): Gate {
   const failures = failuresOf(run);
   const omissions = [...(limits.length === 0 ? ['No limit was given.'] : []), ...omissionsOf(run, pairs)];
   const hasFailed = found.tripped.length + failures.length > 0;
-  const status = hasFailed ? 'failed' : found.unchecked.length + omissions.length > 0 ? 'inconclusive' : 'passed';
+  let status: Gate['status'] = 'passed';
+  if (hasFailed) status = 'failed';
+  else if (found.unchecked.length + omissions.length > 0) status = 'inconclusive';
   return {
     passed: status === 'passed',
     status,
@@ -136,10 +138,11 @@ const untimedWork: CaveatKind[] = ['deferred', 'other-threads', 'rare-cost'];
 /** In each check, `most` is the highest ratio of NEW to OLD that the limit allows. */
 function checkTime(old: RowView, current: RowView, most: number): Check {
   const { versus: first, result } = current;
-  if (!first) return unchecked('the two sides were not timed together');
+  if (!first) return unchecked('OLD and NEW were not timed together');
   if (first.low === null) return unchecked('too few processes ran to give its time an interval');
   const second = againOf(result);
-  const [said, saidAgain] = [verdictText(first), second && verdictText(second)];
+  const said = verdictText(first);
+  const saidAgain = second && verdictText(second);
   const both = saidAgain ? `${said}, and ${saidAgain} when measured again` : said;
   const isOver = second ? second.verdict === 'slower' && Math.min(first.ratio, second.ratio) > most : first.low > most;
   if (isOver) return tripped(`is ${both}`);
@@ -157,8 +160,9 @@ function checkTime(old: RowView, current: RowView, most: number): Check {
 const count = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 2 });
 
 function checkBytes(old: RowView, current: RowView, most: number): Check {
-  const [before, after] = [old.summary.allocatedBytes, current.summary.allocatedBytes];
-  if (before === undefined || after === undefined) return unchecked('its bytes were not counted on both sides');
+  const before = old.summary.allocatedBytes;
+  const after = current.summary.allocatedBytes;
+  if (before === undefined || after === undefined) return unchecked('its bytes were not counted in both OLD and NEW');
   if (after > before * most) return tripped(`allocates ${count(after)} bytes instead of ${count(before)}`);
   const isWhole = !hasAny([current], 'own-thread-only', 'background-allocation');
   return isWhole && after <= before * most ? within : unchecked('what its other threads allocate was not counted');
@@ -173,13 +177,14 @@ const betweenProcesses = 1.02;
 function checkInstructions(old: RowView, current: RowView, most: number): Check {
   const [before, after] = [old, current].map(({ summary }) => summary.counters?.instructions);
   if (!before || !after || !('value' in before) || !('value' in after))
-    return unchecked('its instructions were not counted on both sides');
+    return unchecked('its instructions were not counted in both OLD and NEW');
   if (hasAny([old, current], 'other-threads'))
     return unchecked('it uses other threads, whose instructions are not counted');
   if (before.source !== after.source && hasAny([old, current], 'other-code'))
-    return unchecked('only one side was counted under callgrind, which runs different machine code');
+    return unchecked('only one of OLD and NEW was counted under callgrind, which runs different machine code');
 
-  const [was, is] = [rangeOf(before), rangeOf(after)];
+  const was = rangeOf(before);
+  const is = rangeOf(after);
   const text = `${countText(after)} instructions instead of ${countText(before)}`;
   const least = before.exact && after.exact ? most : Math.max(most, betweenProcesses);
   if (is.low > was.high * least) return tripped(`runs ${text}`);

@@ -22,7 +22,9 @@ export function mergeRuns(runs: Run[]): Run {
   for (const parts of groupBy(shards, (shard) => shard.suite).values()) {
     const { count } = parts[0];
     if (parts.some((part) => part.count !== count))
-      throw new UserError('These shards come from different splits of the suite, so they overlap.');
+      throw new UserError('These shards come from different splits of the suite, so they overlap.', {
+        remedy: 'Run every shard with the same N in --shard I/N.',
+      });
     const twice = [...groupBy(parts, (part) => part.index).values()].find((same) => same.length > 1);
     if (twice) throw new UserError(`Shard ${twice[0].index}/${count} is given more than once.`);
     const missing = Array.from({ length: count }, (_, i) => i + 1).filter(

@@ -1,4 +1,4 @@
-// The parts of a case's summary that do not come from timing.
+// This file works out the parts of a case's summary that do not come from timing.
 import type { Caveat } from '../model/caveats.js';
 import type { CaseResult } from '../model/run.js';
 import type { CaseSummary } from '../model/summary.js';
@@ -27,7 +27,7 @@ export function observedOf({
     if (profile.samples < fewSamples)
       summary.caveats.push({
         kind: 'few-samples',
-        text: `With ${profile.samples} samples, a share may be off by ten points or more.`,
+        text: `The profile has only ${profile.samples} samples, so a share may be off by ten percentage points or more.`,
       });
   }
   if (heap) {
@@ -36,7 +36,11 @@ export function observedOf({
     if (heap.allocated) summary.allocatedBytes = heap.allocated.bytes / heap.operations;
     if (heap.loops) {
       summary.loops = heap.loops.map(({ file, firstLine, lastLine, ns, pageFaults, allocated }, i) => ({
-        ...{ file, firstLine, lastLine, time: ns > 0 ? ns : null, pageFaults: pageFaults ?? null },
+        file,
+        firstLine,
+        lastLine,
+        time: ns > 0 ? ns : null,
+        pageFaults: pageFaults ?? null,
         gc: gcOf(collectionsIn(heap, i), allocated, ns),
       }));
     }
@@ -58,7 +62,9 @@ export function observedOf({
     const perOperation = (values: number[]) => median(values) / operationsPerInvoke;
     const traced = methods.reduce((all, each) => all + each.jitNs, 0);
     summary.firstCall = {
-      ...{ first: perOperation(firstNs), second: perOperation(secondNs), jitTime: jitNs ? perOperation(jitNs) : null },
+      first: perOperation(firstNs),
+      second: perOperation(secondNs),
+      jitTime: jitNs ? perOperation(jitNs) : null,
       methods: methods.map(({ name, jitNs }) => ({ name, share: jitNs / traced })),
     };
   }

@@ -42,7 +42,7 @@ export function compare(given: CompareOptions): Promise<Run> {
 
 async function compareFiles({ old = '', new: current = '', explain, out }: CompareOptions): Promise<Run> {
   if (isStored(old) && isStored(current) && !explain) return compareStored(old, current, out);
-  throw new UserError('Saved results can only be compared with other saved results, and not explained.', {
+  throw new UserError('Saved results can only be compared with other saved results, and without --explain.', {
     code: 'bad-option',
     remedy: 'Give two .json files, or compare the code itself.',
   });

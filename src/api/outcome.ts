@@ -57,7 +57,10 @@ export async function checkOutputs(options: OutputOptions, inputs: string[] = []
     throw new UserError('--fail-inconclusive needs a limit.', { code, remedy: 'Add one, such as --fail-above 5%.' });
   if (/\.json$/i.test(html ?? '')) {
     const remedy = 'Give a name such as report.html.';
-    throw new UserError(`--html takes the page to write, and ${html} looks like a run.`, { code, remedy });
+    throw new UserError(`--html takes the name of the HTML file to write, but ${html} looks like a saved run.`, {
+      code,
+      remedy,
+    });
   }
   const taken = new Set([out ?? [], inputs].flat().map((file) => resolve(file)));
   for (const file of [speedscope, pprof, folded, markdown, html].filter((each) => each !== undefined)) {
@@ -78,7 +81,7 @@ export function outcomeOf(run: Run, isFresh: boolean, options: OutputOptions): O
   const views = viewOf(run);
   const pairs = pairsOf(run, views);
   if ((isGated(options) || options.markdown !== undefined) && pairs.length === 0 && run.groups.length > 0) {
-    throw new UserError('A gate and --markdown need a comparison, and this run is none.', {
+    throw new UserError('The --fail-* flags and --markdown need a comparison, but this run is not one.', {
       code: 'bad-option',
       remedy: 'To save a comparison, add --out FILE to the compare command.',
     });

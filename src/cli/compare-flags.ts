@@ -1,4 +1,4 @@
-// The flags of `compare` and `explain`.
+// This file defines the flags of `compare` and `explain`.
 import { Command, type OptionValues } from '@commander-js/extra-typings';
 import { withCaseFlags } from './observe-flags.js';
 import { percentage, seconds, shard, wholeNumber } from './parse.js';
@@ -10,20 +10,20 @@ export function withGateFlags<Args extends unknown[], Options extends OptionValu
       'exit 1 if a case is confirmed to be slower by more than this, such as 5%',
       percentage,
     )
-    .option('--fail-bytes-above <percent>', 'exit 1 if a case allocates more than this much more', percentage)
+    .option('--fail-bytes-above <percent>', "exit 1 if a case's allocated bytes grow by more than this", percentage)
     .option(
       '--fail-instructions-above <percent>',
       "exit 1 if a case's instruction count grows by more than this",
       percentage,
     )
     .option('--fail-inconclusive', 'also exit 1 if a case could not be checked against a limit')
-    .option('--markdown <file>', 'write a comparison for a pull request');
+    .option('--markdown <file>', 'write the comparison as Markdown, for a pull request');
 }
 
-function withCareFlags<Args extends unknown[]>(command: Command<Args>) {
+function withEffortFlags<Args extends unknown[]>(command: Command<Args>) {
   return withCaseFlags(command)
     .option('--quick', 'a rough answer from fewer, shorter processes')
-    .option('--precision <percent>', 'go on until intervals are this narrow, such as 1%', percentage)
+    .option('--precision <percent>', 'measure until the confidence intervals are this narrow, such as 1%', percentage)
     .option('--budget <time>', 'the time to spend on timing each case (default: 5s)', seconds)
     .option('--launchCount <n>', 'exactly this many processes for each case', wholeNumber);
 }
@@ -33,12 +33,12 @@ export function compareCommand() {
     .description('Did my change make it slower?')
     .usage('[options] [old] [new] [-- program arguments]')
     .argument('[old]', 'a target, a git ref, a saved .json, nuget:NAME@VERSION or env:NAME=VALUE (default: HEAD)')
-    .argument('[new]', 'the same (default: the working tree)');
-  const command = withCareFlags(base)
-    .option('--target <path>', 'what to measure on a side that is no path (default: this folder)')
+    .argument('[new]', 'the same choices as for old (default: the working tree)');
+  const command = withEffortFlags(base)
+    .option('--target <path>', 'what to measure when old or new is not a path (default: this folder)')
     .option('--explain', 'also find out why each pair differs')
-    .option('--shard <i/n>', 'one part of the suite, such as 2/4', shard)
-    .option('--resume', 'keep what an interrupted run of the same command finished');
+    .option('--shard <i/n>', 'run one part of the suite, such as 2/4', shard)
+    .option('--resume', 'continue an interrupted run of the same command');
   return withGateFlags(command).addHelpText(
     'after',
     '\nExample:\n  jitlens compare main --target bench/Suite --fail-above 5%',
@@ -50,7 +50,7 @@ export function explainCommand() {
     .description('Why is it slow, or slower than the other one?')
     .usage('[options] [target] [-- program arguments]')
     .argument('[target]', 'a .cs file, a project or its folder, or a built .dll (default: this folder)');
-  return withCareFlags(base).addHelpText(
+  return withEffortFlags(base).addHelpText(
     'after',
     "\nExample:\n  jitlens explain Parsers.cs --filter '*Span*' '*Split*'",
   );

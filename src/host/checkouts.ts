@@ -1,5 +1,6 @@
-// Checks out a commit into the cache. A checkout that lacks files can still build, and then measures other code, so what
-// the user's clone lacks is either fetched or named in an error. Nothing here writes to the user's repository.
+// This file checks out a commit into the cache. A checkout that lacks files can still build, and then measures other
+// code, so what the user's clone lacks is either fetched or named in an error. Nothing here writes to the user's
+// repository.
 import { existsSync } from 'node:fs';
 import { copyFile, lstat, readFile, writeFile } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
@@ -34,7 +35,10 @@ async function checkOut(repository: string, commit: string, folder: string, sign
   if (!ok || !(await isUnchanged(folder, commit))) {
     const remedy =
       remotes && 'This is a partial clone, so older files come from its remote. Check that "git fetch" works.';
-    throw new UserError(`git could not check out all of ${commit}:\n${output.trim()}`, remedy ? { remedy } : {});
+    throw new UserError(`git could not check out all of ${commit}:\n${output.trim()}`, {
+      code: 'file-error',
+      ...(remedy && { remedy }),
+    });
   }
   await addSubmodules(repository, commit, folder, signal);
   await addLfsFiles(repository, commit, folder);
@@ -48,7 +52,8 @@ async function borrowHistory(repository: string, folder: string): Promise<void> 
   const isSha256 = (await gitAnswer(repository, 'rev-parse', '--show-object-format')) === 'sha256';
   const formats = { GIT_DEFAULT_HASH: isSha256 ? 'sha256' : 'sha1', GIT_DEFAULT_REF_FORMAT: 'files' };
   const { ok, output } = await git(folder, ['init', '--quiet'], formats);
-  if (!ok) throw new UserError(`git could not make a repository in the cache:\n${output.trim()}`);
+  if (!ok)
+    throw new UserError(`git could not make a repository in the cache:\n${output.trim()}`, { code: 'file-error' });
   await gitOutput(folder, 'remote', 'add', 'origin', repository);
   await writeFile(join(folder, '.git', 'objects', 'info', 'alternates'), `${await gitPath(repository, 'objects')}\n`);
   const refs = await gitOutput(
@@ -191,7 +196,9 @@ export async function checkWorkingTree(root: string): Promise<void> {
     });
 }
 
-/** Returns the first of the paths whose nearest project file is checked out. A project takes in all that is below it. */
+/**
+ * Returns the first of the paths whose nearest project file is checked out. A project takes in all that is below it.
+ */
 async function firstInProject(root: string, paths: string[]): Promise<string | undefined> {
   if (paths.length === 0) return undefined;
   const projects = await filesOf(root, '--cached', '--others', '--exclude-standard', '--', '*.??proj');

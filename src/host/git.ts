@@ -1,4 +1,4 @@
-// Gets at other versions of the user's code. Nothing here writes to their repository.
+// This file gets at other versions of the user's code. Nothing here writes to their repository.
 import { existsSync } from 'node:fs';
 import { cp, lstat } from 'node:fs/promises';
 import { devNull } from 'node:os';
@@ -34,10 +34,10 @@ export async function gitAnswer(folder: string, ...args: string[]): Promise<stri
   return ok ? stdout.replace(/\n$/, '') : undefined;
 }
 
-/** For a command that has no reason to fail. */
+/** Returns the output of a command that is not expected to fail. */
 export async function gitOutput(folder: string, ...args: string[]): Promise<string> {
   const { ok, stdout, output } = await git(folder, args);
-  if (!ok) throw new UserError(`"git ${args[0]}" failed in ${folder}:\n${output.trim()}`);
+  if (!ok) throw new UserError(`"git ${args[0]}" failed in ${folder}:\n${output.trim()}`, { code: 'file-error' });
   return stdout.replace(/\n$/, '');
 }
 
@@ -50,7 +50,7 @@ export async function repositoryOf(folder: string): Promise<string | undefined> 
   if (ok) return stdout.replace(/\n$/, '');
   if (/not a git repository \(or any/.test(output)) return undefined;
   // Git's own words have the remedy, as for a repository that another user owns.
-  throw new UserError(`git cannot use the repository that ${folder} is in:\n${output.trim()}`);
+  throw new UserError(`git cannot use the repository that ${folder} is in:\n${output.trim()}`, { code: 'file-error' });
 }
 
 export const commitOf = (repository: string, ref: string) =>

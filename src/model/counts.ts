@@ -1,4 +1,4 @@
-// What `count` observes. It is part of the saved format; see run.ts.
+// This file defines what `count` observes. It is part of the saved format; see run.ts.
 import { z } from 'zod';
 import { profileSchema } from './profile.js';
 
@@ -7,15 +7,17 @@ const amount = z.number().nonnegative();
 const counter = z.union([
   z.object({
     value: amount,
-    /** Whether every call that was counted gave this number, and nothing suggests that other calls differ. */
+    /** This says whether every call that was counted gave this number, and nothing suggests that other calls differ. */
     exact: z.boolean(),
-    /** Present if the value is a mean over calls that differ. */
+    /** This is present if the value is a mean over calls that differ. */
     spread: z
       .object({
-        /** The lowest and the highest count that was seen, of one call or on average in a batch of calls. */
+        /** These are the lowest and the highest count that was seen, of one call or on average in a batch of calls. */
         min: amount,
         max: amount,
-        /** Half the width of the mean's 95% interval. It is null if costly calls may be missing from the mean. */
+        /**
+         * This is half the width of the mean's 95% interval. It is null if costly calls may be missing from the mean.
+         */
         margin: amount.nullable(),
       })
       .optional(),
@@ -25,18 +27,18 @@ const counter = z.union([
   z.object({ unavailable: z.string() }),
 ]);
 
-/** Per operation for a benchmark, and totals for a program. */
+/** The figures are per operation for a benchmark, and totals for a program. */
 export const countsSchema = z.object({
   counters: z.record(z.string(), counter),
-  /** How many calls had their instructions counted, and how many were timed to find any that differ. */
+  /** This says how many calls had their instructions counted, and how many were timed to find any that differ. */
   examinedCalls: z.object({ counted: amount, timed: amount }).optional(),
   /** Each instruction is a stack of its own, whose weight is how often it ran. */
   hits: profileSchema.optional(),
-  /** For each of those stacks. */
+  /** Each array has one value for each of those stacks. */
   misses: z
     .object({ l1Misses: z.array(amount), cacheMisses: z.array(amount), branchMisses: z.array(amount) })
     .optional(),
-  /** How often each method's own code was entered. Where it was inlined, it was not. */
+  /** This says how often each method's own code was entered. Where it was inlined, it was not. */
   calls: z.array(z.object({ name: z.string(), count: amount })).optional(),
 });
 

@@ -1,4 +1,4 @@
-// What `--json` prints. Times are nanoseconds, sizes bytes, shares 0 to 1 and intervals 95%.
+// This file defines what `--json` prints. Times are nanoseconds, sizes bytes, shares 0 to 1 and intervals 95%.
 // Figures are per operation. One that was not measured is null or absent.
 
 import type { SavedCaveat } from './caveats.js';
@@ -8,10 +8,10 @@ export type Verdict = 'faster' | 'slower' | 'same' | 'unclear';
 
 export interface Summary {
   version: 1;
-  /** What concerns the whole run, such as settings that were not applied. */
+  /** Notes concern the whole run. For example, they name settings that were not applied. */
   notes: string[];
   cases: CaseSummary[];
-  /** With a limit such as --fail-above. */
+  /** This is present with a limit such as --fail-above. */
   gate?: Gate;
 }
 
@@ -24,29 +24,29 @@ export interface Gate {
   status: 'passed' | 'failed' | 'inconclusive';
   /** Each is the share by which NEW may exceed OLD. */
   limits: Partial<Record<LimitKind, number>>;
-  /** The number of cases that are known to be within every limit. */
+  /** This is the number of cases that are known to be within every limit. */
   within: number;
-  /** The cases that are over a limit. */
+  /** These cases are over a limit. */
   tripped: { name: string; kind: LimitKind; text: string }[];
-  /** The cases that may or may not be over a limit. */
+  /** These cases may or may not be over a limit. */
   unchecked: Gate['tripped'];
-  /** What else fails the gate: a case that failed, or a missing shard. */
+  /** This says what else fails the gate: a case that failed, or a missing shard. */
   failures: string[];
-  /** What else makes it inconclusive, such as an interrupted run. */
+  /** This says what else makes it inconclusive, such as an interrupted run. */
   omissions: string[];
 }
 
 export interface CaseSummary {
-  /** BenchmarkDotNet's FullName. */
+  /** This is BenchmarkDotNet's FullName. */
   name: string;
-  /** The runtime and settings, or the job's id. */
+  /** This names the runtime and settings, or the job's id. */
   variant: string;
-  /** In a comparison. */
+  /** This is set in a comparison. */
   side?: 'old' | 'new';
   status: 'ok' | 'failed' | 'skipped';
   message?: string;
   caveats: SavedCaveat[];
-  /** The number of processes measured. */
+  /** This is the number of processes measured. */
   launches?: number;
   /** With fewer than three processes there is no interval. */
   time?: { mean: number; low: number | null; high: number | null };
@@ -55,23 +55,26 @@ export interface CaseSummary {
   horizon?: { operations: number; time: number };
   /** The CPU time of all other threads while the benchmark was timed. It is absent where it is negligible. */
   otherThreadsTime?: number;
-  /** This case's time over the reference's; absent on the reference itself. */
+  /** The ratio is this case's time over the reference's. This is absent on the reference itself. */
   versus?: { name: string; variant: string; ratio: number; low: number | null; high: number | null; verdict: Verdict };
   gc?: Gc;
-  /** The samples behind `methods` and `lines`. */
+  /** This is the number of samples behind `methods` and `lines`. */
   samples?: number;
-  /** Shares of the time, hottest first. */
+  /** These are shares of the time, with the hottest method first. */
   methods?: { name: string; self: number; total: number }[];
-  /** Shares of the time from `profile`, and of the bytes from `gc`. Such a line includes what it calls that has no source. `count` gives the rest. */
+  /**
+   * `share` is of the time in `profile` and of the bytes in `gc`, and includes calls to code without source. The other
+   * figures come from `count`.
+   */
   lines?: ({ file: string; line: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
   counters?: Counters;
-  /** How many calls the instruction count rests on. */
+  /** This says how many calls the instruction count rests on. */
   examinedCalls?: Counts['examinedCalls'];
-  /** From `count`: how often each method's own code was entered. */
+  /** `count` says here how often each method's own code was entered. */
   calls?: { name: string; count: number }[];
-  /** For a part of a program that it marked itself. */
+  /** This is set on a part of a program that the program marked. */
   region?: { name: string; entries: number; time: number };
-  /** Those of Main, in source order. A loop that no sample fell in has no time. */
+  /** These are the loops of Main, in source order. A loop that no sample fell in has no time. */
   loops?: {
     file: string;
     firstLine: number;
@@ -80,12 +83,12 @@ export interface CaseSummary {
     pageFaults: number | null;
     gc: Gc;
   }[];
-  /** Weightiest first. */
+  /** The most important finding comes first. */
   findings?: Finding[];
   explanation?: Explanation;
-  /** For a whole program. JIT time is that of all threads. */
+  /** This is set for a whole program. JIT time is that of all threads. */
   program?: { peakBytes: number | null; startUpShare: number; jitShare: number };
-  /** Medians of fresh processes, and each method's share of the first call's JIT time. */
+  /** The times are medians over fresh processes. Each method has its share of the first call's JIT time. */
   firstCall?: { first: number; second: number; jitTime: number | null; methods: { name: string; share: number }[] };
   threading?: { completedWorkItems: number; lockContentions: number };
   exceptions?: number;
@@ -94,15 +97,15 @@ export interface CaseSummary {
 export interface Gc {
   /** Each collection counts once, under its oldest generation. */
   collections: [number, number, number];
-  /** The share of the time in pauses. */
+  /** This is the share of the time in pauses. */
   timeShare: number;
   /** The rest is given by `gc`. */
   pauseTime?: number;
-  /** The time from start to end of the collections that ran beside the program. */
+  /** This is the time from start to end of the collections that ran beside the program. */
   backgroundTime?: number;
   allocatedBytes?: number;
   promotedBytes?: number;
-  /** What only older objects kept alive, and the time spent looking through those. */
+  /** Only older objects kept these bytes alive, and `cardTime` was spent looking through those objects. */
   cardBytes?: number;
   cardTime?: number;
   /** These two are sampled. */
@@ -132,24 +135,24 @@ export type Cause =
 
 export interface Finding {
   kind: Cause;
-  /** What was measured. */
+  /** This says what was measured. */
   text: string;
   file?: string;
   line?: number;
-  /** From `explain`: its estimated share of the difference, what that estimate assumes, and what to try. */
+  /** `explain` adds its estimated share of the difference, what that estimate assumes, and what to try. */
   share?: number;
   inferred?: string;
   advice?: string;
 }
 
-/** What goes with the findings of `explain`. */
+/** This is what goes with the findings of `explain`. */
 export interface Explanation {
-  /** The faster case. Without one, shares are of the case's own time. */
+  /** This is the faster case. Without one, shares are of the case's own time. */
   against?: { name: string; variant: string };
-  /** The share that no finding accounts for. */
+  /** This is the share that no finding accounts for. */
   unexplained: number;
   ruledOut: Cause[];
   unchecked: { kind: Cause; reason: string }[];
-  /** What the faster case costs in code size or memory. */
+  /** This says what the faster case costs in code size or memory. */
   price?: string;
 }

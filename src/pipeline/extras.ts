@@ -19,7 +19,7 @@ export function extrasStep(timesFirstCall: boolean): Step {
         return state;
       } catch (error) {
         if (!(error instanceof WorkloadFailure)) throw error;
-        const text = `A further process, for the first call or the counters, failed. ${error.message}`;
+        const text = `An extra process that measures the first call or the counters failed. ${error.message}`;
         return withResult(state, {}, [{ kind: 'not-counted', text }]);
       }
     });

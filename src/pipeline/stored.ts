@@ -18,7 +18,7 @@ interface StoredCase {
 
 const notTogether: Caveat = {
   kind: 'not-together',
-  text: 'The two sides were not measured together. A machine drifts by more than these intervals, so check a small difference with "jitlens compare" on the code.',
+  text: 'These results were measured at different times, and the speed of a machine varies by more than these intervals. To confirm a small difference, run "jitlens compare" on the code itself.',
 };
 
 export function mergeStored(paths: string[], out: string | undefined): Promise<Run> {
@@ -80,6 +80,6 @@ function timedCases({ groups }: Run, path: string): StoredCase[] {
   const all = groups.flatMap(({ table, cases }) =>
     cases.filter(({ side }) => side !== 'old').map((result) => ({ table, result })),
   );
-  if (!all.some(({ result }) => result.launches.length > 0)) throw new UserError(`${path} holds no timings.`);
+  if (!all.some(({ result }) => result.launches.length > 0)) throw new UserError(`${path} contains no timings.`);
   return all.sort((a, b) => a.result.position - b.result.position);
 }

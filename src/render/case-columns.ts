@@ -8,6 +8,7 @@ import { roughTime } from '../model/rough.js';
 import type { CaseSummary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
 import { counterText, marginText } from './counts.js';
+import { isNamedByVariant } from './explanation.js';
 import {
   bytesText,
   decimalsFor,
@@ -27,9 +28,10 @@ export function labelColumns(rows: RowView[], hidden: string[]): Column[] {
   const variants = rows.map((row) => oneLine(row.result.variant));
   // One variant needs no column if the heading's runtime says all about it.
   const plain = unique(variants).length === 1 && /^net[\d.]+$/.test(at(variants, 0));
+  const repeatsTitles = rows.every(({ result }) => result.variant === result.title);
   return [
     { header: rows[0]?.result.program ? 'Program' : 'Method', cells: rows.map((row) => oneLine(row.result.title)) },
-    ...(plain ? [] : [{ header: 'Variant', cells: variants }]),
+    ...(plain || repeatsTitles ? [] : [{ header: 'Variant', cells: variants }]),
     ...names.map((header) => ({
       header: oneLine(header),
       cells: rows.map((row) => oneLine(row.result.parameters.find(({ name }) => name === header)?.text ?? '')),
@@ -60,6 +62,7 @@ export function timeColumn(rows: RowView[]): Column {
 export function versusColumn(rows: RowView[]): Column[] {
   const nameOf = ({ result, versus }: RowView) => {
     const other = versus?.reference.result;
+    if (other && isNamedByVariant(other)) return oneLine(other.variant);
     const parts = [other?.title !== result.title && other?.title, other?.variant !== result.variant && other?.variant];
     return oneLine(parts.filter(Boolean).join(' on ') || (other?.title ?? ''));
   };

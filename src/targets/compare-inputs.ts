@@ -1,4 +1,4 @@
-// Turns what the user typed as OLD and NEW into targets that can be built.
+// This file turns what the user typed as OLD and NEW into targets that can be built.
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
@@ -21,7 +21,7 @@ export interface CompareRequest {
   target?: string | undefined;
 }
 
-/** Returns the path that is measured on a side that is no path itself. */
+/** Returns the path that is measured on a side that is not a path itself. */
 export function comparedTarget(request: CompareRequest): string {
   return request.target ?? [request.new, request.old].find((text) => text !== undefined && existsSync(text)) ?? '.';
 }
@@ -100,12 +100,12 @@ function variablesIn(text: string): Record<string, string> {
 
 async function atRef(ref: string, target: string, signal: AbortSignal | undefined): Promise<string> {
   const missing = `There is no file or folder "${ref}"`;
-  if (/\.(cs|\w\wproj|dll|exe)$/i.test(ref)) throw new UserError(`${missing}.`);
+  if (/\.(cs|\w\wproj|dll|exe)$/i.test(ref)) throw new UserError(`${missing}.`, { code: 'file-error' });
   const file = await fileOf(target);
   const repository = await repositoryOf(dirname(file));
   if (!repository)
-    throw new UserError(`${missing}, and ${target} is in no git repository.`, {
-      remedy: 'Name both sides: jitlens compare Old.cs New.cs',
+    throw new UserError(`${missing}, and ${target} is not in a git repository.`, {
+      remedy: 'Give both versions as paths: jitlens compare Old.cs New.cs',
     });
   const commit = await commitOf(repository, ref);
   if (!commit) {
@@ -115,6 +115,6 @@ async function atRef(ref: string, target: string, signal: AbortSignal | undefine
     throw new UserError(`${missing}, and git knows no such commit.`, { remedy });
   }
   const copy = join(await checkoutOf(repository, commit, signal), relative(repository, file));
-  if (!existsSync(copy)) throw new UserError(`${relative(repository, file)} is not in ${ref}.`);
+  if (!existsSync(copy)) throw new UserError(`${relative(repository, file)} does not exist in ${ref}.`);
   return copy;
 }

@@ -175,7 +175,7 @@ describe('bad input is refused with the reason', () => {
     [['bench', 'Plain.cs', '--shard', '3/2'], 'no shard 3/2'],
     [['bench', 'Plain.cs', '--exporters', 'jsno'], 'no exporter "jsno"'],
     [['bench', 'Plain.cs', '--dotnet', 'two'], 'No .NET SDK (version 8 or later) was found at two.'],
-    [['report', '--html', 'cut.json', 'newer.json'], 'looks like a run'],
+    [['report', '--html', 'cut.json', 'newer.json'], 'looks like a saved run'],
     [['report', 'cut.json', '--speedscope', './cut.json'], 'named twice'],
     [['frobnicate'], 'unknown command'],
   ])('the command exits with 2: %j', async (args, message) => {

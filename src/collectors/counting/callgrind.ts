@@ -1,4 +1,4 @@
-// Counts in valgrind's simulated CPU, which also models the caches and the branch predictor.
+// This file counts in valgrind's simulated CPU, which also models the caches and the branch predictor.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CallgrindCost, readCallgrind } from '../../formats/callgrind.js';
@@ -16,7 +16,7 @@ import { canTrace, traceRoute } from './stepping.js';
 export const geometry =
   '32 KB 8-way L1 and 8 MB 16-way last-level caches with 64-byte lines, no prefetching, and a simple branch predictor';
 
-/** With both simulators, about. */
+/** Code runs about this many times slower with both simulators on. */
 export const slowdown = 100;
 
 /** Below this address the JIT gives up optimizing, in silence, and still calls its code Tier-1. */
@@ -50,7 +50,8 @@ export function underCallgrind(
     ...['--dump-instr=yes', '--dump-line=no', '--compress-pos=no', '--compress-strings=no', '--skip-plt=no'],
     `--callgrind-out-file=${join(folder.replaceAll('%', '%%'), 'callgrind-%p')}`,
   ];
-  // With W^X, valgrind runs stale code where memory is used again. The collector's usual range is more than it can reserve.
+  // With W^X, valgrind runs stale code where memory is used again. The collector's usual range is more than it can
+  // reserve.
   const env = {
     ...command.env,
     DOTNET_EnableWriteXorExecute: '0',
@@ -67,7 +68,8 @@ export function readDump(folder: string, pid: number, number?: number): Callgrin
   const file = join(folder, `callgrind-${pid}${number ? `.${number}` : ''}`);
   const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
   if (!text) return undefined;
-  // Code that the runtime enters by a return, as with OSR or after a catch, is listed under the runtime's file, at its true address.
+  // Code that the runtime enters by a return, as with OSR or after a catch, is listed under the runtime's file, at its
+  // true address.
   return readCallgrind(text, "Callgrind's output").map((cost) =>
     cost.address < lowestCodeAddress ? cost : { ...cost, object: undefined },
   );
@@ -112,7 +114,9 @@ const firstLook = { batches: 6, batchNs: 0.25e6, mostNs: 5e6 };
 const longLook = { batches: 8, growth: 8 };
 /** The second look aims at a margin of this share of the mean. */
 const wantedMargin = 0.003;
-/** Allocation always makes calls differ. That alone earns a second look only above this margin, or if it is thorough. */
+/**
+ * Allocation always makes calls differ. That alone earns a second look only above this margin, or if it is thorough.
+ */
 const allocationMargin = 0.1;
 /** Rounds with hooks are ordered one at a time, which takes about as long as this much code at full speed. */
 const requestNs = 10_000;

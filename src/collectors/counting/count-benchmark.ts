@@ -1,4 +1,5 @@
-// Counts one benchmark: in a warm process natively, and if that leaves something out, in another under callgrind.
+// This file counts one benchmark: in a warm process natively, and if that leaves something out, in another under
+// callgrind.
 
 import { dirname } from 'node:path';
 import type { Command } from '../../host/processes.js';
@@ -129,15 +130,18 @@ export async function countBenchmark(
   }
   const codeBytes = codeSizeOf(benchmark, evidence);
   if (run?.ok && codeSizeOf(benchmark, run.value.evidence) !== codeBytes) {
-    const text = `Under callgrind its code has ${codeSizeOf(benchmark, run.value.evidence)} bytes and not ${codeBytes}, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
+    const text = `Under callgrind, the JIT generated ${codeSizeOf(benchmark, run.value.evidence)} bytes of code instead of ${codeBytes}, perhaps because valgrind hides AVX-512. Callgrind's figures describe that different code.`;
     caveats.push({ kind: 'other-code', text });
   } else if (simulated && isExact(stepped?.counters) && disagree(stepped?.counters, simulated.counters)) {
-    const text = `Under callgrind it runs different code, as when valgrind hides AVX-512. Callgrind's figures are of that code.`;
+    const text = `Under callgrind, different machine code ran, perhaps because valgrind hides AVX-512. Callgrind's figures describe that code.`;
     caveats.push({ kind: 'other-code', text });
   }
   const showsMisses = hits !== undefined || missNames.some((name) => names.includes(name));
   if (simulated && showsMisses)
-    caveats.push({ kind: 'simulated', text: `Simulated misses are those of a model: ${geometry}.` });
+    caveats.push({
+      kind: 'simulated',
+      text: `Simulated misses come from a model, not from your CPU. The model has ${geometry}.`,
+    });
   if (((stepped ?? simulated)?.unoptimized ?? 0) > 0.05)
     caveats.push({
       kind: 'not-final-tier',
@@ -151,12 +155,12 @@ export async function countBenchmark(
   )
     caveats.push({
       kind: 'other-threads',
-      text: 'It waits, or has other threads work for it. Only the calling thread is counted.',
+      text: 'The benchmark waits or uses other threads, but only the calling thread is counted.',
     });
 
   const size: Counters = codeBytes
     ? { codeSize: { value: codeBytes, exact: true, source: 'jit' } }
-    : unavailable(['codeSize'], { reason: 'The runtime did not tell.' });
+    : unavailable(['codeSize'], { reason: 'The runtime did not report it.' });
   const counters = bestOf([...offers, kernelFigures(slice, benchmark), size], settings);
   const counted = sum([steps?.trace, simulation?.trace].map((trace) => (trace ? callsIn(trace) : 0)));
   const examinedCalls = { counted: counted + (hasHardware ? slice.calls : 0), timed };
@@ -180,7 +184,8 @@ function varies(counters: Counters | undefined): boolean {
 
 /** Two sources may differ by an instruction or two at the edge of the harness. */
 function disagree(one: Counters | undefined, other: Counters): boolean {
-  const [a, b] = [valueIn(one?.instructions), valueIn(other.instructions)];
+  const a = valueIn(one?.instructions);
+  const b = valueIn(other.instructions);
   return a !== undefined && b !== undefined && Math.abs(a - b) > 2 + 0.005 * a;
 }
 
@@ -298,7 +303,10 @@ function kernelFigures(
   };
   const known = Object.entries(figures).filter(([name]) => platform.systemCounters.includes(name));
   return {
-    ...unavailable(kernelNames, { reason: 'jitlens does not read this on this system.', remedy: traceRoute.remedy }),
+    ...unavailable(kernelNames, {
+      reason: 'jitlens cannot read this counter on this operating system.',
+      remedy: traceRoute.remedy,
+    }),
     ...kernelCounters(Object.fromEntries(known), calls * benchmark.case.label.operationsPerInvoke),
   };
 }
@@ -317,7 +325,7 @@ async function runInCallgrind(
     return {
       ok: false,
       reason: `One call would take about ${seconds} s under callgrind.`,
-      remedy: `Give --timeout ${4 * seconds} or more.`,
+      remedy: `Pass --timeout ${4 * seconds} or more.`,
     };
   const { coldStepNs, tiering, delayMs = 1 } = calibration;
   const slowed = { delayMs: delayMs > 1 ? runtimeDelayMs : 1, isSlowed: true };
@@ -342,7 +350,7 @@ async function runInCallgrind(
     if (trace.entry < lowestCodeAddress && benchmark.runtime.tiered)
       return {
         ok: false,
-        reason: 'Valgrind put the code at low addresses, where the JIT silently stops optimizing.',
+        reason: 'Valgrind put the code at low addresses, where the JIT does not optimize it.',
         remedy: 'Use valgrind 3.19 or later, without a wrapper.',
       };
     return { ok: true, value: { trace, evidence: indexRecording({ ...recording, mappings }, codeFolders(benchmark)) } };

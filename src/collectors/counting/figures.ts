@@ -1,17 +1,17 @@
-// Several engines can give a figure. This picks among them.
+// Several engines can give a figure. This file picks among them.
 import { valueIn } from '../../model/counter-names.js';
 import type { Counter, Counters } from '../../model/counts.js';
 
 export type CountEngine = 'hardware' | 'stepped' | 'callgrind';
 
 export interface CountSettings {
-  /** The figures that are wanted. */
+  /** These are the figures that are wanted. */
   names: string[];
-  /** The only engine to use, apart from the kernel. */
+  /** This is the only engine to use, apart from the kernel. */
   source?: CountEngine | undefined;
   /** If this is set, callgrind also checks a count that stepping found to be exact. */
   thorough?: boolean;
-  /** Whether hit counts are wanted; and by its name, whether a method's code must be kept. */
+  /** This is set if hit counts are wanted. Given a method's name, it says whether that method's code must be kept. */
   hits?: ((name: string) => boolean) | undefined;
 }
 
@@ -34,13 +34,15 @@ export function kernelCounters(figures: Record<string, number>, operations: numb
   );
 }
 
-/** For each name the first value among the offers, or else all their reasons. */
+/** Returns for each name the first value among the offers, or else all their reasons. */
 export function bestOf(offers: Counters[], { names, source }: CountSettings): Counters {
   const all = offers.map(withRatio);
   const best = (name: string): Counter => {
     const own = all.flatMap((offer) => offer[name] ?? []);
     const reasons = new Set(own.flatMap((counter) => ('unavailable' in counter ? counter.unavailable : [])));
-    const otherwise = source ? `--source ${source} does not give this.` : 'Nothing here gives this.';
+    const otherwise = source
+      ? `--source ${source} does not provide this counter.`
+      : 'This machine cannot provide this counter.';
     return own.find((counter) => 'value' in counter) ?? { unavailable: [...reasons].join(' ') || otherwise };
   };
   return Object.fromEntries(names.map((name) => [name, best(name)]));
@@ -50,7 +52,8 @@ export function bestOf(offers: Counters[], { names, source }: CountSettings): Co
 function withRatio(offer: Counters): Counters {
   const { instructions, cycles } = offer;
   if (!cycles || !instructions) return offer;
-  const [work, time] = [valueIn(instructions), valueIn(cycles)];
+  const work = valueIn(instructions);
+  const time = valueIn(cycles);
   const missing = 'unavailable' in cycles ? cycles : instructions;
   return {
     ...offer,
@@ -58,7 +61,7 @@ function withRatio(offer: Counters): Counters {
   };
 }
 
-/** With those that others are worked out from. */
+/** Returns the names, together with the counters that they are computed from. */
 export const neededFor = (names: string[]) => [
   ...new Set(names.includes('ipc') ? [...names, 'instructions', 'cycles'] : names),
 ];

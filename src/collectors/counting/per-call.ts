@@ -50,7 +50,9 @@ export function perCall(
   });
   const agree = figures.every(({ min, max }) => min === max);
   const exact = agree && !allocates && !mayDiffer && !isIncomplete;
-  const note = fastPath ? "allocation's fast path only" : isIncomplete ? 'rare calls are missing' : undefined;
+  let note: string | undefined;
+  if (fastPath) note = "allocation's fast path only";
+  else if (isIncomplete) note = 'rare calls are missing';
   const counters: Counters = {};
   for (const { name, min, max, center, margin } of figures) {
     const spread = { min, max, margin: note ? null : margin };

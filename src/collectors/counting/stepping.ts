@@ -1,4 +1,5 @@
-// Counts by having the CPU trap after every instruction of the real, warm code. It needs no tool and no privilege.
+// This file counts by having the CPU trap after every instruction of the real, warm code. It needs no tool and no
+// privilege.
 
 import { randomInt } from 'node:crypto';
 import { countingStubs, cursorOffset, mostSteps, stepsOffset } from '../../isa/x64/counting-stubs.js';
@@ -18,7 +19,9 @@ export const traceRoute = {
   remedy: 'Use WSL or a container.',
 };
 
-/** A step takes some 15 µs. Stepping ends at the first of these limits, and goes on to the second if the calls differ. */
+/**
+ * A step takes some 15 µs. Stepping ends at the first of these limits, and goes on to the second if the calls differ.
+ */
 const firstLook = { steps: 12_000, samples: 12 };
 const longLook = { steps: 250_000, samples: 400 };
 /** A mean is good enough when its margin is this share of it. */

@@ -62,8 +62,9 @@ function sentenceOf(subject: PageSubject): string {
   if (result.status !== 'ok') return result.status === 'failed' ? 'failed.' : 'was skipped.';
   if (versus && timing && other?.timing) {
     const [words = '', range] = verdictText(versus).split(/ (?=\()/);
-    const phrase = { same: 'is the same as', unclear: 'has an unclear result against' }[words] ?? `is ${words} than`;
-    return `${phrase} ${other.title} ${range}: ${timeText(timing.mean)} against ${timeText(other.timing.mean)}.`;
+    const phrase =
+      { same: 'is the same as', unclear: 'is not clearly faster or slower than' }[words] ?? `is ${words} than`;
+    return `${phrase} ${other.title} ${range}: ${timeText(timing.mean)} versus ${timeText(other.timing.mean)}.`;
   }
   if (timing) return `takes ${timeOf(subject)?.text}.`;
   const line = result.profile ? summary.lines?.[0] : undefined;
