@@ -18,6 +18,7 @@ internal sealed class Loop
     private static ManualResetEventSlim? completed;
     private static Action? complete;
     private static object? lastResult = null;
+    private static bool wasComplete = true;
 
     private readonly MethodInfo method;
     private readonly ParameterInfo[] parameters;
@@ -28,6 +29,7 @@ internal sealed class Loop
     private readonly Body plain;
     private Body? unrolled;
     private Body body;
+    /// <summary>The timed loops never keep a result, since storing it would take time.</summary>
     private bool keepsResult;
 
     public readonly nint Entry;
@@ -64,12 +66,13 @@ internal sealed class Loop
     [MethodImpl(Vm.Untiered)]
     public void Run(long count) => body(slots, Entry, count);
 
-    /// <summary>Calls the method once, and returns its result if that is an object. The timed loops never keep a result.</summary>
-    public object? RunForResult()
+    /// <summary>Calls the method once, and returns its result if that is an object. It also tells whether it had to wait for that.</summary>
+    public object? RunForResult(out bool waited)
     {
         keepsResult = true;
         Emit(1)(slots, Entry, 1);
         keepsResult = false;
+        waited = !wasComplete;
         return lastResult;
     }
 
@@ -153,7 +156,7 @@ internal sealed class Loop
     }
 
     /// <summary>Replaces an awaitable on the stack by its result, and returns the type of what is on the stack then.</summary>
-    private static Type EmitAwait(ILGenerator il, Type type)
+    private Type EmitAwait(ILGenerator il, Type type)
     {
         if (type.IsPrimitive || type == typeof(void) || Late.Method(type, "GetAwaiter") is not { } getAwaiter) return type;
         Type awaiterType = getAwaiter.ReturnType;
@@ -162,6 +165,11 @@ internal sealed class Loop
         il.Emit(OpCodes.Stloc, awaitable);
         EmitCallOn(il, awaitable, getAwaiter);
         il.Emit(OpCodes.Stloc, awaiter);
+        if (keepsResult)
+        {
+            EmitCallOn(il, awaiter, Late.Method(awaiterType, "get_IsCompleted")!);
+            il.Emit(OpCodes.Stsfld, typeof(Loop).GetField(nameof(wasComplete), Late.Any)!);
+        }
         // Only a Task's GetResult waits by itself. Any other may not be read before it is complete.
         if (!typeof(Task).IsAssignableFrom(type))
         {

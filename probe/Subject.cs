@@ -71,14 +71,15 @@ internal sealed class Subject
         Channel.Put(preparationPromotions);
     }
 
-    /// <summary>Calls the benchmark once. Replies whether its result can be awaited, and whether it is a lazy sequence.</summary>
+    /// <summary>Calls the benchmark once. Replies whether its result can be awaited, whether it is a lazy sequence, and whether the call was awaited.</summary>
     public void Peek()
     {
         BeforeIteration?.Run(1);
-        object? result = Workload.RunForResult();
+        object? result = Workload.RunForResult(out bool waited);
         AfterIteration?.Run(1);
         Channel.Put(result is not null && Late.Method(result.GetType(), "GetAwaiter") is not null ? 1 : 0);
         Channel.Put(result is IEnumerable and IEnumerator ? 1 : 0);
+        Channel.Put(waited ? 1 : 0);
     }
 
     /// <summary>This is called with -1 before some of the user's code, and with 1 after it.</summary>

@@ -8,7 +8,7 @@ import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './active-case.js';
-import { type LongRun, partNs, representativeSlices, takeLongRun, totalOf } from './long-run.js';
+import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
 import { noteOtherThreads, watchIdle } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
 import { longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
@@ -268,7 +268,7 @@ export class BenchmarkProcess implements TimedProcess {
   longRun(durationNs: number): Promise<LongRun> {
     let calls = 0;
     let spentNs = 0;
-    const next = async () => {
+    const next = async (partNs: number) => {
       const part = await this.run(partNs, 0);
       // Only the first part moves to the wave's core.
       this.core = undefined;

@@ -16,13 +16,16 @@ import {
 
 const ms = 1e6;
 
-export const partNs = 1 * ms;
 /** The usual slices of a process cover about this much of its calls. */
 const shortRunNs = 50 * ms;
 /** A smaller spike in time cannot be told from the machine's noise. */
 const leastSpikeNs = 1 * ms;
-/** Spikes matter above this share of the time. Waiting and threads make more of them by accident. */
-const leastSpikeShares = { plain: 0.05, threaded: 0.15 };
+/** Waiting and threads make a time far noisier, so such a benchmark has longer parts, and a pattern must be stronger. */
+const limits = {
+  plain: { partNs: 1 * ms, spikeShare: 0.05, change: 1.2, lateChange: 1.6 },
+  threaded: { partNs: 3 * ms, spikeShare: 0.15, change: 1.8, lateChange: 3 },
+};
+const limitsFor = (threaded: boolean) => (threaded ? limits.threaded : limits.plain);
 /** A single allocation below this size is taken to be the runtime's own, or a lazy initialization. */
 const leastLoneBytes = 16_384;
 /** After a single spike, the run goes on for this many times as long as that took to come, to see whether it recurs. */
@@ -48,8 +51,12 @@ export function totalOf(parts: readonly Slice[]): Slice {
   return Object.fromEntries(sliceFigures.map((name) => [name, sum(parts.map((part) => part[name]))])) as Slice;
 }
 
-/** `next` calls the benchmark for about `partNs`. */
-export async function takeLongRun(next: () => Promise<Slice>, durationNs: number, threaded: boolean): Promise<LongRun> {
+/** `next` calls the benchmark for about the given time. */
+export async function takeLongRun(
+  next: (partNs: number) => Promise<Slice>,
+  durationNs: number,
+  threaded: boolean,
+): Promise<LongRun> {
   const parts: Slice[] = [];
   const freeBytes = process.availableMemory();
   const leastFreeBytes = freeBytes - Math.min(mostMemoryBytes, freeBytes / 8);
@@ -57,7 +64,7 @@ export async function takeLongRun(next: () => Promise<Slice>, durationNs: number
   const runUntil = async (endNs: number) => {
     while (spentNs < endNs) {
       if (parts.length % 8 === 7 && process.availableMemory() < leastFreeBytes) return false;
-      const part = await next();
+      const part = await next(limitsFor(threaded).partNs);
       parts.push(part);
       spentNs += part.wallNs;
     }
@@ -101,7 +108,16 @@ function allTimeSpikes(parts: Slice[]): Spike[] {
 /** Returns the main spikes, or none if they are too small a share of the time to matter. */
 function timeSpikes(parts: Slice[], threaded: boolean): Spike[] {
   const spikes = mainSpikes(allTimeSpikes(parts));
-  return shareOf(spikes, parts) > leastSpikeShares[threaded ? 'threaded' : 'plain'] ? spikes : [];
+  const share = shareOf(spikes, parts);
+  // Where a benchmark waits, preemption makes spikes too. Those come at random, and are rarely most of the time.
+  const mayBePreemption = threaded && share < 0.5 && !isEvenlySpaced(parts, spikes);
+  return share > limitsFor(threaded).spikeShare && !mayBePreemption ? spikes : [];
+}
+
+function isEvenlySpaced(parts: Slice[], spikes: Spike[]): boolean {
+  const gaps = wholeCycles(parts, spikes).map((cycle) => totalOf(cycle).calls);
+  const usual = median(gaps);
+  return gaps.filter((gap) => Math.abs(gap / usual - 1) < 0.25).length >= 0.7 * gaps.length;
 }
 
 function shareOf(spikes: Spike[], parts: Slice[]): number {
@@ -110,7 +126,7 @@ function shareOf(spikes: Spike[], parts: Slice[]): number {
 
 /** Returns undefined if the usual slices see all that there is. Their first `settlingNs` are not timed, if that is faster. */
 export function timePattern(parts: Slice[], threaded: boolean, settlingNs: number): TimePattern | undefined {
-  const factor = changeOf(parts, settlingNs);
+  const factor = changeOf(parts, threaded, settlingNs);
   const change: TimePattern | undefined = factor === 1 ? undefined : { kind: 'changing', factor };
   const spikes = timeSpikes(parts, threaded);
   const share = shareOf(spikes, parts);
@@ -130,15 +146,15 @@ export function timePattern(parts: Slice[], threaded: boolean, settlingNs: numbe
 }
 
 /** Returns how many times as long the later calls take as the first ones, spikes apart. A change that may be noise counts as 1. */
-function changeOf(parts: Slice[], settlingNs: number): number {
+function changeOf(parts: Slice[], threaded: boolean, settlingNs: number): number {
   const spiked = new Set(allTimeSpikes(parts).map(({ index }) => index));
   const smooth = parts.filter((_, index) => !spiked.has(index));
-  const slowing = changeFrom(smooth);
+  const slowing = changeFrom(smooth, threaded);
   if (slowing >= 1 || settlingNs === 0) return slowing;
-  return Math.min(1, changeFrom(smooth.slice(partsWithin(smooth, settlingNs))));
+  return Math.min(1, changeFrom(smooth.slice(partsWithin(smooth, settlingNs)), threaded));
 }
 
-function changeFrom(parts: Slice[]): number {
+function changeFrom(parts: Slice[], threaded: boolean): number {
   const early = parts.slice(0, Math.max(3, partsWithin(parts, shortRunNs)));
   const later = parts.slice(early.length);
   if (later.length < 3) return 1;
@@ -147,8 +163,8 @@ function changeFrom(parts: Slice[]): number {
     median([1, ...[elapsedOf, busyOf].map((costs) => costPerCall(costs(some)) / costPerCall(costs(early)))]);
   const exceeds = (factor: number, limit: number) => factor > limit || factor < 1 / limit;
   // A short stretch is more easily hit by noise, so it must differ more.
-  if (exceeds(factorOf(last), 1.6)) return factorOf(last);
-  return exceeds(factorOf(later), 1.2) ? factorOf(later) : 1;
+  if (exceeds(factorOf(last), limitsFor(threaded).lateChange)) return factorOf(last);
+  return exceeds(factorOf(later), limitsFor(threaded).change) ? factorOf(later) : 1;
 }
 
 /** Returns how many parts it takes, from the first on, to cover so much time. */

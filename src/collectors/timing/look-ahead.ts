@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { percent } from '../../model/percent.js';
 import { roughCount, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
-import { median, sum } from '../../stats/moments.js';
+import { sum } from '../../stats/moments.js';
 import { addCaveat } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
@@ -109,7 +109,10 @@ function agree(first: TimePattern, second: TimePattern): boolean {
     const slows = (pattern: TimePattern) => (pattern.kind === 'changing' ? pattern.factor > 1 : pattern.share > 0.3);
     return first.kind === second.kind ? slows(first) === slows(second) : slows(first) && slows(second);
   }
-  return median([first.spikeNs / 2, second.spikeNs, first.spikeNs * 2]) === second.spikeNs;
+  const isAlike = (a: number, b: number) => a < 2 * b && b < 2 * a;
+  const cyclesDiffer =
+    first.kind === 'recurring' && second.kind === 'recurring' && !isAlike(first.cycleCalls, second.cycleCalls);
+  return isAlike(first.spikeNs, second.spikeNs) && !cyclesDiffer;
 }
 
 /** A cost that comes many times in every long run is simply part of the mean, and needs no warning. */

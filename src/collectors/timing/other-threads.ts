@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { hasCaveat } from '../../model/caveats.js';
 import { roughTime } from '../../model/rough.js';
-import { type Slice, slice } from '../../runtimes/probe-client/commands.js';
+import { peek, type Slice, slice } from '../../runtimes/probe-client/commands.js';
 import { addCaveat } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { totalOf } from './long-run.js';
@@ -48,9 +48,8 @@ export async function noteOtherThreads(
   if (workNs < leastShare * wallNs && backlog.isDone) return;
 
   // If the caller waits for the other threads and leaves them nothing to do, their work is in its elapsed time.
-  const waits = slices.filter((each) => each.waits > 0).length >= slices.length / 2;
-  const returnsTask = /^(Value)?Task(`1)?$/.test(active.workload.case.subject.method.returns.name);
-  if (backlog.ns === 0 && waits && (returnsTask || threadCpuNs < 0.7 * wallNs)) return;
+  const blocks = threadCpuNs < 0.7 * wallNs && slices.filter(({ waits }) => waits > 0).length >= slices.length / 2;
+  if (backlog.ns === 0 && (blocks || (await isAwaited(timed)))) return;
 
   const each = roughTime(workNs / calls / active.operationsPerInvoke);
   const used = `Other threads used ${backlog.isDone ? '' : 'at least '}${each} of CPU time per operation`;
@@ -59,6 +58,14 @@ export async function noteOtherThreads(
       ? `${used}, and were still working after the calls had stopped. The time shown leaves that work out. To include it, wait for it in the benchmark.`
       : `${used}. The time shown is the caller's elapsed time, so it does not add that work.`;
   addCaveat(active, 'other-threads', text);
+}
+
+/** A short wait for a task is spent spinning, and so does not show as blocking. */
+async function isAwaited({ active, process }: BenchmarkProcess): Promise<boolean> {
+  const { subject, job } = active.workload.case;
+  if (!/^(Value)?Task(`1)?$/.test(subject.method.returns.name)) return false;
+  // The other strategies promise an exact number of calls.
+  return job.strategy !== 'Throughput' || (await peek(process)).waited;
 }
 
 /** Returns the CPU time that other threads use once the calls have stopped. It gives up on a long backlog. */

@@ -239,10 +239,10 @@ export async function liveBytes(probe: Probe): Promise<number> {
   return (await ask(probe, 'collecting garbage', [commandCodes.liveBytes], ['bytes'])).bytes;
 }
 
-/** Calls the benchmark once, and tells what kind of object it returned. */
-export async function peek(probe: Probe): Promise<{ isAwaitable: boolean; isIterator: boolean }> {
-  const seen = await ask(probe, 'running the benchmark', [commandCodes.peek], ['awaitable', 'iterator']);
-  return { isAwaitable: seen.awaitable !== 0, isIterator: seen.iterator !== 0 };
+/** Calls the benchmark once, and tells what kind of object it returned, and whether its task had to be waited for. */
+export async function peek(probe: Probe): Promise<{ isAwaitable: boolean; isIterator: boolean; waited: boolean }> {
+  const seen = await ask(probe, 'running the benchmark', [commandCodes.peek], ['awaitable', 'iterator', 'waited']);
+  return { isAwaitable: seen.awaitable !== 0, isIterator: seen.iterator !== 0, waited: seen.waited !== 0 };
 }
 
 /** Allocates garbage up to a number of bytes or the next collection, and gives the bytes allocated. */
