@@ -48,6 +48,9 @@ internal static unsafe class Vm
     [MethodImpl(Untiered)]
     public static long JitNs() => JitInfo.GetCompilationTime(currentThread: false).Ticks * 100;
 
+    [MethodImpl(Untiered)]
+    public static long OwnJitNs() => JitInfo.GetCompilationTime(currentThread: true).Ticks * 100;
+
     /// <summary>
     /// With TC_BackgroundWorkerTimeoutMs=0 this thread exists only while it has work. It is called
     /// ".NET Tiered Compilation Worker" up to .NET 10, and ".NET Tiered JIT" in .NET 11.

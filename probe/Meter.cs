@@ -26,13 +26,13 @@ internal static unsafe class Meter
     /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds,
     /// and for how many nanoseconds to go on calling after the first step, without waiting.
     /// Replies: the time of each of the first steps; then steps, steps since the last compile, the fastest step without and with its hooks,
-    /// and the methods that were promoted during the first step.
+    /// and the methods that were promoted during the first step, and this thread's time in the JIT during it.
     /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Warm(Subject subject)
     {
         long calls = Channel.Number(), fewestSteps = Channel.Number(), quietSteps = Channel.Number(), quietNs = Channel.Number();
-        long now = Now(), deadline = now + Channel.Number(), burstNs = Channel.Number(), firstPromotions = 0;
+        long now = Now(), deadline = now + Channel.Number(), burstNs = Channel.Number(), firstPromotions = 0, firstJitNs = Vm.OwnJitNs();
         long steps = 0, quiet = 0, quietSince = now, compiles = Vm.BackgroundCompiles();
         long fastest = long.MaxValue, fastestWithHooks = long.MaxValue;
         do
@@ -47,6 +47,7 @@ internal static unsafe class Meter
             if (steps == 0)
             {
                 firstPromotions = Vm.BackgroundCompiles() - compiles;
+                firstJitNs = Vm.OwnJitNs() - firstJitNs;
                 now = Burst(subject, calls, now + burstNs);
             }
             if (steps++ < ReportedSteps) Channel.Put(wall);
@@ -72,6 +73,7 @@ internal static unsafe class Meter
         Channel.Put(fastest);
         Channel.Put(fastestWithHooks);
         Channel.Put(firstPromotions);
+        Channel.Put(firstJitNs);
     }
 
     /// <summary>Calls the benchmark until the given time, and returns the time at which it stopped.</summary>

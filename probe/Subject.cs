@@ -61,7 +61,7 @@ internal sealed class Subject
     [MethodImpl(Vm.Untiered)]
     private static void Nothing() { }
 
-    /// <summary>Replies with the time that the user's code has taken so far, and with the methods that were promoted during it.</summary>
+    /// <summary>Replies with the time that the user's code has taken so far apart from the JIT, and with the methods that were promoted during it.</summary>
     public void RunSetup()
     {
         CountPreparation(-1);
@@ -87,7 +87,7 @@ internal sealed class Subject
     private void CountPreparation(int sign)
     {
         preparationPromotions += sign * Vm.BackgroundCompiles();
-        preparationNs += sign * Meter.Now();
+        preparationNs += sign * (Meter.Now() - Vm.OwnJitNs());
     }
 
     private object Instance()

@@ -53,7 +53,15 @@ class FakeProbe {
 
   warm([callsPerStep, fewestSteps, quietSteps]) {
     const times = Array.from({ length: Math.max(fewestSteps, quietSteps, 1) }, () => this.run(callsPerStep));
-    return [times[0], times.length, times.length, Math.min(...times), Math.min(...times), 0];
+    return [
+      times[0],
+      times.length,
+      times.length,
+      Math.min(...times),
+      Math.min(...times),
+      times[0] > 2 * this.delayMs * 1e6 ? 1 : 0,
+      0,
+    ];
   }
 
   slice([callee, , , leadInCalls, calls, timings]) {

@@ -28,6 +28,8 @@ internal static unsafe class Vm
 
     public static long JitNs() => throw new NotSupportedException();
 
+    public static long OwnJitNs() => 0;
+
     public static bool IsTiering() => false;
 
     /// <summary>Mono counts bytes by thread only, and jitlens says so where other threads work.</summary>

@@ -35,14 +35,13 @@ export function bench(given: BenchOptions): Promise<Run> {
 async function load(options: BenchOptions): Promise<WorkloadSet> {
   const settings = loadSettings(options);
   const opened = await openTarget(options.target, buildSettings(options));
-  // Every build is kept for a later comparison. If none is wanted now, failing to keep it is no error.
-  const last = await lastBuild(opened, await buildForAny(opened, options.runtimes)).catch((error) => {
-    if (options.against) throw error;
-  });
-  if (options.against && last)
-    return loadPairs({ name: 'last build', opened: last, settings }, { name: 'this build', opened, settings });
+  // Every build is kept for a later comparison. If none is wanted now, that happens on the side, and failing is no error.
+  const keeping = lastBuild(opened, await buildForAny(opened, options.runtimes));
+  const last = options.against && (await keeping);
+  if (last) return loadPairs({ name: 'last build', opened: last, settings }, { name: 'this build', opened, settings });
 
-  const workloads = await loadWorkloads(opened, settings);
+  const kept = keeping.catch(() => {});
+  const workloads = await loadWorkloads(opened, settings).finally(() => kept);
   const notes = [...workloads.notes];
   if (options.against)
     notes.push('There is no earlier build to compare with. The next change will be compared with this one.');

@@ -88,3 +88,9 @@ test.each([
     delayMs,
   ]);
 });
+
+test('a first call that initializes something counts as a setup', async () => {
+  const lazy = { callNs: ({ call }) => (call === 0 ? 20 * ms : 50 * us) };
+  const { machine } = await timeScripts([lazy], { launchCount: 3 });
+  expect(machine.probes.map(({ delayMs }) => delayMs)).toEqual([1, 30, 30, 30]);
+});

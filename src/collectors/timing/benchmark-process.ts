@@ -11,7 +11,7 @@ import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './activ
 import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
 import { noteOtherThreads, watchIdle } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
-import { longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
+import { delayForFirstCall, longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
 import type { TimedProcess } from './timed-process.js';
 import { calibrateTiering, calibrationLikeReference, type Warm, type Warmed, warmUp } from './warm-up.js';
 
@@ -37,6 +37,7 @@ export class BenchmarkProcess implements TimedProcess {
   private warmed: Warmed = { settled: true, callNs: 1, hooksNs: 0, allocates: false, heapBytes: 0 };
   private warmUpNs: number[] = [];
   private isSetUp = false;
+  private firstCall: Preparation = { ns: 0, promotions: 0 };
   private delayMs = shortestDelayMs;
   /** Closes this process, and starts a fresh one in its place. */
   restart!: () => Promise<void>;
@@ -87,9 +88,13 @@ export class BenchmarkProcess implements TimedProcess {
     const preparation = await this.open();
     if (strategy === 'Throughput') {
       const setupNs = (awakeMs() - began) * ms;
-      if (this.raisesDelay(preparation) || !(await this.reachFinalTier(reference, setupNs, warmUpBudgetNs)))
-        return this.restart();
+      if (this.raisesDelay(longerDelay(this.delayMs, preparation))) return this.restart();
+      if (!(await this.reachFinalTier(reference, setupNs, warmUpBudgetNs))) return this.restart();
       await this.calibrateSlices();
+      const { calibration } = active;
+      const isFirst = active.launches.length === 0 && calibration !== undefined;
+      if (isFirst && this.raisesDelay(delayForFirstCall(this.delayMs, this.firstCall, calibration)))
+        return this.restart();
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
     }
@@ -97,10 +102,10 @@ export class BenchmarkProcess implements TimedProcess {
     this.process.freeze();
   }
 
-  private raisesDelay(preparation: Preparation): boolean {
-    const longerMs = this.active.calibration?.isSlowed ? undefined : longerDelay(this.delayMs, preparation);
-    this.delayMs = longerMs ?? this.delayMs;
-    return longerMs !== undefined;
+  private raisesDelay(longerMs: number | undefined): boolean {
+    if (longerMs === undefined || this.active.calibration?.isSlowed) return false;
+    this.delayMs = longerMs;
+    return true;
   }
 
   /** Warms the process up. Returns false if it turns out to need other tiering, and so must start again. */
@@ -108,20 +113,18 @@ export class BenchmarkProcess implements TimedProcess {
     const { active } = this;
     const { workload } = active;
     this.warmUpNs = [];
-    let firstCall: Preparation | undefined;
     const warm: Warm = async (order) => {
       // A plain process calls the benchmark all through the delay, so that its calls outweigh the setup's in any profile.
-      const fillsDelay = !firstCall && this.delayMs > shortestDelayMs;
+      const isFirst = this.warmUpNs.length === 0;
+      const fillsDelay =
+        isFirst && this.delayMs > Math.max(shortestDelayMs, (active.calibration?.coldStepNs ?? 0) / ms);
       const seen = await probe.warm(this.process, { ...order, burstNs: fillsDelay ? 0.8 * this.delayMs * ms : 0 });
-      firstCall ??= { ns: seen.firstStepsNs[0] ?? 0, promotions: seen.firstStepPromotions };
+      if (isFirst) this.firstCall = seen.firstStep;
       this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
       return seen;
     };
     if (!active.calibration) {
       const calibration = await calibrateTiering(warm, workload, reference.calibration, setupNs, budgetNs);
-      // A first call that is far slower than the next ones initializes something, which is a setup too.
-      const lazyNs = (firstCall?.ns ?? 0) - 3 * calibration.coldStepNs;
-      if (this.raisesDelay({ ns: lazyNs, promotions: firstCall?.promotions ?? 0 })) return false;
       active.calibration = { ...calibration, delayMs: this.delayMs };
       if (calibration.tiering !== 'prompt') return false;
     }

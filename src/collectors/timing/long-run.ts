@@ -1,5 +1,5 @@
-// A long run calls a benchmark without a pause, far longer than the usual slices do, and keeps the figures of each
-// millisecond apart. This file takes one, and reads from it what the usual slices would miss.
+// A long run calls a benchmark without a pause, far longer than the usual slices do, and keeps the figures of every
+// few milliseconds apart. This file takes one, and reads from it what the usual slices would miss.
 import { at } from '../../model/collections.js';
 import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/commands.js';
 import { median, sum } from '../../stats/moments.js';
@@ -22,8 +22,8 @@ const shortRunNs = 50 * ms;
 const leastSpikeNs = 1 * ms;
 /** Waiting and threads make a time far noisier, so such a benchmark has longer parts, and a pattern must be stronger. */
 const limits = {
-  plain: { partNs: 1 * ms, spikeShare: 0.05, change: 1.2, lateChange: 1.6 },
-  threaded: { partNs: 3 * ms, spikeShare: 0.15, change: 1.8, lateChange: 3 },
+  plain: { partNs: 2 * ms, spikeShare: 0.05, change: 1.2, lateChange: 1.6 },
+  threaded: { partNs: 4 * ms, spikeShare: 0.15, change: 1.8, lateChange: 3 },
 };
 const limitsFor = (threaded: boolean) => (threaded ? limits.threaded : limits.plain);
 /** A single allocation below this size is taken to be the runtime's own, or a lazy initialization. */

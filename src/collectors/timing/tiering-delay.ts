@@ -1,12 +1,14 @@
 // The runtime starts to count calls once no new method has been called for 100 ms. jitlens shortens that delay, since
 // it is most of a warm-up. But a setup that outlasts the delay gets shared code optimized for what the setup does with
 // it, which would not happen in a plain process. So the delay is raised again until the setup promotes no method.
+import type { Calibration } from './active-case.js';
 
 export const shortestDelayMs = 1;
 export const runtimeDelayMs = 100;
 
-/** What the user's code did before the benchmark's own calls: constructors, sources, the setup and lazy initialization. */
+/** What the user's code did before the benchmark's own calls: its constructors, sources and setup, or its first call. */
 export interface Preparation {
+  /** The time of the JIT is left out. */
   ns: number;
   /** The methods that the JIT promoted to a higher tier meanwhile. */
   promotions: number;
@@ -19,4 +21,20 @@ export function longerDelay(delayMs: number, { ns, promotions }: Preparation): n
   if (promotions === 0 || preparationMs < delayMs || delayMs >= runtimeDelayMs) return undefined;
   // Each try repeats the preparation, so a long one is not worth several.
   return preparationMs > runtimeDelayMs ? runtimeDelayMs : Math.min(runtimeDelayMs, 4 * delayMs);
+}
+
+/** The runtime's own first-use work takes up to this long, and starting its thread pool longer. */
+const usualFirstUseMs = { plain: 5, threaded: 40 };
+
+/** A first call that is far slower than the next ones initializes something, which is a setup too. */
+export function delayForFirstCall(
+  delayMs: number,
+  firstCall: Preparation,
+  calibration: Calibration,
+): number | undefined {
+  const extraMs = (firstCall.ns - 3 * calibration.coldStepNs) / 1e6;
+  const isUsual = extraMs < usualFirstUseMs[calibration.threaded ? 'threaded' : 'plain'];
+  if (isUsual || longerDelay(delayMs, { ...firstCall, ns: extraMs * 1e6 }) === undefined) return undefined;
+  // Each try would cost a whole warm-up, so this goes straight to a delay that is long enough.
+  return Math.min(runtimeDelayMs, Math.ceil(1.5 * extraMs));
 }

@@ -152,10 +152,13 @@ export async function warm(
   { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs, burstNs = 0 }: WarmUp,
 ) {
   const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs, burstNs];
-  const expected = { count: 5, orMore: true, plannedNs: deadlineNs };
+  const expected = { count: 6, orMore: true, plannedNs: deadlineNs };
   const numbers = await askNumbers(probe, 'running the benchmark', fields, expected);
-  const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0, firstStepPromotions = 0] = numbers.slice(-5);
-  return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStepPromotions, firstStepsNs: numbers.slice(0, -5) };
+  const firstStepsNs = numbers.slice(0, -6);
+  const [steps = 0, quietSteps = 0, fastestNs = 0, fastestWithHooksNs = 0, promotions = 0, jitNs = 0] =
+    numbers.slice(-6);
+  const firstStep = { ns: (firstStepsNs[0] ?? 0) - jitNs, promotions };
+  return { steps, quietSteps, fastestNs, fastestWithHooksNs, firstStep, firstStepsNs };
 }
 
 export interface SliceOrder {
