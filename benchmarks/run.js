@@ -8,12 +8,13 @@ import { footprint } from './footprint.js';
 import { listing } from './listing.js';
 import { pages } from './pages.js';
 import { attribution, profilers, traces } from './profiling.js';
-import { truth } from './truth.js';
+import { setups, truth } from './truth.js';
 import { theirAlarms, versus } from './versus.js';
 
 const parts = {
   versus,
   truth,
+  setups,
   known,
   callCost,
   accuracy,

@@ -1,10 +1,12 @@
 // Sets jitlens's ratio for each pair of truth/Pairs.cs beside the ratio from a plain loop of ten seconds.
+
 import { spawn } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { bench, listCases, summarize } from '../dist/index.js';
 import { here, printTable, scratchFolder, timed } from './harness.js';
+import { theirRatios } from './versus.js';
 
 const pairsFile = join(here, 'truth', 'Pairs.cs');
 const turnMs = 500;
@@ -95,4 +97,14 @@ export async function truth() {
   for (const pair of await pairNames())
     rows.push({ pair, plain: await plainRatio(program, pair), ...(await jitlensRatio(pair)) });
   printTruth(rows);
+}
+
+/** These pairs have a setup that runs shared code for A alone. BenchmarkDotNet leaves the runtime's tiering as it is. */
+export async function setups() {
+  const pairs = ['RulesWithoutSetup', 'RulesAfter10Ms', 'CheckedInSetup', 'RulesAfter60Ms', 'RulesAfter500Ms'];
+  const theirs = await theirRatios(pairs);
+  const rows = [];
+  for (const pair of pairs)
+    rows.push([pair, theirs.get(pair).toPrecision(3), (await jitlensRatio(pair)).ratio.toPrecision(3)]);
+  printTable(['Pair', 'BenchmarkDotNet', 'jitlens'], rows);
 }

@@ -92,6 +92,16 @@ async function rivalAlarms(rival, condition) {
   ];
 }
 
+/** Returns the ratio of B to A in some classes of truth/Pairs.cs, by BenchmarkDotNet's short job. */
+export async function theirRatios(pairs) {
+  const rival = '0.15.8, short job';
+  const project = projectOf(join('truth', 'Pairs.cs'), rivals[rival][0]);
+  const main = 'BenchmarkDotNet.Running.BenchmarkSwitcher.FromAssembly(typeof(Data).Assembly).Run(args);';
+  writeFileSync(join(project, 'Main.cs'), main);
+  const { reports } = await runRival(rival, 'quiet', project, ['--filter', ...pairs.map((pair) => `${pair}.*`)]);
+  return new Map(reports.map(([a, b]) => [a.Type, b.Statistics.Mean / a.Statistics.Mean]));
+}
+
 export async function theirAlarms() {
   // A default job takes half an hour, so each job's table is printed as soon as it is known.
   for (const rival of Object.keys(rivals)) {

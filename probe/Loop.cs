@@ -27,7 +27,7 @@ internal sealed class Loop
     /// <summary>For a ref struct parameter, the conversion that makes it from the stored value at each call.</summary>
     private readonly MethodInfo?[] conversions;
     private readonly Body plain;
-    private Body? unrolled;
+    private Body? unrolled, keeping;
     private Body body;
     /// <summary>The timed loops never keep a result, since storing it would take time.</summary>
     private bool keepsResult;
@@ -70,7 +70,7 @@ internal sealed class Loop
     public object? RunForResult(out bool waited)
     {
         keepsResult = true;
-        Emit(1)(slots, Entry, 1);
+        (keeping ??= Emit(1))(slots, Entry, 1);
         keepsResult = false;
         waited = !wasComplete;
         return lastResult;

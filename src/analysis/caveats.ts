@@ -50,7 +50,9 @@ const alignment: Check = ({ launches }, { values }) => {
   return undefined;
 };
 
-const drift: Check = ({ launches }) => {
+const drift: Check = ({ launches, caveats }) => {
+  // The engine has already told of a drift if it saw one in its long run.
+  if (hasCaveat(caveats, 'drift')) return undefined;
   const changes = launches.flatMap((launch) => {
     const third = Math.floor(launch.slices.calls.length / 3);
     return third > 0 ? [Math.log(timeOver(launch, -third) / timeOver(launch, 0, third))] : [];
@@ -60,7 +62,7 @@ const drift: Check = ({ launches }) => {
   const large = changes.filter((change) => change * Math.sign(center) > Math.log(1.25)).length;
   const isPlain = large >= Math.max(6, 0.75 * changes.length);
   if (margin === null || !(isPlain || Math.abs(center) - margin > 0.03)) return undefined;
-  const text = `It drifts: it gets ${percent(Math.exp(center) - 1)} ${center > 0 ? 'slower' : 'faster'} as a process runs, so the time depends on how long it ran. Does state build up between calls${center > 0 ? '' : ', or is the CPU slow to wake'}?`;
+  const text = `Its speed drifts: it gets ${percent(Math.exp(center) - 1)} ${center > 0 ? 'slower' : 'faster'} as a process runs, so the time depends on how long it ran. Does state build up between calls${center > 0 ? '' : ', or is the CPU slow to wake'}?`;
   return { kind: 'drift', text };
 };
 

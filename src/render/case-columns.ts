@@ -123,5 +123,7 @@ export function costColumns(rows: RowView[], hidden: string[]): Column[] {
 export function horizonSentence(rows: RowView[]): string[] {
   const times = rows.flatMap(({ summary }) => summary.horizon?.time ?? []);
   if (times.length === 0) return [];
-  return [`Rare costs were looked for in the first ${roughTime(times.reduce((a, b) => Math.min(a, b)))} of calls.`];
+  return [
+    `Each case was followed for ${roughTime(times.reduce((a, b) => Math.min(a, b)))} of calls. A rare cost that comes later is not included.`,
+  ];
 }

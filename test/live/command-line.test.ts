@@ -38,7 +38,7 @@ test('a run is shown, saved, and shown again alike with no .NET', async () => {
 const pair = ['--filter', '*Plus(Count: 10)', '*Builder(Count: 10)'];
 
 test('--quick takes six processes, and --precision says when its budget ran out', async () => {
-  const [quick] = (await benchJson(tagged, ['--quick', '--budget', '1m', '--filter', '*Pay'])).cases;
+  const [quick] = (await benchJson(tagged, ['--quick', '--budget', '8s', '--filter', '*Pay'])).cases;
   expect(quick).toMatchObject({ launches: 6, allocatedBytes: 0 });
   expect(readdirSync(dirname(tagged))).toEqual(['Sample.cs']);
   const [strict] = (await benchJson(tagged, ['--precision', '0.0001%', '--budget', '100ms', '-f', '*Pay'])).cases;

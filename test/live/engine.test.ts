@@ -37,10 +37,9 @@ test('empty, drifting and lazy methods are flagged', async () => {
   const { find } = await measureClass('Flags', {
     filter: ['Flags.Empty', 'Flags.Grows'],
     launchCount: 3,
-    budgetSeconds: 0.8,
   });
   expect(kindsOf(find('Empty'))).toContain('empty-method');
-  expect(kindsOf(find('Grows'))).toContain('rare-cost');
+  expect(kindsOf(find('Grows'))).toEqual(expect.arrayContaining(['rare-cost', 'drift']));
   expect(kindsOf(find('Grows'))).not.toContain('empty-method');
   const { cases } = await measureClass('Flags', { filter: ['Flags.Lazy', 'Flags.Forgotten'] });
   expect(cases.map((each) => kindsOf(each).includes('deferred'))).toEqual([true, true]);

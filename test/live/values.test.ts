@@ -108,7 +108,7 @@ public class Nothing { [Params(new object[0])] public int P; [Benchmark] public 
     Missing: 'no method or property called Nope',
     NotEnumerable: 'must return an IEnumerable',
     Throwing: 'IOException: no data',
-    Unending: 'more than 200000 values',
+    Unending: 'more than the limit of 200000 values',
     Generic: 'cannot be generic',
     Two: 'One and Two',
     Hooked: 'X and Y',

@@ -1,11 +1,16 @@
 // Cut files, full disks and hostile text, without .NET.
+
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { viewOf } from '../../src/analysis/view.js';
 import { requireTraceUntil } from '../../src/collectors/recording/losses.js';
-import { fixture, folderWith, jitlens, jsonOf, kindsOf, main, root, startProcess } from '../cli.js';
+import { gc, profile, UserError } from '../../src/index.js';
+import { renderTables } from '../../src/render/terminal.js';
+import { fixture, folderWith, jitlens, kindsOf, main, root, startProcess } from '../cli.js';
+import { casesOf } from '../library.js';
 import { runOf, steady } from '../runs.js';
 import { hasSmallDisk, onSmallDisk } from '../small-disk.js';
 
@@ -15,20 +20,26 @@ const savedProfile = fixture('runs', 'profile.json');
 
 describe('a recording from another tool', () => {
   const trace = recorded('split', 'eventpipe.nettrace.gz');
-  const open = (command, files, name = Object.keys(files)[0]) => jitlens([command, name], { cwd: folderWith(files) });
+  /** Returns all that the command would say about a file: its refusal, or its table. */
+  async function textFor(command, name, bytes) {
+    const target = join(folderWith({ [name]: bytes }), name);
+    const run = await command({ target }).catch((error) => error);
+    if (run instanceof UserError) return `${run.message}\n${run.remedy}`;
+    return renderTables(viewOf(run), run.sessions, run.notes, (_, plain) => plain);
+  }
 
   test.for([0, 0.00002, 0.02, 0.3, 0.999])(
     'a trace cut to a share of %f says so, and how to record again',
     async (share) => {
-      const { stdout, stderr } = await open('profile', { 'a.nettrace': cutTo(trace, share) });
-      expect(stdout + stderr).toMatch(/is cut off[\s\S]*Record (it )?again/);
-      expect(stdout + stderr).not.toMatch(/tenth of a second|--providers/);
+      const text = await textFor(profile, 'a.nettrace', cutTo(trace, share));
+      expect(text).toMatch(/is cut off[\s\S]*Record (it )?again/);
+      expect(text).not.toMatch(/tenth of a second|--providers/);
     },
   );
 
   test('a whole trace has no such caveat', async () => {
-    const { code, cases } = await jsonOf(['profile', 'a.nettrace'], { cwd: folderWith({ 'a.nettrace': trace }) });
-    expect([code, kindsOf(cases[0])]).toEqual([0, ['safepoint-bias']]);
+    const [whole] = await casesOf(profile({ target: join(folderWith({ 'a.nettrace': trace }), 'a.nettrace') }));
+    expect([whole.status, kindsOf(whole)]).toEqual(['ok', ['safepoint-bias']]);
   });
 
   test('a profile fails if most samples have lost their names', async () => {
@@ -37,22 +48,23 @@ describe('a recording from another tool', () => {
       'perf.data': recorded('split', 'perf.data.gz'),
       [dump.replace('.gz', '')]: cutTo(recorded('split', dump), 0.02),
     };
-    const { code, stdout } = await open('profile', files);
+    const { code, stdout } = await jitlens(['profile', 'perf.data'], { cwd: folderWith(files) });
     expect([code, stdout]).toEqual([1, expect.stringMatching(/have no method name.*jitdump is cut off/)]);
   });
 
   test('gc does not say that the collector never ran in a cut trace', async () => {
     const whole = recorded('survivors', 'gc.nettrace.gz');
     for (const share of [0.02, 0.1]) {
-      const { stdout, stderr } = await open('gc', { 'a.nettrace': cutTo(whole, share) });
-      expect(stdout + stderr).toContain('is cut off');
-      expect(stdout).not.toContain('did not run');
+      const text = await textFor(gc, 'a.nettrace', cutTo(whole, share));
+      expect(text).toContain('is cut off');
+      expect(text).not.toContain('did not run');
     }
   });
 
   test.for(['a.netperf', 'a.nettrace'])('the old format in %s is refused with the name of the new', async (name) => {
-    const { code, stderr } = await open('profile', { [name]: Buffer.from('\x14\0\0\0!FastSerialization.1', 'latin1') });
-    expect([code, stderr]).toEqual([2, expect.stringMatching(/successor, \.nettrace[\s\S]*dotnet-trace collect/)]);
+    expect(await textFor(profile, name, Buffer.from('\x14\0\0\0!FastSerialization.1', 'latin1'))).toMatch(
+      /successor, \.nettrace[\s\S]*dotnet-trace collect/,
+    );
   });
 });
 
@@ -97,8 +109,8 @@ test('no exported file holds a character that a terminal would obey', async () =
   const run = runOf([
     steady('M', [10, 11, 12], { name: hostile, title: hostile, parameters: [{ name: 'P', text: hostile }] }),
   ]);
-  const profile = readFileSync(savedProfile, 'utf8').replaceAll('System.', JSON.stringify(hostile).slice(1, -1));
-  const cwd = folderWith({ 'run.json': JSON.stringify(run), 'profile.json': profile });
+  const hostileProfile = readFileSync(savedProfile, 'utf8').replaceAll('System.', JSON.stringify(hostile).slice(1, -1));
+  const cwd = folderWith({ 'run.json': JSON.stringify(run), 'profile.json': hostileProfile });
   const tables = '--json --out out/run --html out/page --artifacts out --exporters json csvmeasurements';
   const profiles = '--speedscope out/speedscope --folded out/folded';
   const { stdout } = await jitlens(['report', 'run.json', ...tables.split(' ')], { cwd });

@@ -133,7 +133,7 @@ test('the table gives the verdict in words, with each doubt beside its number', 
       [2] It threw.
           at Here()
 
-      Rare costs were looked for in the first 210 μs of calls.
+      Each case was followed for 210 μs of calls. A rare cost that comes later is not included.
 
     Note: A note.
     "

@@ -60,7 +60,7 @@ test.each([
 ])('a benchmark that becomes %s is timed afterwards, with a caveat', async (_, firstNs, laterNs) => {
   const timing = await timeAlone({ callNs: ({ call }) => (call * firstNs < 200 * ms ? firstNs : laterNs) });
   expect(timingOf(timing).mean / laterNs).toBeCloseTo(1, 1);
-  expect(kinds(timing)).toEqual(['rare-cost']);
+  expect(kinds(timing)).toEqual(['rare-cost', 'drift']);
 });
 
 test('the horizon is half a second, and grows with --precision and --budget', async () => {
@@ -71,7 +71,7 @@ test('the horizon is half a second, and grows with --precision and --budget', as
   for (const settings of [{ precision: 0.01 }, { budgetMs: 30_000 }]) {
     const further = await timeAlone(late, settings);
     expect(timingOf(further).mean).toBe(300 * us);
-    expect(kinds(further)).toEqual(['rare-cost']);
+    expect(kinds(further)).toEqual(['rare-cost', 'drift']);
   }
 });
 

@@ -96,6 +96,12 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
 
   const warning = warningFor(pattern, horizonNs, first);
   if (warning) addCaveat(active, 'rare-cost', warning);
+  if (pattern.kind === 'changing') {
+    const { factor } = pattern;
+    const change = factor > 1 ? `${factor.toFixed(1)}x slower` : `${(1 / factor).toFixed(1)}x faster`;
+    const text = `Its speed drifts: it became ${change} within ${roughTime(horizonNs)}. Does state build up between calls?`;
+    addCaveat(active, 'drift', text);
+  }
   if (pattern.kind === 'once') return;
   // A benchmark that changes is timed in the second half of its run, which lies beyond the horizon.
   const durationNs = pattern.kind === 'changing' ? 2 * horizonNs : Math.min(horizonNs, wantedCycles * pattern.cycleNs);
@@ -126,10 +132,7 @@ function warningFor(pattern: TimePattern, horizonNs: number, { parts }: LongRun)
     }
     case 'once':
       return `One call took ${roughTime(pattern.spikeNs)} longer, and no other did in the first ${roughCount(totalOf(parts).calls)} calls. That call is not included in the time. ${further}`;
-    case 'changing': {
-      const { factor } = pattern;
-      const change = factor > 1 ? `${factor.toFixed(1)}x slower` : `${(1 / factor).toFixed(1)}x faster`;
-      return `It does not keep its speed: within ${roughTime(horizonNs)}, calls became ${change} than the first ones. The time shown is that of later calls, and may go on changing. Does state build up between calls? ${further}`;
-    }
+    case 'changing':
+      return `Later calls are ${pattern.factor > 1 ? 'slower' : 'faster'} than the first ones, so the time shown is that of the calls after ${roughTime(horizonNs)}. It may go on changing. ${further}`;
   }
 }

@@ -65,7 +65,10 @@ async function isAwaited({ active, process }: BenchmarkProcess): Promise<boolean
   const { subject, job } = active.workload.case;
   if (!/^(Value)?Task(`1)?$/.test(subject.method.returns.name)) return false;
   // The other strategies promise an exact number of calls.
-  return job.strategy !== 'Throughput' || (await peek(process)).waited;
+  if (job.strategy !== 'Throughput') return true;
+  // A pool thread can finish a short task before the caller looks at it, so one call is not enough to tell.
+  for (let tries = 0; tries < 8; tries++) if ((await peek(process)).waited) return true;
+  return false;
 }
 
 /** Returns the CPU time that other threads use once the calls have stopped. It gives up on a long backlog. */
