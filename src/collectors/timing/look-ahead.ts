@@ -59,16 +59,9 @@ async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: nu
   // This collection also hands every object with a finalizer to its thread, whose work is then seen.
   const grownBytes = allBytes > 0 ? (await liveBytes(timed.process)) - timed.heapBytes : 0;
   await noteOtherThreads(timed, parts, allBytes > 0);
-  const grows =
-    run.outgrewMemory ||
-    (grownBytes > leastGrowthBytes &&
-      (keepsResizing(parts, grownBytes) || (await stillGrows(timed, grownBytes, parts))));
-  if (!grows) return;
-  const growth =
-    grownBytes > leastGrowthBytes
-      ? `its live objects grew by ${roughCount(grownBytes / 1e6)} MB`
-      : 'it took ever more memory';
-  const text = `It keeps growing: ${growth} in ${roughTime(wallNs)} of calls. Its time and bytes depend on how long it runs. Does each call add to a collection that is never emptied?`;
+  if (grownBytes < leastGrowthBytes) return;
+  if (!run.outgrewMemory && !keepsResizing(parts, grownBytes) && !(await stillGrows(timed, grownBytes, parts))) return;
+  const text = `It keeps growing: its live objects grew by ${roughCount(grownBytes / 1e6)} MB in ${roughTime(wallNs)} of calls. Its time and bytes depend on how long it runs. Does each call add to a collection that is never emptied?`;
   addCaveat(active, 'rare-cost', text);
 }
 
