@@ -139,7 +139,10 @@ export function judge(ratios: number[], alpha: number): Comparison {
 export function isSettledEarly(ratios: number[]): boolean {
   if (ratios.length < plainLook.waves || !isPlainDifference(ratios)) return false;
   const { ratio, high } = judge(ratios, plainLook.alpha);
-  return high !== null && high / ratio < 1.2;
+  if (high === null) return false;
+  // The very first look has the fewest processes, so it asks for a larger difference and a narrower interval.
+  if (ratios.length === plainLook.waves) return Math.abs(Math.log(ratio)) > Math.log(1.5) && high / ratio < 1.1;
+  return high / ratio < 1.2;
 }
 
 /**

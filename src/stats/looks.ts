@@ -14,9 +14,9 @@ export const verdictLooks: readonly Look[] = [
 
 /**
  * Noise does not put every wave a quarter or more to one side. Such a difference needs no protection from early looks:
- * it has a plain 95% interval from the sixth wave on, which misses the truth no more often for being looked at then.
+ * it is looked at after every wave from the fifth on. The level is a little stricter than 95%, to pay for those looks.
  */
-export const plainLook: Look = { waves: 6, alpha: 0.05 };
+export const plainLook: Look = { waves: 5, alpha: 0.045 };
 
 export function isPlainDifference(ratios: number[]): boolean {
   return ratios.length > 0 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));

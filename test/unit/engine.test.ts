@@ -16,7 +16,8 @@ describe('when it stops', () => {
   });
 
   test.each([
-    ['a plain difference', 2, 0.002, 6, 'slower'],
+    ['a large difference', 2, 0.002, 5, 'slower'],
+    ['a plain difference', 1.4, 0.002, 6, 'slower'],
     ['a small difference', 1.05, 0.002, 8, 'slower'],
     ['equal cases', 1, 0.002, 8, 'same'],
     ['equal but noisy cases', 1, 0.09, 24, 'unclear'],

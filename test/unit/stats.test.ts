@@ -80,7 +80,7 @@ describe('planned looks, simulated', () => {
     [0.25, 0.2],
   ])('stopping early keeps the level of the interval for a ratio of %d and noise of %d', (truth, noise) => {
     const results = simulate(truth, () => noise * normal());
-    expect(share(results, ({ ratios }) => ratios.length === plainLook.waves)).toBeGreaterThan(0.1);
+    expect(share(results, ({ ratios }) => ratios.length < verdictLooks[0].waves)).toBeGreaterThan(0.1);
     expect(share(results, ({ low, high }) => low <= truth && high >= truth)).toBeGreaterThan(1 - level);
   });
 
