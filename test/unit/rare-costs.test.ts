@@ -94,3 +94,14 @@ test('a first call that initializes something counts as a setup', async () => {
   const { machine } = await timeScripts([lazy], { launchCount: 3 });
   expect(machine.probes.map(({ delayMs }) => delayMs)).toEqual([1, 30, 30, 30]);
 });
+
+test('a collection that grows to its final size at the start is warm-up, in the time and in the bytes', async () => {
+  const isFilling = (call) => call < 4000;
+  const timing = await timeAlone({
+    callNs: ({ call }) => (isFilling(call) ? 23 * us : 20 * us),
+    bytes: ({ call }) => (isFilling(call) && Number.isInteger(Math.log2(call)) ? 100 * call : 0),
+  });
+  expect(timingOf(timing).mean).toBe(20 * us);
+  expect(allocationOf(timing).bytes).toBe(0);
+  expect(kinds(timing)).toEqual([]);
+});

@@ -95,11 +95,16 @@ export class BenchmarkProcess implements TimedProcess {
       const isFirst = active.launches.length === 0 && calibration !== undefined;
       if (isFirst && this.raisesDelay(delayForFirstCall(this.delayMs, this.firstCall, calibration)))
         return this.restart();
+      await this.age(calibration?.agingNs ?? 0);
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
     }
     this.startUpNs = (awakeMs() - began) * ms;
     this.process.freeze();
+  }
+
+  private async age(ns: number): Promise<void> {
+    for (let spentNs = 0; spentNs < ns; ) spentNs += (await this.run(2 * ms, 0)).wallNs;
   }
 
   private raisesDelay(longerMs: number | undefined): boolean {
@@ -204,6 +209,7 @@ export class BenchmarkProcess implements TimedProcess {
     return {
       unrolled: this.active.calibration?.unrolled ?? false,
       counts: availableCounts(this.active.workload),
+      timesJit: this.active.workload.runtime.tiered,
       core: this.core,
       ...this.extras,
     };
@@ -347,7 +353,7 @@ export class BenchmarkProcess implements TimedProcess {
         pausedNs: this.total('pausedNs'),
         settled: this.warmed.settled,
         ...(this.active.launches.length === 0 && this.warmUpNs.length > 0 && { warmUpNs: this.warmUpNs }),
-        slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter((slice) => slice.compiles > 0).length : 0,
+        slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter(wasCompiling).length : 0,
         ...(address !== undefined && { codeOffset: address % 64 }),
         ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),
         ...(counts.exceptions && { exceptions: this.total('exceptions') }),
@@ -416,4 +422,9 @@ export class BenchmarkProcess implements TimedProcess {
       await this.process?.[ending]();
     }
   }
+}
+
+/** One small method that is optimized during a long slice does not affect it. */
+function wasCompiling({ compiles, jitNs, wallNs }: probe.Slice): boolean {
+  return compiles > 0 && jitNs > 0.1 * wallNs;
 }

@@ -32,6 +32,8 @@ const leastLoneBytes = 16_384;
 const patience = 2.5;
 /** A benchmark that keeps all it allocates could otherwise exhaust the machine. */
 const mostMemoryBytes = 2 ** 30;
+/** Less work than this is a few small methods, which do not change a time. */
+const leastJitNs = 3 * ms;
 const mostSavedSlices = 32;
 
 export interface LongRun {
@@ -165,6 +167,35 @@ function changeFrom(parts: Slice[], threaded: boolean): number {
   // A short stretch is more easily hit by noise, so it must differ more.
   if (exceeds(factorOf(last), limitsFor(threaded).lateChange)) return factorOf(last);
   return exceeds(factorOf(later), limitsFor(threaded).change) ? factorOf(later) : 1;
+}
+
+/**
+ * Returns how many parts at the start of a run are still warm-up: the JIT optimizes code that is called only now and
+ * then, or collections grow to their final size. It is at most half of the run.
+ */
+export function warmUpParts(parts: Slice[], threaded: boolean): number {
+  // The thread pool's own code is optimized bit by bit for seconds, which is not worth waiting for.
+  const compiling = threaded ? 0 : Math.min(lastBusyCompile(parts) + 1, Math.floor(parts.length / 2));
+  return Math.max(parts.length - steadyParts(parts).length, compiling);
+}
+
+/** Leaves out the start of a run, if collections grew to their final size in it. */
+export function steadyParts(parts: Slice[]): Slice[] {
+  const lastResize = findSpikes(bytesOf(parts, 'allBytes'), leastLoneBytes, 0.5).at(-1)?.index ?? -1;
+  // A collection goes on filling for about as long after its last resize as it did before.
+  const filling = 2 * (lastResize + 1);
+  return filling <= parts.length / 2 ? parts.slice(filling) : parts;
+}
+
+/** Returns the part by which the JIT had done nine tenths of its work, or -1 if it had next to none. */
+function lastBusyCompile(parts: Slice[]): number {
+  const totalNs = sum(parts.map(({ jitNs }) => jitNs));
+  let doneNs = 0;
+  const index = parts.findIndex(({ jitNs }) => {
+    doneNs += jitNs;
+    return doneNs >= 0.9 * totalNs;
+  });
+  return totalNs > leastJitNs ? index : -1;
 }
 
 /** Returns how many parts it takes, from the first on, to cover so much time. */

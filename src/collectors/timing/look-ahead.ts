@@ -8,7 +8,16 @@ import { sum } from '../../stats/moments.js';
 import { addCaveat } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
-import { keepsResizing, type LongRun, type TimePattern, timePattern, totalOf, unevenBytes } from './long-run.js';
+import {
+  keepsResizing,
+  type LongRun,
+  steadyParts,
+  type TimePattern,
+  timePattern,
+  totalOf,
+  unevenBytes,
+  warmUpParts,
+} from './long-run.js';
 import { noteOtherThreads, othersAllocateUnprompted } from './other-threads.js';
 import { allDone, type Guard } from './timed-process.js';
 
@@ -52,7 +61,9 @@ async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: nu
   const { calls, wallNs, allBytes, ownBytes } = totalOf(parts);
   noteColdStart(timed, parts);
   const withOtherThreads = allBytes > ownBytes && !(await othersAllocateUnprompted(timed, parts, horizonNs));
-  const bytesPerCall = unevenBytes(parts, withOtherThreads ? 'allBytes' : 'ownBytes');
+  const young = warmUpParts(parts, active.calibration?.threaded ?? false);
+  if (active.calibration) active.calibration.agingNs = totalOf(parts.slice(0, young)).wallNs;
+  const bytesPerCall = unevenBytes(steadyParts(parts), withOtherThreads ? 'allBytes' : 'ownBytes');
   const allocated = bytesPerCall === undefined ? undefined : { bytesPerCall, withOtherThreads };
   active.lookAhead = { calls, ns: wallNs, busyNs: sum(parts.map(busyNs)), ...(allocated && { allocated }) };
 
@@ -76,8 +87,8 @@ async function stillGrows(timed: BenchmarkProcess, grownBytes: number, parts: Sl
 /** The machine's noise can look like any pattern, so a pattern counts only if fresh processes show it again. */
 async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: number): Promise<void> {
   const { active } = timed;
-  const patternIn = ({ parts }: LongRun) =>
-    timePattern(parts, active.calibration?.threaded ?? false, settlingTime(timed));
+  const untimedNs = Math.max(settlingTime(timed), active.calibration?.agingNs ?? 0);
+  const patternIn = ({ parts }: LongRun) => timePattern(parts, active.calibration?.threaded ?? false, untimedNs);
   let pattern = patternIn(first);
   const isFaint = pattern?.kind === 'changing' && Math.abs(Math.log(pattern.factor)) < Math.log(2);
   for (let repeats = isFaint ? 2 : 1; pattern && repeats > 0; repeats--) {

@@ -16,6 +16,8 @@ const leastShare = 0.15;
 const spinningNs = 5 * ms;
 /** The kernel updates the CPU time of a running thread only every few milliseconds. */
 const watchNs = 10 * ms;
+/** The JIT's thread also installs the code that it compiles, and may be in the middle of a method. */
+const tieringFactor = 2;
 const mostWatches = 8;
 
 /** Waits without calling the benchmark, and returns what happened meanwhile. The process must be thawed. */
@@ -25,9 +27,9 @@ export function watchIdle({ process }: BenchmarkProcess, ns: number): Promise<Sl
 
 /** The JIT's thread is left out, and so are the collector's threads while the caller is paused for them. */
 function othersCpuNs(slices: Slice[]): number {
-  const { processCpuNs, threadCpuNs, pausedNs, wallNs } = totalOf(slices.filter(({ compiles }) => compiles === 0));
+  const { processCpuNs, threadCpuNs, pausedNs, wallNs, jitNs } = totalOf(slices);
   const collectingNs = Math.min(pausedNs, Math.max(0, wallNs - threadCpuNs)) * availableParallelism();
-  return Math.max(0, processCpuNs - threadCpuNs - collectingNs);
+  return Math.max(0, processCpuNs - threadCpuNs - collectingNs - tieringFactor * jitNs);
 }
 
 /**
