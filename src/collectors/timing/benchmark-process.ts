@@ -186,7 +186,12 @@ export class BenchmarkProcess implements TimedProcess {
       calibration.threaded = calibration.parallel || sample.waits > 2;
       const mayCollect =
         sample.gen0 > 0 || (sample.allBytes / probe.busyNs(sample)) * longestCycleNs > leastBudgetBytes;
+      const began = awakeMs();
       calibration.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
+      calibration.beginning = {
+        bytesPerCall: sample.allBytes / sample.calls,
+        ns: sample.wallNs + (awakeMs() - began) * ms,
+      };
     } else if (calibration.cycleNs) {
       for (let i = 0; i < 2; i++) await this.run(0, 0);
     }

@@ -5,7 +5,7 @@ import { percent } from '../../model/percent.js';
 import { roughCount, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
 import { sum } from '../../stats/moments.js';
-import { addCaveat } from './active-case.js';
+import { addCaveat, type Calibration } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
 import {
@@ -61,8 +61,7 @@ async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: nu
   const { calls, wallNs, allBytes, ownBytes } = totalOf(parts);
   noteColdStart(timed, parts);
   const withOtherThreads = allBytes > ownBytes && !(await othersAllocateUnprompted(timed, parts, horizonNs));
-  const young = warmUpParts(parts, active.calibration?.threaded ?? false);
-  if (active.calibration) active.calibration.agingNs = totalOf(parts.slice(0, young)).wallNs;
+  if (active.calibration) active.calibration.agingNs = agingNeeded(active.calibration, parts, horizonNs);
   const bytesPerCall = unevenBytes(steadyParts(parts), withOtherThreads ? 'allBytes' : 'ownBytes');
   const allocated = bytesPerCall === undefined ? undefined : { bytesPerCall, withOtherThreads };
   active.lookAhead = { calls, ns: wallNs, busyNs: sum(parts.map(busyNs)), ...(allocated && { allocated }) };
@@ -74,6 +73,14 @@ async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: nu
   if (!run.outgrewMemory && !keepsResizing(parts, grownBytes) && !(await stillGrows(timed, grownBytes, parts))) return;
   const text = `It keeps growing: its live objects grew by ${roughCount(grownBytes / 1e6)} MB in ${roughTime(wallNs)} of calls. Its time and bytes depend on how long it runs. Does each call add to a collection that is never emptied?`;
   addCaveat(active, 'rare-cost', text);
+}
+
+function agingNeeded({ threaded = false, beginning }: Calibration, parts: Slice[], horizonNs: number): number {
+  const youngNs = totalOf(parts.slice(0, warmUpParts(parts, threaded))).wallNs;
+  const { allBytes, calls } = totalOf(parts);
+  // Collections that grew before the long run began show only in how much more was allocated then.
+  const grewBefore = beginning !== undefined && beginning.bytesPerCall > Math.max(1, (3 * allBytes) / calls);
+  return Math.min(horizonNs / 2, youngNs + (grewBefore ? beginning.ns : 0));
 }
 
 /** A cache or a ring buffer fills and then levels off. A leak goes on at about the same rate. */
