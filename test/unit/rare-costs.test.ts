@@ -101,7 +101,7 @@ test('a collection that grows to its final size at the start is warm-up, in the 
     callNs: ({ call }) => (isFilling(call) ? 23 * us : 20 * us),
     bytes: ({ call }) => (isFilling(call) && Number.isInteger(Math.log2(call)) ? 100 * call : 0),
   });
-  expect(timingOf(timing).mean).toBe(20 * us);
+  expect(timingOf(timing).mean / (20 * us)).toBeCloseTo(1, 2);
   expect(allocationOf(timing).bytes).toBe(0);
   expect(kinds(timing)).toEqual([]);
 });

@@ -29,8 +29,8 @@ export interface Calibration {
   cycleNs?: number | null;
   /** How long it takes to get its data back into the caches after another process ran. */
   leadInNs?: number;
-  /** The first process spent this long on calibration before its long run, and at first allocated at this rate. */
-  beginning?: { bytesPerCall: number; ns: number };
+  /** The first process spent this long on calibration before its long run, and its first calls cost this much. */
+  beginning?: { callNs: number; bytesPerCall: number; ns: number };
   /** After its warm-up, a process is called for this much longer, because the long run showed that it was not yet steady. */
   agingNs?: number;
   /** If this is set, the usual slices would miss some of its cost, and each process takes one long run in their place. */

@@ -189,6 +189,7 @@ export class BenchmarkProcess implements TimedProcess {
       const began = awakeMs();
       calibration.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
       calibration.beginning = {
+        callNs: probe.busyNs(sample) / sample.calls,
         bytesPerCall: sample.allBytes / sample.calls,
         ns: sample.wallNs + (awakeMs() - began) * ms,
       };

@@ -61,7 +61,6 @@ async function noteFindings(timed: BenchmarkProcess, run: LongRun, horizonNs: nu
   const { calls, wallNs, allBytes, ownBytes } = totalOf(parts);
   noteColdStart(timed, parts);
   const withOtherThreads = allBytes > ownBytes && !(await othersAllocateUnprompted(timed, parts, horizonNs));
-  if (active.calibration) active.calibration.agingNs = agingNeeded(active.calibration, parts, horizonNs);
   const bytesPerCall = unevenBytes(steadyParts(parts), withOtherThreads ? 'allBytes' : 'ownBytes');
   const allocated = bytesPerCall === undefined ? undefined : { bytesPerCall, withOtherThreads };
   active.lookAhead = { calls, ns: wallNs, busyNs: sum(parts.map(busyNs)), ...(allocated && { allocated }) };
@@ -80,7 +79,7 @@ function agingNeeded({ threaded = false, beginning }: Calibration, parts: Slice[
   const { allBytes, calls } = totalOf(parts);
   // Collections that grew before the long run began show only in how much more was allocated then.
   const grewBefore = beginning !== undefined && beginning.bytesPerCall > Math.max(1, (3 * allBytes) / calls);
-  return Math.min(horizonNs / 2, youngNs + (grewBefore ? beginning.ns : 0));
+  return Math.min(horizonNs / 2, youngNs + (grewBefore || youngNs > 0 ? 2 * (beginning?.ns ?? 0) : 0));
 }
 
 /** A cache or a ring buffer fills and then levels off. A leak goes on at about the same rate. */
@@ -94,16 +93,21 @@ async function stillGrows(timed: BenchmarkProcess, grownBytes: number, parts: Sl
 /** The machine's noise can look like any pattern, so a pattern counts only if fresh processes show it again. */
 async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: number): Promise<void> {
   const { active } = timed;
-  const untimedNs = Math.max(settlingTime(timed), active.calibration?.agingNs ?? 0);
-  const patternIn = ({ parts }: LongRun) => timePattern(parts, active.calibration?.threaded ?? false, untimedNs);
-  let pattern = patternIn(first);
+  const { calibration } = active;
+  if (!calibration) return;
+  const agingNs = agingNeeded(calibration, first.parts, horizonNs);
+  const untimedNs = Math.max(settlingTime(timed), agingNs);
+  const patternIn = ({ parts }: LongRun) => timePattern(parts, calibration.threaded ?? false, untimedNs);
+  let pattern = patternIn(first) ?? changeSinceBeginning(calibration, first.parts);
   const isFaint = pattern?.kind === 'changing' && Math.abs(Math.log(pattern.factor)) < Math.log(2);
   for (let repeats = isFaint ? 2 : 1; pattern && repeats > 0; repeats--) {
     await timed.restart();
     const again = patternIn(await timed.turn(() => timed.longRun(horizonNs)));
     pattern = again && agree(pattern, again) ? again : undefined;
   }
-  if (!pattern || !active.calibration) return;
+  // The processes above were not aged, so that they showed the benchmark from its beginning.
+  calibration.agingNs = agingNs;
+  if (!pattern) return;
 
   const warning = warningFor(pattern, horizonNs, first);
   if (warning) addCaveat(active, 'rare-cost', warning);
@@ -116,8 +120,14 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
   if (pattern.kind === 'once') return;
   // A benchmark that changes is timed in the second half of its run, which lies beyond the horizon.
   const durationNs = pattern.kind === 'changing' ? 2 * horizonNs : Math.min(horizonNs, wantedCycles * pattern.cycleNs);
-  active.calibration.longRun = { pattern, durationNs };
+  calibration.longRun = { pattern, durationNs };
   if (pattern.kind === 'changing' || first.outgrewMemory) await timed.restart();
+}
+
+/** Calibration can take long enough for a benchmark to have slowed down before the first long run begins. */
+function changeSinceBeginning({ beginning, threaded }: Calibration, parts: Slice[]): TimePattern | undefined {
+  const factor = beginning ? sum(parts.map(busyNs)) / totalOf(parts).calls / beginning.callNs : 1;
+  return !threaded && factor > 2 ? { kind: 'changing', factor } : undefined;
 }
 
 function agree(first: TimePattern, second: TimePattern): boolean {
