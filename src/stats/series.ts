@@ -1,6 +1,6 @@
 // Finds the structure in a long run of calls that was measured in consecutive parts: occasional spikes, and slow change.
 import { at } from '../model/collections.js';
-import { mean, median, sum } from './moments.js';
+import { median, sum } from './moments.js';
 
 /** What so many consecutive calls cost together, in time or in bytes. */
 export interface Part {
@@ -54,23 +54,25 @@ export function wholeCycles<T>(parts: readonly T[], spikes: readonly Spike[]): T
 }
 
 /**
- * Returns the number of calls from one spike to the next, if they come at regular intervals. A spike is known only to
- * lie somewhere in its part, so a line is fitted through all of them.
+ * Returns the fewest calls that can lie between the first spike and the last, so that a mean over them is never too low.
+ * A spike is known only to lie somewhere in its part. If the spikes come at regular intervals, each pair of them limits
+ * that interval, and together they mostly fix it exactly.
  */
-export function regularPeriod(parts: readonly Part[], spikes: readonly Spike[]): number | undefined {
+export function fewestCallsBetween(parts: readonly Part[], spikes: readonly Spike[]): number {
   let calls = 0;
-  const middles = parts.map((part) => {
+  const ranges = parts.map((part) => {
     calls += part.calls;
-    return calls - part.calls / 2;
+    return { first: calls - part.calls + 1, last: calls };
   });
-  const places = spikes.map(({ index }) => at(middles, index));
-  const middleRank = (places.length - 1) / 2;
-  const slope =
-    sum(places.map((place, rank) => place * (rank - middleRank))) /
-    sum(places.map((_, rank) => (rank - middleRank) ** 2));
-  const center = mean(places);
-  const fits = spikes.every(
-    ({ index }, rank) => Math.abs(at(places, rank) - center - slope * (rank - middleRank)) <= at(parts, index).calls,
-  );
-  return places.length >= 3 && fits ? Math.round(slope) : undefined;
+  const places = spikes.map(({ index }) => at(ranges, index));
+  let shortest = 0;
+  let longest = Number.POSITIVE_INFINITY;
+  for (const [i, earlier] of places.entries()) {
+    for (const [gap, later] of places.slice(i + 1).entries()) {
+      shortest = Math.max(shortest, Math.ceil((later.first - earlier.last) / (gap + 1)));
+      longest = Math.min(longest, (later.last - earlier.first) / (gap + 1));
+    }
+  }
+  const cycles = places.length - 1;
+  return shortest <= longest ? shortest * cycles : at(places, cycles).first - at(places, 0).last;
 }

@@ -35,7 +35,8 @@ describe('a cost that recurs', () => {
 
   test.each([7, 500, 6500])('in the bytes, every %i calls, is in the bytes', async (period) => {
     const timing = await timeAlone({ ...steadyScript(50 * us), bytes: every(period, 1000 * period, 24) });
-    expect(Math.abs(allocationOf(timing).bytes - 1024)).toBeLessThanOrEqual(3);
+    expect(allocationOf(timing).bytes).toBeGreaterThanOrEqual(1024);
+    expect(allocationOf(timing).bytes).toBeLessThan(1024 * 1.015);
   });
 });
 

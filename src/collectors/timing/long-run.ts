@@ -5,10 +5,10 @@ import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/co
 import { median, sum } from '../../stats/moments.js';
 import {
   costPerCall,
+  fewestCallsBetween,
   findSpikes,
   mainSpikes,
   type Part,
-  regularPeriod,
   type Spike,
   typicalExcess,
   wholeCycles,
@@ -225,11 +225,9 @@ export function unevenBytes(slices: Slice[], figure: 'ownBytes' | 'allBytes'): n
   const cycles = wholeCycles(parts, spikes).flat();
   // Spikes that cluster at one end of the run are no cycle of it.
   if (cycles.length < parts.length / 3) return costPerCall(parts);
-  const period = regularPeriod(parts, spikes);
-  if (!period) return costPerCall(cycles);
   const excess = sum(spikes.slice(1).map((spike) => spike.excess));
   const calls = sum(cycles.map((part) => part.calls));
-  return costPerCall(cycles) - excess / calls + excess / (period * (spikes.length - 1));
+  return costPerCall(cycles) - excess / calls + excess / fewestCallsBetween(parts, spikes);
 }
 
 /**
