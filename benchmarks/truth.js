@@ -40,19 +40,25 @@ function startLoop(program, pair, method) {
 }
 
 /**
- * Each method loops for ten seconds in its own process, after one turn of warm-up. The two take turns, since this kind
- * of machine can change its speed by more than 10% between one loop and the next.
+ * Each method loops for ten seconds in its own process, after one turn of warm-up. This kind of machine can change its
+ * speed by more than 10% within seconds. So the two loops take turns, and they pause halfway while jitlens measures.
  */
-async function plainRatio(program, pair) {
+async function measurePair(program, pair) {
   const loops = [];
   for (const method of ['A', 'B']) {
     loops.push(startLoop(program, pair, method));
     await loops.at(-1).takeTurn(false);
   }
-  for (let turn = 0; turn < turns; turn++) for (const loop of loops) await loop.takeTurn(true);
+  const takeHalfTheTurns = async () => {
+    for (let turn = 0; turn < turns / 2; turn++) for (const loop of loops) await loop.takeTurn(true);
+    const [a, b] = loops.map(({ calls, ns }) => ns / calls);
+    return b / a;
+  };
+  const firstHalf = await takeHalfTheTurns();
+  const measured = await jitlensRatio(pair);
+  const plain = await takeHalfTheTurns();
   for (const { child } of loops) child.kill('SIGKILL');
-  const [a, b] = loops.map(({ calls, ns }) => ns / calls);
-  return b / a;
+  return { pair, plain, firstHalf, ...measured };
 }
 
 async function pairNames() {
@@ -70,10 +76,11 @@ function printTruth(rows) {
   const isRight = ({ plain, ratio }) => Math.abs(ratio / plain - 1) <= 0.1;
   const count = (test) => `${rows.filter(test).length} of ${rows.length}`;
   printTable(
-    ['Pair', 'Plain loop', 'jitlens', 'Off by', 'Caveats'],
-    rows.map(({ pair, plain, ratio, caveats }) => [
+    ['Pair', 'Plain loop', 'Its first half', 'jitlens', 'Off by', 'Caveats'],
+    rows.map(({ pair, plain, firstHalf, ratio, caveats }) => [
       pair,
       plain.toPrecision(3),
+      firstHalf.toPrecision(3),
       ratio.toPrecision(3),
       `${((ratio / plain - 1) * 100).toFixed(1)}%`,
       caveats.join(', '),
@@ -94,8 +101,7 @@ function printTruth(rows) {
 export async function truth() {
   const program = buildPlainLoop();
   const rows = [];
-  for (const pair of await pairNames())
-    rows.push({ pair, plain: await plainRatio(program, pair), ...(await jitlensRatio(pair)) });
+  for (const pair of await pairNames()) rows.push(await measurePair(program, pair));
   printTruth(rows);
 }
 

@@ -18,13 +18,13 @@ internal static unsafe class Meter
     private enum Callee { Workload, Empty, Nothing }
 
     private const int Threading = 1, Throwing = 2, Compiling = 4, Usage = 8, Events = 16;
-    private const long LongestCompileNs = 1_000_000_000, ReportedSteps = 120;
+    private const long LongestCompileNs = 1_000_000_000, LongestStepNs = 1_000_000, ReportedSteps = 120;
     private static readonly double NsPerTick = 1e9 / Stopwatch.Frequency;
 
     /// <summary>
     /// Calls the benchmark in steps, and after each waits until the JIT has done what the step asked of it.
     /// Reads: calls per step, fewest steps, steps and nanoseconds without a compile to end on, a deadline in nanoseconds,
-    /// and for how many nanoseconds to go on calling after the first step, without waiting.
+    /// for how many nanoseconds to go on calling after the first step, and how often to repeat the calls of each later step, untimed.
     /// Replies: the time of each of the first steps; then steps, steps since the last compile, the fastest step without and with its hooks,
     /// and the methods that were promoted during the first step, and this thread's time in the JIT during it.
     /// </summary>
@@ -32,7 +32,8 @@ internal static unsafe class Meter
     public static void Warm(Subject subject)
     {
         long calls = Channel.Number(), fewestSteps = Channel.Number(), quietSteps = Channel.Number(), quietNs = Channel.Number();
-        long now = Now(), deadline = now + Channel.Number(), burstNs = Channel.Number(), firstPromotions = 0, firstJitNs = Vm.OwnJitNs();
+        long now = Now(), deadline = now + Channel.Number(), burstNs = Channel.Number(), repeats = Channel.Number();
+        long firstPromotions = 0, firstJitNs = Vm.OwnJitNs();
         long steps = 0, quiet = 0, quietSince = now, compiles = Vm.BackgroundCompiles();
         long fastest = long.MaxValue, fastestWithHooks = long.MaxValue;
         do
@@ -48,8 +49,8 @@ internal static unsafe class Meter
             {
                 firstPromotions = Vm.BackgroundCompiles() - compiles;
                 firstJitNs = Vm.OwnJitNs() - firstJitNs;
-                now = Burst(subject, calls, now + burstNs);
             }
+            now = steps == 0 ? Burst(subject, calls, long.MaxValue, now + burstNs) : Burst(subject, calls, repeats, start + LongestStepNs);
             if (steps++ < ReportedSteps) Channel.Put(wall);
             quiet++;
 
@@ -76,12 +77,12 @@ internal static unsafe class Meter
         Channel.Put(firstJitNs);
     }
 
-    /// <summary>Calls the benchmark until the given time, and returns the time at which it stopped.</summary>
+    /// <summary>Repeats the calls so many times, but only until the given time. Returns the time at which it stopped.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private static long Burst(Subject subject, long calls, long end)
+    private static long Burst(Subject subject, long calls, long repeats, long end)
     {
         long now;
-        while ((now = Now()) < end)
+        while ((now = Now()) < end && repeats-- > 0)
         {
             subject.BeforeIteration?.Run(1);
             subject.Workload.Run(calls);

@@ -10,7 +10,8 @@ tool('biome', 'ci', '--error-on-warnings', '.');
 tool('knip');
 must(process.execPath, [join(root, 'scripts', 'layers.js')]);
 
-const env = await ensureSdk();
+const { briefToolSettings } = await import('../dist/host/dotnet.js');
+const env = { ...(await ensureSdk()), ...briefToolSettings };
 const output = mkdtempSync(join(tmpdir(), 'jitlens-lint-'));
 process.on('exit', () => rmSync(output, { recursive: true, force: true }));
 must('dotnet', ['format', 'whitespace', 'probe', '--folder', '--verify-no-changes'], { env });

@@ -37,6 +37,8 @@ const env = {
   JITLENS_TEST_LONG: runsLong ? '1' : '',
   // Otherwise each restore downloads NuGet's list of vulnerable packages.
   NuGetAudit: 'false',
+  // Each start of Node would spend 0.2 s on these certificates, and only the long tests make Node download anything.
+  ...(!runsLong && { NODE_EXTRA_CA_CERTS: undefined }),
 };
 
 const resultFile = join(scratch, 'result.json');

@@ -3,6 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { briefToolSettings } from '../src/host/dotnet.js';
 
 export const root = join(import.meta.dirname, '..');
 export const main = join(root, 'dist', 'cli', 'main.js');
@@ -71,7 +72,7 @@ export const failuresOf = ({ cases }) =>
 export const kindsOf = (summary) => summary.caveats.map((caveat) => caveat.kind);
 
 export function dotnet(args, cwd, env = {}) {
-  const quiet = { MSBUILDDISABLENODEREUSE: '1', UseSharedCompilation: 'false' };
+  const quiet = { MSBUILDDISABLENODEREUSE: '1', UseSharedCompilation: 'false', ...briefToolSettings };
   return execFileSync('dotnet', args, {
     cwd,
     encoding: 'utf8',

@@ -50,13 +50,18 @@ const alignment: Check = ({ launches }, { values }) => {
   return undefined;
 };
 
-const drift: Check = ({ launches, caveats }) => {
-  // The engine has already told of a drift if it saw one in its long run.
-  if (hasCaveat(caveats, 'drift')) return undefined;
-  const changes = launches.flatMap((launch) => {
+/** For each process, returns the logarithm of its time in the last third of its slices over that in the first third. */
+function changesWithin(launches: CaseResult['launches']): number[] {
+  return launches.flatMap((launch) => {
     const third = Math.floor(launch.slices.calls.length / 3);
     return third > 0 ? [Math.log(timeOver(launch, -third) / timeOver(launch, 0, third))] : [];
   });
+}
+
+const drift: Check = ({ launches, caveats }) => {
+  // The engine has already told of a drift if it saw one in its long run.
+  if (hasCaveat(caveats, 'drift')) return undefined;
+  const changes = changesWithin(launches);
   const { center, margin } = trimmedInterval(changes, 0.01);
   // A large drift can vary so much between processes that its interval shows nothing.
   const large = changes.filter((change) => change * Math.sign(center) > Math.log(1.25)).length;
@@ -78,6 +83,9 @@ const compiling: Check = ({ launches }) => {
     sum(launches.map((launch) => launch.slicesWithCompiles)) /
     sum(launches.map((launch) => launch.slices.calls.length));
   if (share <= 0.25 || launches.some((launch) => !launch.settled)) return undefined;
+  // If the last measurements of a process are no faster than its first, the JIT worked on code that hardly matters.
+  const changes = changesWithin(launches);
+  if (changes.length >= fewestForInterval && median(changes) > Math.log(0.95)) return undefined;
   return {
     kind: 'jit-active',
     text: `${percent(share)} of the measurements ran while the JIT was still optimizing. The time may be too high.`,

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { diffBodies } from '../analysis/code/diff.js';
 import { tiers } from '../model/code.js';
 import { at, unique } from '../model/collections.js';

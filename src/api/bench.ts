@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Run } from '../model/run.js';
 import { measure } from '../pipeline/measure.js';
 import { lastBuild } from '../targets/earlier-builds.js';

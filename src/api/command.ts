@@ -1,5 +1,5 @@
 // Every command runs through here, so that each checks its options and reports its errors in the same way.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { UserError, withCode } from '../model/errors.js';
 
 /** Checks the options, and does the work. A bug in jitlens comes out as an InternalError. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withUncheckedScratch } from '../host/cache.js';
 import { UserError } from '../model/errors.js';
 import type { Run } from '../model/run.js';

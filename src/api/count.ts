@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isNamed } from '../analysis/profile.js';
 import { countingCollector } from '../collectors/counting/collector.js';
 import { unique } from '../model/collections.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { findValgrind } from '../collectors/counting/callgrind.js';
 import { tryHardware } from '../collectors/counting/offers.js';
 import { canTrace, traceRoute } from '../collectors/counting/stepping.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Run } from '../model/run.js';
 import { measure } from '../pipeline/measure.js';
 import { loadWorkloads } from '../targets/load.js';

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { findInstallations } from '../host/dotnet.js';
 import { requireCapability } from '../model/errors.js';
 import type { Listing } from '../model/listing.js';

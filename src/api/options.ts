@@ -1,6 +1,6 @@
 // The options that several commands share. Each command's file puts its own schema together from these.
 // The messages name flags, because most people meet them on the command line.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { OnProgress } from '../model/progress.js';
 
 function wholeNumber(flag: string, least: 0 | 1) {

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { isNamed } from '../analysis/profile.js';
 import { cpuAnalysis } from '../collectors/recording/analyses.js';
 import type { Run } from '../model/run.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Run } from '../model/run.js';
 import { mergeStored } from '../pipeline/stored.js';
 import { runCommand } from './command.js';

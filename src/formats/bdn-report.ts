@@ -1,5 +1,5 @@
 // This file reads BenchmarkDotNet's JSON report, as a Run. Its iterations stand in for processes.
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../model/errors.js';
 import type { CaseResult, Group, Run } from '../model/run.js';
 

@@ -136,6 +136,12 @@ export function ancestors(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
 }
 
+/**
+ * The SDK's tools are precompiled, and are done within seconds. So profile-guided optimization never pays for itself,
+ * and compiling them again pays only for their hottest methods. The runtime reads the threshold as hexadecimal.
+ */
+export const briefToolSettings = { DOTNET_TieredPGO: '0', DOTNET_TC_CallCountThreshold: '1000' };
+
 /** Returns a call of the dotnet CLI that speaks English, sends nothing and leaves no server behind. */
 export function dotnetCommand(installation: Installation, args: string[], cwd: string, env = {}): Command {
   return {
@@ -152,8 +158,7 @@ export function dotnetCommand(installation: Installation, args: string[], cwd: s
       // A tool that is killed would leave its debugger's pipes in the temporary folder.
       DOTNET_EnableDiagnostics: '0',
       MSBUILDDISABLENODEREUSE: '1',
-      // A build is over before profile-guided optimization could pay for its instrumentation.
-      DOTNET_TieredPGO: '0',
+      ...briefToolSettings,
       ...env,
     },
   };

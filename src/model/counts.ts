@@ -1,5 +1,5 @@
 // This file defines what `count` observes. It is part of the saved format; see run.ts.
-import { z } from 'zod';
+import * as z from 'zod';
 import { profileSchema } from './profile.js';
 
 const amount = z.number().nonnegative();

@@ -1,7 +1,7 @@
 // This file defines one shape for every cost: stacks of sites, with weights. It is part of the saved format; see
 // run.ts.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { tiers } from './code.js';
 import { flows, operationKinds } from './instruction.js';
 

@@ -1,6 +1,6 @@
 // A Run is what was observed, process by process. It is also the saved format, so a field may be added
 // as optional, and anything else needs a new version with a migration. Times are nanoseconds.
-import { z } from 'zod';
+import * as z from 'zod';
 import { countsSchema } from './counts.js';
 import { heapSchema } from './heap.js';
 import { profileSchema } from './profile.js';

@@ -1,6 +1,6 @@
 // A later release may add fields to a saved run, and values to its closed lists, without a new format version. Such a
 // run still opens here, with nothing removed, so that saving it again loses nothing.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { unique } from './collections.js';
 import { UserError } from './errors.js';
 import { type Run, runSchema } from './run.js';

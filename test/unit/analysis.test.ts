@@ -64,7 +64,9 @@ describe('caveats', () => {
     [['drift'], (wave) => launchOf(wave, [100, 110, 120, 130, 140, 150 * jitter(wave)])],
     [['empty-method'], (wave) => launchOf(wave, 2.2, { emptyNs: 2 })],
     [['not-final-tier'], (wave) => launchOf(wave, 100, { settled: false })],
-    [['jit-active'], (wave) => launchOf(wave, 100, { slicesWithCompiles: 3 })],
+    [['drift', 'jit-active'], (wave) => launchOf(wave, [120, 120, 110, 110, 100, 100], { slicesWithCompiles: 3 })],
+    [['jit-active'], (wave) => launchOf(wave, [100, 100], { slicesWithCompiles: 1 })],
+    [[], (wave) => launchOf(wave, 100, { slicesWithCompiles: 3 })],
     [['slow-processes'], (wave) => launchOf(wave, wave === 3 ? 300 : 100 * jitter(wave))],
   ])('%j', (kinds, launch) => {
     expect(kindsOf(summaryOf(waves(12, launch)))).toEqual(kinds);

@@ -95,6 +95,10 @@ export class BenchmarkProcess implements TimedProcess {
       const isFirst = active.launches.length === 0 && calibration !== undefined;
       if (isFirst && this.raisesDelay(delayForFirstCall(this.delayMs, this.firstCall, calibration)))
         return this.restart();
+      // A short sample of code with threads can be far faster than a slice, which would then get too many calls.
+      const { lookAhead } = active;
+      if (calibration?.threaded && lookAhead)
+        this.warmed.callNs = Math.max(this.warmed.callNs, lookAhead.ns / lookAhead.calls);
       await this.age(calibration?.agingNs ?? 0);
     } else if (strategy === 'Monitoring') {
       for (let i = 0; i < warmupCount; i++) await this.run(0, 0);
@@ -121,8 +125,8 @@ export class BenchmarkProcess implements TimedProcess {
     const warm: Warm = async (order) => {
       // A plain process calls the benchmark all through the delay, so that its calls outweigh the setup's in any profile.
       const isFirst = this.warmUpNs.length === 0;
-      const fillsDelay =
-        isFirst && this.delayMs > Math.max(shortestDelayMs, (active.calibration?.coldStepNs ?? 0) / ms);
+      const stepMs = active.calibration ? active.calibration.coldStepNs / ms : shortestDelayMs;
+      const fillsDelay = isFirst && this.delayMs > stepMs;
       const seen = await probe.warm(this.process, { ...order, burstNs: fillsDelay ? 0.8 * this.delayMs * ms : 0 });
       if (isFirst) this.firstCall = seen.firstStep;
       this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));

@@ -14,10 +14,17 @@ const slowStepNs = 1 * ms;
 const unrollBelowNs = 10;
 /** Each step waits for the JIT, so that no caller is optimized before its callees have a profile. */
 const lockstepCalls = 100;
+/**
+ * A short method is called for about this long in each step. Its profile then comes from hundreds of calls, as it would
+ * in a plain process, and the step is still over before the JIT has compiled anything.
+ */
+const lockstepNs = 0.05 * ms;
 /** These are the first call, two promotions of two calls each, and three calls that show that nothing more is coming. */
 const eagerSteps = 8;
 /** Without a view of the tiering thread, one long compile looks like silence. */
 const quietNs = platform.seesThreads ? 2 * ms : 150 * ms;
+/** The probe's own work makes a step last at least this long. */
+const shortestStepNs = 200;
 const sampleNs = 0.3 * ms;
 const mostLitterBytes = 512 * 2 ** 20;
 
@@ -104,9 +111,13 @@ export async function warmUp(
     };
   }
 
+  const repeats = eager ? 0 : Math.floor(lockstepNs / Math.max(shortestStepNs, calibration.coldStepNs));
+  const callsInStep = callsPerStep * (1 + repeats);
   const wanted = {
-    fewestSteps: eager || !workload.runtime.tiered ? 1 : stepsFor(lockstepCalls, callsPerStep),
-    quietSteps: stepsFor(quietCalls, callsPerStep),
+    repeats,
+    fewestSteps: eager || !workload.runtime.tiered ? 1 : stepsFor(lockstepCalls, callsInStep),
+    // The first step is not repeated, so it does not count.
+    quietSteps: stepsFor(quietCalls, callsInStep) + Math.sign(repeats),
   };
   if (calibration.callNs !== undefined || eager) await warm({ callsPerStep, deadlineNs: 0 });
   const climb = await warm({ callsPerStep, ...wanted, deadlineNs: budgetNs });

@@ -1,7 +1,7 @@
 // This file has the probe's commands as functions. The probe checks that it reads exactly the fields that a request has, and this file
 // checks the shape of each reply. test/unit/protocol.test.ts holds the tables here against the probe's enums.
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Row, Subject } from '../../model/case.js';
 import type { Discovery, MethodInfo } from '../../model/discovery.js';
 import { WorkloadFailure } from '../../model/errors.js';
@@ -145,13 +145,15 @@ export interface WarmUp {
   deadlineNs: number;
   /** After the first step, the benchmark is called for this long without waiting for the JIT. */
   burstNs?: number;
+  /** Each later step repeats its calls this many times, untimed, unless that takes over a millisecond. */
+  repeats?: number;
 }
 
 export async function warm(
   probe: Probe,
-  { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs, burstNs = 0 }: WarmUp,
+  { callsPerStep, fewestSteps = 1, quietSteps: wanted = 0, quietNs = 0, deadlineNs, burstNs = 0, repeats = 0 }: WarmUp,
 ) {
-  const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs, burstNs];
+  const fields = [commandCodes.warm, callsPerStep, fewestSteps, wanted, quietNs, deadlineNs, burstNs, repeats];
   const expected = { count: 6, orMore: true, plannedNs: deadlineNs };
   const numbers = await askNumbers(probe, 'running the benchmark', fields, expected);
   const firstStepsNs = numbers.slice(0, -6);

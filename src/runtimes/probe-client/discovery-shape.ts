@@ -1,6 +1,6 @@
 // This file checks what probe/Discovery.cs wrote. The fields that come from the user's attributes may hold anything,
 // even null.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Discovery } from '../../model/discovery.js';
 
 const list = z.array(z.unknown());
