@@ -13,8 +13,8 @@ const tags = [{ name: 'long', skip: !process.env.JITLENS_TEST_LONG, timeout: 600
 const seed = Number(process.env.JITLENS_TEST_SEED);
 
 /**
- * Projects with the same `phase` share their workers, and the phases run one after another. A worker loads the library
- * once for all its files, so a test must not mock a module or leave the environment changed.
+ * The phases run one after another. A worker loads the library once for all its files, so a test must not mock a module
+ * or leave the environment changed. Tests import from src/, but get the built library, which Node loads faster.
  */
 const project = (name, phase, settings) => ({
   test: {
@@ -24,16 +24,9 @@ const project = (name, phase, settings) => ({
     sequence: { groupOrder: phase },
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    server: { deps: { external: [/\/dist\//] } },
     ...settings,
   },
-});
-
-/**
- * Tests that also start the built command get the built library too, although they import it from src/. Node runs that
- * faster than vitest runs the source.
- */
-const onBuild = (name, phase, settings) => ({
-  ...project(name, phase, { server: { deps: { external: [/\/dist\//] } }, ...settings }),
   resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${import.meta.dirname}/dist/` }] },
 });
 
@@ -41,11 +34,9 @@ export default defineConfig({
   test: {
     sequence: seed ? { shuffle: { files: false, tests: true }, seed } : {},
     projects: [
-      onBuild('live', 0, { include: live('*'), exclude: [...timed, ...alone], maxWorkers: 3 }),
-      onBuild('replay', 0, { include: ['test/replay/*.test.ts'], maxWorkers: 3 }),
-      project('unit', 0, { include: ['test/unit/*.test.ts'], maxWorkers: 3 }),
-      onBuild('timed', 1, { include: timed, maxWorkers: 2 }),
-      onBuild('alone', 2, { include: alone, maxWorkers: 1 }),
+      project('untimed', 0, { include: ['test/*/*.test.ts'], exclude: [...timed, ...alone], maxWorkers: 3 }),
+      project('timed', 1, { include: timed, maxWorkers: 2 }),
+      project('alone', 2, { include: alone, maxWorkers: 1 }),
     ],
   },
 });

@@ -24,7 +24,8 @@ const { metafile } = await build({
   metafile: true,
   // These packages read files that lie beside their code.
   external: ['iced-x86', 'open'],
-  // The CommonJS packages in the bundle need `require` for Node's own modules.
+  // The CommonJS packages in the bundle use `__filename`, and `require` for Node's own modules.
+  define: { __filename: 'import.meta.filename' },
   banner: {
     js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
   },

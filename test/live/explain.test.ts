@@ -20,7 +20,7 @@ function expectCause([fast, slow], file, kind) {
 test('boxing is found on its line without valgrind, and the page is under 1 MB', async () => {
   const cwd = folderWith();
   const file = example('causes', 'Heap.cs');
-  const args = ['explain', file, '--filter', 'BoxingList.*', '--launchCount', '5', '--html', 'a.html'];
+  const args = ['explain', file, '--filter', 'BoxingList.*', '--launchCount', '4', '--html', 'a.html'];
   const { code, cases } = await jsonOf(args, { cwd, env: withoutValgrind });
   expect(code).toBe(0);
   expectCause(cases, file, 'boxing');

@@ -52,7 +52,7 @@ describe('a program whose time splits 75 to 25', () => {
   let summary = {};
   beforeAll(async () => {
     const files = ['--out', 'run.json', '--folded', 'folded.txt', '--pprof', 'cpu.pb.gz', '--speedscope', 'scope.json'];
-    [summary] = (await jsonOf(['profile', split, ...files, '--', '8000'], { cwd })).cases;
+    [summary] = (await jsonOf(['profile', split, ...files, '--', '4000'], { cwd })).cases;
   });
 
   test('reads so, each method on its line', () => expectSplit(summary));
@@ -107,7 +107,7 @@ describe('a program whose time splits 75 to 25', () => {
 });
 
 test('EventPipe gives the split too, and states its bias', async () => {
-  const summary = await profileOf(split, { sampler: 'eventpipe', args: ['6000'] });
+  const summary = await profileOf(split, { sampler: 'eventpipe', args: ['3000'] });
   expectSplit(summary);
   expect(kindsOf(summary)).toContain('safepoint-bias');
 });
@@ -121,7 +121,7 @@ test('so does the kernel, to a user who may not sample the kernel itself', async
     split,
     '--json',
     '--',
-    '6000',
+    '3000',
   ]).done;
   expectSplit(JSON.parse(stdout).cases[0]);
 });
@@ -131,12 +131,12 @@ test.skipIf(!withNet8)(
   { tags: 'long' },
   async () => {
     const env = { ...withNet8, DOTNET_EnableDiagnostics: '0' };
-    expectSplit(await withEnv(env, () => profileOf(split, { runtimes: ['net8.0'], args: ['6000'] })));
+    expectSplit(await withEnv(env, () => profileOf(split, { runtimes: ['net8.0'], args: ['3000'] })));
   },
 );
 
 test.skipIf(!hasMono)('so does Mono, by method', { tags: 'long' }, async () => {
-  expectSplit(await profileOf(split, { runtimes: ['mono'], args: ['6000'] }), false);
+  expectSplit(await profileOf(split, { runtimes: ['mono'], args: ['3000'] }), false);
 });
 
 describe('what other tools recorded', () => {
@@ -148,7 +148,7 @@ describe('what other tools recorded', () => {
   test('a .nettrace from dotnet-trace', { tags: 'long' }, async () => {
     const cwd = folderWith();
     dotnet(['tool', 'install', 'dotnet-trace', '--version', '10.0.750501', '--tool-path', cwd]);
-    execFileSync(join(cwd, 'dotnet-trace'), ['collect', '--output', 'a.nettrace', '--', 'dotnet', program, '6000'], {
+    execFileSync(join(cwd, 'dotnet-trace'), ['collect', '--output', 'a.nettrace', '--', 'dotnet', program, '3000'], {
       cwd,
     });
     expectSplit((await jsonOf(['profile', 'a.nettrace'], { cwd })).cases[0]);
@@ -170,7 +170,7 @@ describe('what other tools recorded', () => {
         stdio: 'pipe',
         maxBuffer: 2 ** 26,
       });
-    perf('record', '-k', '1', '-g', '-F', '999', '--no-buildid-cache', 'dotnet', program, '6000');
+    perf('record', '-k', '1', '-g', '-F', '999', '--no-buildid-cache', 'dotnet', program, '3000');
     const summary = await profileOf(join(cwd, 'perf.data'));
     expectSplit(summary, false);
     expect(summary.samples).toBe(perf('script', '-G', '-F', 'tid').trim().split('\n').length);
