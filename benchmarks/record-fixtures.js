@@ -1,14 +1,15 @@
-// Records the inputs of test/replay/causes.test.ts and test/replay/recordings.test.ts again.
+// Records the inputs of the tests causes, mistakes and recordings in test/replay/ again.
 //
 //   npm run build && node benchmarks/record-fixtures.js [split | survivors | CLASS]...
 //
-// CLASS is a class in examples/causes/. Without arguments, every fixture that exists is recorded again, which takes
-// about five minutes. It needs Linux on x64, the .NET 10 SDK, perf and valgrind, and a quiet machine.
+// CLASS is a class in examples/causes/ or examples/Mistakes.cs. Without arguments, every fixture that exists is recorded again, which takes
+// about ten minutes. It needs Linux on x64, the .NET 10 SDK, perf and valgrind, and a quiet machine.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { mistakes } from '../dist/analysis/explain/mistakes.js';
 import { recordingVariables } from '../dist/runtimes/coreclr/event-pipe.js';
 import { cli, here, scratchFolder } from './harness.js';
 
@@ -43,6 +44,19 @@ function recordCause(name) {
   const summary = run(process.execPath, [cli, 'explain', file, ...flags], root);
   const saved = readFileSync(out, 'utf8').replaceAll(`${root}/`, '');
   save(join(fixtures, 'causes', `${name}.json`), Buffer.from(saved));
+  const findings = JSON.parse(summary).cases.flatMap((each) => each.findings ?? []);
+  console.log(`${name}: ${findings.map(({ kind }) => kind).join(', ') || 'no finding'}`);
+}
+
+/** The advice needs no counts, so they are left out, and so is the machine code. That keeps thirty fixtures small. */
+function recordMistake(name) {
+  const out = join(scratchFolder(), 'run.json');
+  const flags = ['--filter', `${name}.*`, '--launchCount', '5', '--budget', '1s', '--json', '--out', out];
+  const target = join('examples', 'Mistakes.cs');
+  const summary = run(process.execPath, [cli, 'explain', target, ...flags], root, { JITLENS_VALGRIND: '/absent' });
+  const slim = (key, value) => (key === 'bodies' ? [] : ['counts', 'body', 'offset'].includes(key) ? undefined : value);
+  const saved = JSON.stringify(JSON.parse(readFileSync(out, 'utf8'), slim)).replaceAll(`${root}/`, '');
+  save(join(fixtures, 'mistakes', `${name}.json`), Buffer.from(saved));
   const findings = JSON.parse(summary).cases.flatMap((each) => each.findings ?? []);
   console.log(`${name}: ${findings.map(({ kind }) => kind).join(', ') || 'no finding'}`);
 }
@@ -141,6 +155,7 @@ function recordSurvivors() {
 }
 
 const recorders = { split: recordSplit, survivors: recordSurvivors };
+for (const { name } of mistakes) recorders[name] = recordMistake;
 const savedCauses = () => readdirSync(join(fixtures, 'causes')).map((file) => basename(file, '.json.gz'));
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...Object.keys(recorders), ...savedCauses()];
 for (const name of names) (recorders[name] ?? recordCause)(name);

@@ -5,6 +5,7 @@ import { code } from './code.js';
 import { counting } from './counting.js';
 import { causes, freshCauses, gate } from './explaining.js';
 import { footprint } from './footprint.js';
+import { lines } from './lines.js';
 import { listing } from './listing.js';
 import { pages } from './pages.js';
 import { attribution, profilers, traces } from './profiling.js';
@@ -24,6 +25,7 @@ const parts = {
   listing,
   code,
   attribution,
+  lines,
   profilers,
   traces,
   counting,

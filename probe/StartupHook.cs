@@ -14,6 +14,7 @@ internal static unsafe class StartupHook
 {
     private static long mainStarted, mainResumed, compilingBefore, allocatedBefore;
     private static string? folder;
+    private static bool ticks;
 
     /// <summary>These are the minor faults, major faults, context switches and CPU time, since Main began.</summary>
     private static readonly long[] Usage = new long[4];
@@ -24,7 +25,7 @@ internal static unsafe class StartupHook
         folder = Environment.GetEnvironmentVariable("JITLENS_HOOK_FOLDER");
         if (Environment.GetEnvironmentVariable("JITLENS_HOOK_RESTORE") is not { } restore) return;
         bool flushes = Environment.GetEnvironmentVariable("DOTNET_JitStdOutFile") is not null && !Vm.IsWindows;
-        bool ticks = Environment.GetEnvironmentVariable("JITLENS_HOOK_TICKS") is not null;
+        ticks = Environment.GetEnvironmentVariable("JITLENS_HOOK_TICKS") is not null;
         string[]? stubs = Environment.GetEnvironmentVariable("JITLENS_HOOK_STUBS")?.Split(' ');
         AppContext.SetData("jitlens.regions", Environment.GetEnvironmentVariable("JITLENS_REGIONS"));
         // The runtime has read its settings. The program and its children get the environment that they would have had.
@@ -70,6 +71,8 @@ internal static unsafe class StartupHook
             GC.GetTotalAllocatedBytes(precise: true) - allocatedBefore,
             Vm.Collections(0), Vm.Collections(1), Vm.Collections(2), Vm.PausedNs(),
             Linux.Available ? Linux.PeakResidentBytes() : -1, Usage[0], Usage[1], Usage[2], Usage[3],
+            // Only a runtime that reports its collections has these two counters.
+            ticks ? Vm.Exceptions() : -1, ticks ? Vm.LockContentions() : -1,
         ];
         try { File.WriteAllBytes(Path.Combine(folder!, $"report-{figures[0]}"), MemoryMarshal.AsBytes<long>(figures).ToArray()); }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException) { /* jitlens has gone, with its folder. */ }

@@ -278,3 +278,19 @@ public class DeadCodeLoop
     [Benchmark] public void Fast() { int hash = seed; for (int i = 0; i < 500; i++) { int next = hash * 31 + i; } }
     [Benchmark] public int Slow() { int hash = seed; for (int i = 0; i < 500; i++) hash = hash * 31 + i; return hash; }
 }
+
+public class DependencyChainSum
+{
+    private readonly double[] values = Enumerable.Range(0, 1000).Select(i => i * 0.5).ToArray();
+
+    [Benchmark]
+    public double Fast()
+    {
+        double a = 0, b = 0, c = 0, d = 0;
+        double[] all = values;
+        for (int i = 0; i < all.Length - 3; i += 4) { a += all[i]; b += all[i + 1]; c += all[i + 2]; d += all[i + 3]; }
+        return a + b + c + d;
+    }
+
+    [Benchmark] public double Slow() { double sum = 0; foreach (double value in values) sum += value; return sum; }
+}

@@ -131,3 +131,25 @@ public class PageFaultsView
 
     private static void Touch(MemoryMappedViewAccessor view) { for (int i = 0; i < 1 << 20; i += 4096) view.Write(i, 1); }
 }
+
+public class FalseSharingCounters
+{
+    private readonly long[] counters = new long[256];
+
+    [Benchmark] public void Fast() => Count(stride: 32);
+    [Benchmark] public void Slow() => Count(stride: 1);
+
+    private void Count(int stride) => Parallel.For(0, 2, worker =>
+    {
+        ref long own = ref counters[64 + worker * stride];
+        for (int i = 0; i < 200_000; i++) Interlocked.Increment(ref own);
+    });
+}
+
+public class RepeatedSetupRegex
+{
+    private readonly System.Text.RegularExpressions.Regex kept = new(@"^[\w.]+@\w+\.\w+$");
+
+    [Benchmark] public bool Fast() => kept.IsMatch("someone@example.org");
+    [Benchmark] public bool Slow() => new System.Text.RegularExpressions.Regex(@"^[\w.]+@\w+\.\w+$").IsMatch("someone@example.org");
+}

@@ -1,5 +1,5 @@
 // This file makes views of hit counts. An instruction's hits are how often it ran.
-import { covering, type SourceLine } from '../model/code.js';
+import { covering, type LineRange, rangeKey } from '../model/code.js';
 import { at, groupBy, ordinal } from '../model/collections.js';
 import type { Counts, Misses } from '../model/counts.js';
 import type { MethodKind, Site } from '../model/profile.js';
@@ -10,7 +10,7 @@ export interface Costs extends Partial<Misses> {
 }
 
 interface Step extends Costs {
-  /** These are the method that holds the instruction, and the one that was inlined there, if any. */
+  /** These are the method that holds the instruction, and those that were inlined there. */
   sites: Site[];
   leaf: Site;
 }
@@ -20,17 +20,18 @@ export function stepsOf({ hits, misses }: Counts): Step[] {
   return stacks.weight.flatMap((instructions, i) => {
     if (instructions === 0) return [];
     const leaf = at(sites, at(stacks.site, i));
-    const parent = sites[stacks.site[at(stacks.parent, i)] ?? -1];
+    const path: Site[] = [];
+    for (let stack = i; stack >= 0; stack = at(stacks.parent, stack)) path.unshift(at(sites, at(stacks.site, stack)));
     const own = misses && {
       l1Misses: misses.l1Misses[i] ?? 0,
       cacheMisses: misses.cacheMisses[i] ?? 0,
       branchMisses: misses.branchMisses[i] ?? 0,
     };
-    return { sites: parent ? [parent, leaf] : [leaf], leaf, instructions, ...own };
+    return { sites: path, leaf, instructions, ...own };
   });
 }
 
-export function costsOf(steps: Step[]): Costs {
+export function costsOf(steps: Costs[]): Costs {
   const total = (figure: keyof Costs) => sum(steps.map((step) => step[figure] ?? 0));
   const misses = steps[0]?.l1Misses !== undefined && {
     l1Misses: total('l1Misses'),
@@ -44,7 +45,7 @@ export function costsOf(steps: Step[]): Costs {
  * Returns the lines in the order of the source. A line's hits are those of its most frequent statement, added up over
  * the bodies that hold it. Its costs include what was inlined into it without source.
  */
-export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number })[] {
+export function lineHits(counts: Counts): (LineRange & Costs & { hits: number })[] {
   const bodyOf = ({ leaf }: Step) => counts.hits?.bodies[leaf.body ?? -1];
   const originOf = (step: Step) => covering(bodyOf(step)?.instructions ?? [], step.leaf.offset ?? 0)?.il;
   const statementOf = (step: Step) => `${step.leaf.body} ${originOf(step)}`;
@@ -64,7 +65,7 @@ export function lineHits(counts: Counts): (SourceLine & Costs & { hits: number }
       /^(tier0|instrumented)$/.test(bodyOf(first)?.tier ?? '');
     return mayLoop && !first.isInlined ? first.instructions : most(steps.map(({ instructions }) => instructions));
   };
-  const lines = [...groupBy(placed, ({ place }) => `${place.line} ${place.file}`).values()].map((steps) => {
+  const lines = [...groupBy(placed, ({ place }) => rangeKey(place)).values()].map((steps) => {
     const perBody = [...groupBy(steps, ({ leaf }) => leaf.body).values()].map((own) =>
       most([...groupBy(own, statementOf).values()].map(hitsOf)),
     );

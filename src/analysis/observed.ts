@@ -1,13 +1,23 @@
 // This file works out the parts of a case's summary that do not come from timing.
 import type { Caveat } from '../model/caveats.js';
+import type { LineRange } from '../model/code.js';
+import { percent } from '../model/percent.js';
 import type { CaseResult } from '../model/run.js';
 import type { CaseSummary } from '../model/summary.js';
-import { median } from '../stats/moments.js';
+import { median, sum } from '../stats/moments.js';
 import { collectionsIn, gcOf, heapFindings } from './heap.js';
 import { lineHits } from './hits.js';
-import { rankLines, rankMethods } from './profile.js';
+import { rankLines, rankMethods, rankOwnMethods, totalWeight, unplacedShare } from './profile.js';
 
 const fewSamples = 100;
+/** The ranges are always shown as such. With this share in them, they also get a caveat. */
+const notableRangeShare = 0.1;
+
+function uncertainLines(lines: (LineRange & { share: number })[]): Caveat[] {
+  const share = sum(lines.map((each) => (each.lastLine === undefined ? 0 : each.share)));
+  const text = `${percent(share)} is shown for a range of lines, because the JIT merged their code or did not say which is which.`;
+  return share > notableRangeShare ? [{ kind: 'line-uncertain', text }] : [];
+}
 
 export function observedOf({
   profile,
@@ -20,10 +30,13 @@ export function observedOf({
 }: CaseResult): Partial<CaseSummary> & { caveats: Caveat[] } {
   const summary: ReturnType<typeof observedOf> = { caveats: [] };
   const weighed = profile ?? heap?.allocations;
-  const lines = (weighed ? rankLines(weighed) : []).map(({ file, line, share }) => ({ file, line, share }));
+  const lines = (weighed ? rankLines(weighed) : []).map(({ leaves, callees, method, ...line }) => line);
+  if (weighed && totalWeight(weighed) > 0) summary.unplacedShare = unplacedShare(lines);
+  summary.caveats.push(...uncertainLines(lines));
   if (profile) {
     const methods = rankMethods(profile).map(({ name, self, total }) => ({ name, self, total }));
-    Object.assign(summary, { samples: profile.samples, methods, lines });
+    const ownMethods = rankOwnMethods(profile).map(({ name, own, total }) => ({ name, own, total }));
+    Object.assign(summary, { samples: profile.samples, methods, ownMethods, lines });
     if (profile.samples < fewSamples)
       summary.caveats.push({
         kind: 'few-samples',
@@ -46,12 +59,14 @@ export function observedOf({
     }
   }
   if (counts)
-    Object.assign(
-      summary,
-      { counters: counts.counters },
-      counts.examinedCalls && { examinedCalls: counts.examinedCalls },
-      counts.hits && { lines: lineHits(counts), calls: counts.calls },
-    );
+    Object.assign(summary, { counters: counts.counters }, counts.examinedCalls && { examinedCalls: counts.examinedCalls });
+  if (counts?.hits) {
+    const all = totalWeight(counts.hits);
+    const hits = lineHits(counts);
+    const shares = hits.map((each) => ({ ...each, share: each.instructions / all }));
+    Object.assign(summary, { lines: hits, calls: counts.calls }, all > 0 && { unplacedShare: unplacedShare(shares) });
+    summary.caveats.push(...uncertainLines(shares));
+  }
   if (region) summary.region = { name: region.name, entries: region.entries, time: region.ns };
   if (program?.counted) {
     const { peakBytes = null, startUpNs, jitNs } = program.counted;

@@ -1,6 +1,6 @@
 // This file makes views of a Profile. Every figure is a share of its whole weight.
 
-import type { SourceLine } from '../model/code.js';
+import { type LineRange, rangeKey } from '../model/code.js';
 import { at, groupBy } from '../model/collections.js';
 import { type FrameCategory, savedCategory } from '../model/frame-category.js';
 import { matchesGlob } from '../model/glob.js';
@@ -53,31 +53,84 @@ export function rankMethods(profile: Profile): RankedMethod[] {
   return ranked.filter(({ total }) => total > 0).sort((a, b) => b.self - a.self || b.total - a.total);
 }
 
+export interface RankedLine extends LineRange {
+  share: number;
+  /** The line is in this method. */
+  method: number;
+  /** The stacks of the line end in these methods, which have these shares of the whole. The heaviest comes first. */
+  leaves: Map<number, number>;
+  /** The line calls these methods that have no source, in the same form. */
+  callees: Map<number, number>;
+}
+
 /**
  * Returns the lines, heaviest first. Each stack goes to its innermost line, so a line also has the weight of all that
  * it calls without source.
  */
-export function rankLines(profile: Profile): (SourceLine & { share: number; leaves: Map<number, number> })[] {
+export function rankLines(profile: Profile): RankedLine[] {
   const { stacks, sites } = profile;
   const whole = totalWeight(profile);
-  const innermost: Site['place'][] = [];
+  const innermost: ({ place: LineRange; method: number; callee?: number } | undefined)[] = [];
   const placed = stacks.weight.flatMap((weight, stack) => {
-    const site = at(sites, at(stacks.site, stack));
-    const place = site.place ?? innermost[at(stacks.parent, stack)];
-    innermost.push(place);
-    return place && weight > 0 ? { place, weight, leaf: site.method } : [];
+    const { place, method } = at(sites, at(stacks.site, stack));
+    const outer = innermost[at(stacks.parent, stack)];
+    const line = place ? { place, method } : outer && { callee: method, ...outer };
+    innermost.push(line);
+    return line && weight > 0 ? { ...line, share: weight / whole, leaf: method } : [];
   });
-  const lines = [...groupBy(placed, ({ place }) => `${place.line} ${place.file}`).values()].map((all) => {
-    const leaves = [...groupBy(all, ({ leaf }) => leaf)].map(
-      ([leaf, own]) => [leaf, sum(own.map(({ weight }) => weight)) / whole] as const,
-    );
-    return {
-      ...all[0].place,
-      share: sum(leaves.map(([, share]) => share)),
-      leaves: new Map(leaves.sort(([, a], [, b]) => b - a)),
-    };
-  });
+  const sharesBy = (all: typeof placed, figure: 'leaf' | 'callee') => {
+    const groups = [...groupBy(all, (each) => each[figure])];
+    const shares = groups.flatMap(([method, own]) => (method === undefined ? [] : [[method, shareOf(own)] as const]));
+    return new Map(shares.sort(([, a], [, b]) => b - a));
+  };
+  const lines = [...groupBy(placed, ({ place }) => rangeKey(place)).values()].map((all) => ({
+    ...all[0].place,
+    share: shareOf(all),
+    method: all[0].method,
+    leaves: sharesBy(all, 'leaf'),
+    callees: sharesBy(all, 'callee'),
+  }));
   return lines.sort((a, b) => b.share - a.share);
+}
+
+const shareOf = (parts: { share: number }[]) => sum(parts.map(({ share }) => share));
+
+/** Returns the share that no line has. */
+export function unplacedShare(lines: { share: number }[]): number {
+  return Math.max(0, 1 - shareOf(lines));
+}
+
+export interface OwnMethod extends RankedMethod {
+  /** This is `self` together with all that the method calls in other people's code and in the runtime, waiting apart. */
+  own: number;
+}
+
+/**
+ * Returns the user's methods, heaviest first. They are those with source, or else all outside the framework. A profile
+ * that has neither gets the framework's methods, each with the native code beneath it.
+ */
+export function rankOwnMethods(profile: Profile): OwnMethod[] {
+  const { stacks, sites, methods } = profile;
+  const whole = totalWeight(profile);
+  const withSource = new Set(sites.flatMap(({ place, method }) => (place ? [method] : [])));
+  const tests = [
+    (method: number) => withSource.has(method),
+    (method: number) => at(methods, method).kind === 'user',
+    (method: number) => at(methods, method).kind === 'framework',
+  ];
+  const isOwn = tests.find((test) => sites.some(({ method }) => test(method)));
+  const shares = new Map<number | undefined, number>();
+  const owners: (number | undefined)[] = [];
+  for (const [stack, weight] of stacks.weight.entries()) {
+    const { method } = at(sites, at(stacks.site, stack));
+    const owner = isOwn?.(method) ? method : owners[at(stacks.parent, stack)];
+    owners.push(owner);
+    if (weight > 0 && savedCategory(at(methods, method)) !== 'waiting')
+      shares.set(owner, (shares.get(owner) ?? 0) + weight / whole);
+  }
+  return rankMethods(profile)
+    .flatMap((method) => (shares.has(method.index) ? { ...method, own: shares.get(method.index) ?? 0 } : []))
+    .sort((a, b) => b.own - a.own);
 }
 
 /** `self` is spent at a place itself, and `calls` in what is called or inlined there. */
@@ -88,14 +141,14 @@ export interface Shares {
 
 export interface Annotation {
   method: RankedMethod;
-  lines: (SourceLine & Shares)[];
+  lines: (LineRange & Shares)[];
   /** These are the bodies that hold its code, heaviest first. An inlined method's are those of its callers. */
   bodies: { body: ProfiledBody; host: string; share: number; instructions: Map<number, Shares> }[];
 }
 
 export function annotate(profile: Profile, method: RankedMethod): Annotation {
   const whole = totalWeight(profile);
-  const lines = new Map<string, SourceLine & Shares>();
+  const lines = new Map<string, LineRange & Shares>();
   const bodies = new Map<number, Annotation['bodies'][number]>();
   for (const { sites, weight } of weightedStacks(profile)) {
     const i = sites.findLastIndex((site) => site.method === method.index);
@@ -103,9 +156,9 @@ export function annotate(profile: Profile, method: RankedMethod): Annotation {
     const { place, body: index, offset } = at(sites, i);
     const leaf = at(sites, sites.length - 1);
     if (place) {
-      const line = lines.get(`${place.line} ${place.file}`) ?? { ...place, self: 0, calls: 0 };
+      const line = lines.get(rangeKey(place)) ?? { ...place, self: 0, calls: 0 };
       line[i === sites.length - 1 ? 'self' : 'calls'] += weight / whole;
-      lines.set(`${place.line} ${place.file}`, line);
+      lines.set(rangeKey(place), line);
     }
     if (index === undefined || offset === undefined) continue;
     const body = at(profile.bodies, index);
@@ -123,7 +176,7 @@ export function annotate(profile: Profile, method: RankedMethod): Annotation {
   }
   return {
     method,
-    lines: [...lines.values()].sort((a, b) => a.line - b.line),
+    lines: [...lines.values()].sort((a, b) => a.line - b.line || (a.lastLine ?? 0) - (b.lastLine ?? 0)),
     bodies: [...bodies.values()].sort((a, b) => b.share - a.share),
   };
 }

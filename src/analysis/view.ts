@@ -5,6 +5,7 @@ import type { CaseSummary, Explanation, Finding, Summary } from '../model/summar
 import { sum } from '../stats/moments.js';
 import { machineDrift, secondOpinion, timingCaveats } from './caveats.js';
 import { explanationOf } from './explain/explain.js';
+import { growthRemarks } from './explain/growth.js';
 import { allocationOf, rateOf } from './memory.js';
 import { observedOf } from './observed.js';
 import { againOf, type Comparison, compareTimes, operationsOf, reconcile, type Timing, timingOf } from './timing.js';
@@ -40,6 +41,7 @@ export function viewOf(run: Run): TableView[] {
       at(run.sessions, index),
     );
     const rows = groups.flatMap((group) => rowsOf(group.cases)).sort(rowOrder(table.order));
+    addGrowth(rows);
     return { table, sessions: [first ?? at(run.sessions, 0), ...others], rows };
   });
 }
@@ -101,6 +103,19 @@ function withCauses(rows: RowView[]): RowView[] {
     Object.assign(slow.summary, { findings, explanation: rest });
   }
   return rows;
+}
+
+/** Growth shows only across the groups of a table. */
+function addGrowth(rows: RowView[]): void {
+  const points = rows.flatMap(({ result, timing, versus }) =>
+    timing && versus ? { ...versus, own: result, other: versus.reference.result, ownNs: timing.mean } : [],
+  );
+  const remarks = rows.some(({ explanation }) => explanation) ? growthRemarks(points) : undefined;
+  for (const { result, summary, versus, explanation } of rows) {
+    const growth = remarks?.get(result);
+    const slower = versus?.verdict === 'faster' ? versus.reference.summary : summary;
+    for (const each of [explanation, slower.explanation]) if (growth && each) each.growth = growth;
+  }
 }
 
 function rowOf(result: CaseResult): RowView {

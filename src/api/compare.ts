@@ -65,6 +65,7 @@ async function openVersion({ name, target, envVars }: CompareInput, options: Com
   const settings = loadSettings({
     ...options,
     threading: options.explain || options.threading,
+    exceptions: options.explain || options.exceptions,
     envVars: envVars ? { ...options.envVars, ...envVars } : options.envVars,
   });
   return { name, settings, opened: await openTarget(target, buildSettings(options)) };

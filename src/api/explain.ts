@@ -16,8 +16,8 @@ export type ExplainOptions = z.input<typeof explainOptions>;
 export function explain(given: ExplainOptions): Promise<Run> {
   return runCommand(explainOptions, given, async (options) => {
     const { target } = options;
-    // Lock contention is one of the causes, and only the threading counters show it.
-    const settings = loadSettings({ ...options, threading: true });
+    // Lock contention and exceptions are among the causes, and only their counters show them for certain.
+    const settings = loadSettings({ ...options, threading: true, exceptions: true });
     const load = async () => loadWorkloads(await openTarget(target, buildSettings(options)), settings);
     const measurement = await timedMeasurement(options, { explains: true });
     return measure({ ...measurement, target, load }, sessionSettings(options));

@@ -33,6 +33,8 @@ export interface Observation {
   costs: ObservedCosts;
   /** These are the parts that a program marked, each with its own costs. */
   regions?: ({ region: Region } & Collected<ObservedCosts>)[];
+  /** A program counts these in a run whose allocations are recorded. */
+  events?: { exceptions: number; lockContentions: number } | undefined;
   /** This says how a program failed, or why too little was recorded. What was seen until then still holds. */
   failure?: string | undefined;
   /** These are remarks on the target as a whole, such as why its source is missing. */

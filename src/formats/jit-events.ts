@@ -121,20 +121,39 @@ export function jitEventOf({ type, payload }: TraceEvent): JitEvent | undefined 
   return layouts[type.provider]?.[type.id]?.(payload);
 }
 
+export interface RichInfo {
+  /** The methods that were inlined. They are numbered from 1, and 0 is the body's own method. */
+  inlinees: { method: number; parent: number }[];
+  /** Each IL offset is in the method with the number `node`. */
+  mappings: (IlMapping & { node: number })[];
+}
+
 /**
- * Reads the joined chunks of rich debug information, which also map the code of inlined methods. `inlinee` is absent for
- * the method's own code. The runtime does not promise this layout, so data of another size counts as none.
+ * Reads the joined chunks of rich debug information, which also map the code of inlined methods. The runtime does not
+ * promise this layout, so data of another size counts as none.
  */
-export function readRichMappings(data: Cursor): (IlMapping & { inlinee?: number })[] {
-  const nodes = data.u32();
-  const mappings = data.u32();
-  if (data.left !== nodes * 20 + mappings * 13) return [];
-  const methods = Array.from({ length: nodes }, () => data.take(20).u64());
-  return Array.from({ length: mappings }, () => {
-    const entry = data.take(13);
-    const il = entry.i32();
-    const node = entry.u32();
-    const native = entry.u32();
-    return { native, il, ...(node > 0 && { inlinee: methods[node] ?? 0 }) };
+export function readRichInfo(data: Cursor): RichInfo {
+  const nodeCount = data.u32();
+  const mappingCount = data.u32();
+  if (data.left !== nodeCount * 20 + mappingCount * 13) return { inlinees: [], mappings: [] };
+  const nodes = Array.from({ length: nodeCount }, () => {
+    const node = data.take(20);
+    const method = node.u64();
+    // The offset of the call follows, but the runtime writes garbage there.
+    node.skip(4);
+    return { method, parent: 0, child: node.u32(), sibling: node.u32() };
   });
+  for (const [index, { child }] of nodes.entries()) {
+    // The count ends the walk if damaged siblings form a ring.
+    for (let next = child, count = 0; next > index && count < nodeCount; count++) {
+      const node = nodes[next];
+      if (node) node.parent = index;
+      next = node?.sibling ?? 0;
+    }
+  }
+  const mappings = Array.from({ length: mappingCount }, () => {
+    const entry = data.take(13);
+    return { il: entry.i32(), node: entry.u32(), native: entry.u32() };
+  });
+  return { inlinees: nodes.slice(1).map(({ method, parent }) => ({ method, parent })), mappings };
 }

@@ -2,10 +2,11 @@
 // things. Only x64 is recognised. On another CPU an instruction has the flow that its reader gave it, and nothing more.
 import type { NativeCall } from '../model/code.js';
 import { at } from '../model/collections.js';
-import type { InstructionClass, InstructionText } from '../model/instruction.js';
+import type { Arithmetic, InstructionClass, InstructionText } from '../model/instruction.js';
 import type { ProfiledBody } from '../model/profile.js';
 import { type FlowStep, innermostLoops, successorsOf } from './control-flow.js';
-import { comparesWithAddress, outOfRangeEdge, usesPointer, vectorUse, x64Flow, x64Operation } from './x64/syntax.js';
+import { x64CarriedCycles } from './x64/dependencies.js';
+import { comparesWithAddress, outOfRangeEdge, usesPointer, vectorUse, x64Arithmetic, x64Flow, x64Operation, x64WritesThroughPointer } from './x64/syntax.js';
 
 /** `call` is absent where the reader could not name the callee. */
 type Instruction = InstructionText & FlowStep & { call?: NativeCall };
@@ -28,6 +29,16 @@ export function classifyCode(code: readonly Instruction[]): InstructionClass[] {
     return found;
   });
 }
+
+export function arithmeticOf(instruction: Instruction): Arithmetic | undefined {
+  return instruction.flow === 'branch' ? 'branch' : x64Arithmetic(instruction);
+}
+
+/** Tells whether an instruction writes to memory other than the stack. */
+export const writesThroughPointer = x64WritesThroughPointer;
+
+/** Estimates for how many cycles each round of a loop waits for the round before. */
+export const carriedCycles = x64CarriedCycles;
 
 export type ClassifiedInstruction = ProfiledBody['instructions'][number] & InstructionClass;
 

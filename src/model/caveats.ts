@@ -17,6 +17,7 @@ export type CaveatKind =
   | 'isolated'
   | 'jit-active'
   | 'kernel-inferred'
+  | 'line-uncertain'
   | 'lost-events'
   | 'machine-drift'
   | 'no-kernel-sampler'

@@ -8,6 +8,13 @@ export interface SourceLine {
   line: number;
 }
 
+/** If a cost cannot be pinned to one line, it lies between `line` and `lastLine`. */
+export interface LineRange extends SourceLine {
+  lastLine?: number | undefined;
+}
+
+export const rangeKey = ({ file, line, lastLine = line }: LineRange) => `${line}-${lastLine} ${file}`;
+
 /** The IL from this offset up to the next statement comes from these lines. Generated code has no place. */
 export interface Statement {
   offset: number;
@@ -84,9 +91,11 @@ export interface NativeInstruction extends InstructionText {
   /** This is a write barrier that is spelt out in place of a call. */
   marksCard?: boolean;
   /** This is the start of the IL that it was made from, as near as the JIT tells. */
-  il?: number | 'prolog' | 'epilog';
-  /** This is the inlined method that it belongs to, where the runtime tells. */
-  inlined?: { name: string; place?: SourceLine };
+  il?: number | 'prolog' | 'epilog' | undefined;
+  /** This is set if it may also come from a later statement, up to this line. */
+  lastLine?: number | undefined;
+  /** This is the inlined method that it belongs to. Of several, it is the innermost that has source. */
+  inlined?: { name: string; place?: LineRange } | undefined;
 }
 
 export const tiers = ['tier0', 'instrumented', 'osr', 'tier1', 'optimized'] as const;

@@ -30,6 +30,10 @@ const frameworkServices = [
     'locks',
     /^System\.Threading\.(Monitor\.(Enter|Exit|TryEnter|Reliable)|Lock\.|SpinLock\.|ObjectHeader\.|ReaderWriterLockSlim\.)/,
   ],
+  [
+    'blocking',
+    /^System\.Threading\.(Monitor\.(Obj)?Wait|Thread\.(Sleep|Join)|(WaitHandle|ManualResetEventSlim|SemaphoreSlim|LowLevelLifoSemaphore)\.Wait)/,
+  ],
   ['task-wait', /^System[._].*(Awaiter|Tasks\.Task\.(InternalWait|Spin))/],
 ] as const;
 

@@ -13,11 +13,14 @@ export type Flow = (typeof flows)[number];
  * These are the operations that an analysis asks about.
  * - `divide` is a division or a square root.
  * - `synchronize` is an atomic operation, a fence, or another instruction that drains the pipeline.
- * - `count` steps a register by one.
+ * - `count` steps a register by a constant.
  * - `compare` compares registers or constants, and reads no memory.
  */
 export const operationKinds = ['divide', 'synchronize', 'count', 'compare'] as const;
 export type OperationKind = (typeof operationKinds)[number];
+
+/** These operations are recognised in both machine code and IL, so that the one can be found in the other. */
+export type Arithmetic = 'divide' | 'root' | 'atomic' | 'multiply' | 'shift' | 'xor' | 'add-floats' | 'branch';
 
 export interface InstructionClass {
   flow: Flow;

@@ -10,6 +10,8 @@ const deepestStack = 10_000;
 
 const index = z.int().nonnegative();
 const place = z.object({ file: z.string(), line: index });
+/** `lastLine` is set where only a range of lines is known. */
+const range = place.extend({ lastLine: index.optional() });
 
 const method = z.object({
   name: z.string(),
@@ -19,8 +21,8 @@ const method = z.object({
   category: z.string().optional(),
 });
 
-/** A site is a place in a method. Inlined code has two sites with one body and offset: its caller's, and its own. */
-const site = z.object({ method: index, place: place.optional(), body: index.optional(), offset: index.optional() });
+/** A site is a place in a method. Inlined code has a site for each method that it lies in, with one body and offset. */
+const site = z.object({ method: index, place: range.optional(), body: index.optional(), offset: index.optional() });
 
 const instruction = z.object({
   offset: index,
@@ -28,7 +30,8 @@ const instruction = z.object({
   operands: z.string(),
   targets: z.array(index),
   il: z.union([z.int(), z.enum(['prolog', 'epilog'])]).optional(),
-  inlined: z.object({ name: z.string(), place: place.optional() }).optional(),
+  lastLine: index.optional(),
+  inlined: z.object({ name: z.string(), place: range.optional() }).optional(),
   // The rest is its InstructionClass. Read it through `classifiedInstructions`, since release 0.1.0 saved none.
   flow: z.enum(flows).optional(),
   operation: z.enum(operationKinds).optional(),

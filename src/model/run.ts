@@ -91,7 +91,16 @@ const result = label.extend({
   counts: countsSchema.optional(),
   /** This is what `explain` gathered, in further processes. */
   study: z
-    .object({ profile: profileSchema.optional(), heap: heapSchema.optional(), counts: countsSchema.optional() })
+    .object({
+      profile: profileSchema.optional(),
+      heap: heapSchema.optional(),
+      counts: countsSchema.optional(),
+      /** In a comparison, the other side's source lacks these lines. */
+      changedLines: z.array(z.object({ file: z.string(), lines: z.array(index) })).optional(),
+      /** A program's recorded run counted these. A benchmark has them in its launches. */
+      exceptions: amount.optional(),
+      lockContentions: amount.optional(),
+    })
     .optional(),
   /** If a case seemed slower than OLD, this is a second measurement of both. */
   again: z.object({ launches: z.array(launch), reference: z.array(launch), alpha: z.number().gt(0).lt(1) }).optional(),
@@ -195,3 +204,4 @@ export type Table = z.infer<typeof table>;
 export type CaseLabel = z.infer<typeof label>;
 export type CaseResult = z.infer<typeof result>;
 export type Launch = z.infer<typeof launch>;
+export type ChangedLines = NonNullable<NonNullable<CaseResult['study']>['changedLines']>;

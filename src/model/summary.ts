@@ -62,11 +62,15 @@ export interface CaseSummary {
   samples?: number;
   /** These are shares of the time, with the hottest method first. */
   methods?: { name: string; self: number; total: number }[];
+  /** These are the user's methods. `own` includes what a method calls in the framework, in packages and in the runtime. */
+  ownMethods?: { name: string; own: number; total: number }[];
   /**
    * `share` is of the time in `profile` and of the bytes in `gc`, and includes calls to code without source. The other
-   * figures come from `count`.
+   * figures come from `count`. `lastLine` is set where only a range of lines is known.
    */
-  lines?: ({ file: string; line: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
+  lines?: ({ file: string; line: number; lastLine?: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
+  /** This is the share that `lines` leaves out. For `count`, it is a share of the instructions. */
+  unplacedShare?: number;
   counters?: Counters;
   /** This says how many calls the instruction count rests on. */
   examinedCalls?: Counts['examinedCalls'];
@@ -131,7 +135,10 @@ export type Cause =
   | 'waiting'
   | 'jit-time'
   | 'dead-code'
-  | 'code-alignment';
+  | 'code-alignment'
+  | 'repeated-setup'
+  | 'dependency-chain'
+  | 'false-sharing';
 
 export interface Finding {
   kind: Cause;
@@ -139,8 +146,22 @@ export interface Finding {
   text: string;
   file?: string;
   line?: number;
-  /** `explain` adds its estimated share of the difference, what that estimate assumes, and what to try. */
+  /** This is set where only a range of lines is known. */
+  lastLine?: number | undefined;
+  /** The rest comes from `explain`. The line is in this method, and has this text. */
+  method?: string;
+  source?: string;
+  /** In a comparison, this is set if the other side does not have the line. */
+  changed?: boolean;
+  /** This is the estimated share of the difference. It is above 1 if the slower case saves time elsewhere. */
   share?: number;
+  /** The cause leads to these, in this order. Its share includes theirs. */
+  leadsTo?: Cause[];
+  /** Its share is a part of that finding's. */
+  partOf?: Cause;
+  /** The evidence cannot tell these causes apart, so their common time was divided in proportion to their estimates. */
+  overlaps?: Cause[];
+  /** These say what the estimate assumes, and what to try. */
   inferred?: string;
   advice?: string;
 }
@@ -151,8 +172,13 @@ export interface Explanation {
   against?: { name: string; variant: string };
   /** This is the share that no finding accounts for. */
   unexplained: number;
+  /** The evidence that could have shown these causes did not. */
   ruledOut: Cause[];
+  /** These causes were seen, but have no notable share of their own. */
+  minor?: Cause[];
   unchecked: { kind: Cause; reason: string }[];
   /** This says what the faster case costs in code size or memory. */
   price?: string;
+  /** With a numeric parameter, this says if the time of one case grows faster than that of the other. */
+  growth?: string;
 }

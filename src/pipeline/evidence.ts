@@ -20,6 +20,7 @@ import { valueIn } from '../model/counter-names.js';
 import { UserError, WorkloadFailure } from '../model/errors.js';
 import type { ProbeLimits } from '../runtimes/probe-client/process.js';
 import type { Benchmark, Program } from '../targets/workload.js';
+import { noteChangedLines } from './changed-lines.js';
 import {
   type CaseState,
   forEachRunnable,
@@ -43,7 +44,7 @@ const convincingShare = 0.4;
 /** A longer call nearly always has too many instructions to step through, and finding that out takes seconds. */
 const longCallNs = 30_000;
 
-export const gatherEvidence: Step = async (timed, context) => {
+const gatherEvidence: Step = async (timed, context) => {
   const { limits } = context;
   const chosen = worthExplaining(timed);
   const recorded = await forEachRunnable(timed, limits, async (state) => {
@@ -61,6 +62,8 @@ export const gatherEvidence: Step = async (timed, context) => {
     open.includes(state.result) ? withCounts(state, 'thorough', limits) : state,
   );
 };
+
+export const evidenceSteps = [gatherEvidence, noteChangedLines];
 
 /** A program with nothing to compare is not timed. It runs once, for its recording. */
 export function unlessLoneProgram(timing: Step): Step {
@@ -111,7 +114,7 @@ async function recordProgram(
   const collector = recordingCollector(analysis, programRecording);
   const { value, caveats } = await withContext(state, limits, (context) => collector.collect(workload, context));
   if (countedRun && value.failure) return state;
-  return withFailure(withResult(state, { study: value.costs }, caveats), value.failure);
+  return withFailure(withResult(state, { study: { ...value.costs, ...value.events } }, caveats), value.failure);
 }
 
 async function recordBenchmark(timed: BenchmarkCase, limits: ProbeLimits): Promise<CaseState> {
@@ -135,7 +138,7 @@ function withCounts(state: BenchmarkCase, pass: 'quick' | 'thorough', limits: Pr
       countBenchmark(state.workload, { names, source, hits: () => false }, context),
     );
     const reason =
-      'Other causes explain most of the time, so these counters were not collected. Run "jitlens count" to see them.';
+      'Their counters take several seconds to collect, so they were skipped. Run "jitlens count" to see them.';
     const lacksInstructions = source === 'hardware' && valueIn(counts.counters.instructions) === undefined;
     const counters = {
       ...unavailable(missNames, { reason }),

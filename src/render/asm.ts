@@ -61,9 +61,9 @@ export function codeLines(
   let heading = '';
   let inner = '';
   return code.flatMap((instruction) => {
-    const { offset, mnemonic, operands, il: start, inlined } = instruction;
+    const { offset, mnemonic, operands, il: start, lastLine, inlined } = instruction;
     const place = placeOf(il, start);
-    const own = typeof start === 'string' ? `; ${start}` : place ? sourceLines(place, source).join() : '';
+    const own = typeof start === 'string' ? `; ${start}` : place ? sourceLines({ ...place, lastLine }, source).join() : '';
     const above = own === heading || (own === '' && start !== undefined) ? [] : [own || '; (no line)'];
     if (above.length > 0) [heading, inner] = [own, ''];
     if (withIl && typeof start === 'number' && !ilShown.has(start)) {

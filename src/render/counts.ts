@@ -6,8 +6,8 @@ import type { Counter, Counts } from '../model/counts.js';
 import type { Block, Column } from '../model/page.js';
 import { codeLines, tierWords } from './asm.js';
 import { tableLines } from './columns.js';
-import { placeText } from './il.js';
-import { sourceTextOf } from './profile.js';
+import { placeText, rangeText } from './il.js';
+import { sourceTextOf } from './line-rows.js';
 import { grouped, significant, timeText } from './words.js';
 
 const mostMethods = 10;
@@ -112,12 +112,27 @@ function lineTable(counts: Counts): Block {
   const heaviest = new Set(all.toSorted((a, b) => b.instructions - a.instructions).slice(0, mostLines));
   const lines = all.filter((line) => heaviest.has(line));
   const source = counts.hits && sourceTextOf(counts.hits);
+  const others = all.filter((line) => !heaviest.has(line));
+  const unplaced = stepsOf(counts).filter(({ sites }) => !sites.some(({ place }) => place));
+  const rows = [
+    ...lines.map((line) => ({
+      costs: line,
+      hits: countText(line.hits),
+      place: placeText(line),
+      text: source ? rangeText(line, source) : '',
+    })),
+    { costs: costsOf(others), hits: '', place: 'other lines', text: '' },
+    { costs: costsOf(unplaced), hits: '', place: 'no line', text: 'code without source, such as the framework' },
+  ].filter(({ costs }) => lines.length > 0 && costs.instructions > 0);
   return {
     columns: [
-      { header: 'Hits', cells: lines.map(({ hits }) => countText(hits)), right: true },
-      ...costColumns(lines, true),
-      { header: 'Line', cells: lines.map(placeText) },
-      { header: '', cells: lines.map((line) => source?.(line)?.trim().slice(0, 100) ?? '') },
+      { header: 'Hits', cells: rows.map(({ hits }) => hits), right: true },
+      ...costColumns(
+        rows.map(({ costs }) => costs),
+        true,
+      ),
+      { header: 'Line', cells: rows.map(({ place }) => place) },
+      { header: '', cells: rows.map(({ text }) => text) },
     ],
   };
 }

@@ -10,6 +10,8 @@ import { oneLine, type Paint, verdictText } from './words.js';
 const spoken = (kind: string) => kind.replaceAll('-', ' ').replace(/^(gc|jit)\b/, (word) => word.toUpperCase());
 const roughly = (share: number) => `${Math.round(share * 20) * 5}%`;
 
+const mostRuledOut = 3;
+
 type Result = RowView['result'];
 
 /** When two programs are compared by path, each variant is that path, so it already contains the title. */
@@ -39,6 +41,7 @@ export function explanationBlocks(rows: RowView[], paint: Paint): string[] {
         .map(findingWords)
         .flatMap(({ title, points }) => [title, ...points.map(([label, text]) => `  ${label}: ${text}`)]),
       ...explanationRemarks(explanation),
+      ...briefList(explanation),
     ];
     const loops = summary.loops?.some(({ time }) => time !== null)
       ? [blockLines(loopTable(summary.loops)).map(oneLine).join('\n')]
@@ -47,30 +50,60 @@ export function explanationBlocks(rows: RowView[], paint: Paint): string[] {
   });
 }
 
-export function explanationRemarks(explanation: NonNullable<RowView['explanation']>): string[] {
-  const { findings, unexplained, ruledOut, unchecked, price } = explanation;
+type Explained = NonNullable<RowView['explanation']>;
+
+export function explanationRemarks({ findings, unexplained, price, growth }: Explained): string[] {
+  const part = findings.length > 0 ? `about ${roughly(unexplained)} of ` : '';
   return [
-    ...(unexplained > 0.3
-      ? [`jitlens found no cause for ${findings.length > 0 ? `about ${roughly(unexplained)} of ` : ''}this time.`]
-      : []),
-    ...(price ? [`The faster case has a cost: ${price}.`] : []),
-    ...(ruledOut.length > 0 ? [`Not the cause: ${ruledOut.map(spoken).join(', ')}.`] : []),
+    growth,
+    unexplained > 0.3 && `jitlens found no cause for ${part}this time.`,
+    price && `The faster case has a cost: ${price}.`,
+  ].flatMap((text) => text || []);
+}
+
+const listed = (kinds: string[]) => kinds.map(spoken).join(', ');
+
+/** Returns all the causes that are no findings, with the reasons. */
+export function otherCauses({ ruledOut, minor = [], unchecked }: Explained): string[] {
+  return [
+    ...(minor.length > 0 ? [`Seen, but with no notable share of their own: ${listed(minor)}.`] : []),
+    ...(ruledOut.length > 0 ? [`Not the cause: ${listed(ruledOut)}.`] : []),
     ...[...groupBy(unchecked, ({ reason }) => reason)].map(
-      ([reason, all]) => `Not checked: ${all.map(({ kind }) => spoken(kind)).join(', ')}. ${reason}`,
+      ([reason, all]) => `Not checked: ${listed(all.map(({ kind }) => kind))}. ${reason}`,
     ),
   ];
 }
 
-export function findingWords({ kind, text, file, line, share, inferred, advice = '' }: Finding) {
+/** What was not checked matters only if time is left unexplained. Otherwise one line has to do for all. */
+function briefList(explanation: Explained): string[] {
+  const { ruledOut, unchecked, unexplained } = explanation;
+  const showsUnchecked = unexplained > 0.3;
+  const rest = ruledOut.length - mostRuledOut;
+  const sentences = [
+    ruledOut.length > 0 && `Not the cause: ${listed(ruledOut.slice(0, mostRuledOut))}${rest > 0 ? `, and ${rest} more` : ''}.`,
+    !showsUnchecked && unchecked.length > 0 && `Not checked: ${unchecked.length}.`,
+    '--json lists all causes.',
+  ];
+  const reasons = showsUnchecked ? otherCauses({ ...explanation, ruledOut: [], minor: [] }) : [];
+  return [...reasons, sentences.filter(Boolean).join(' ')];
+}
+
+export function findingWords(finding: Finding) {
+  const { kind, text, file, line, lastLine, source, changed, share, leadsTo = [], partOf, overlaps, inferred } = finding;
   // What is said of one loop names its own line.
   if (share === undefined) return { title: text, points: [] };
-  const points: [label: string, text: string][] = [
+  const points: [label: string, text: string | undefined][] = [
+    [changed ? 'Changed line' : 'Line', source?.slice(0, 160)],
     ['Measured', text],
-    ['Inferred', inferred ?? ''],
-    ['Try', advice],
+    ['Inferred', inferred],
+    ['Overlaps', overlaps && `The evidence cannot tell this time from that of ${listed(overlaps)}.`],
+    ['Try', finding.advice],
   ];
+  const chain = [kind, ...leadsTo].map(spoken).join(', so ');
+  const within = partOf ? ` (a part of ${spoken(partOf)})` : '';
+  const place = file && line ? `, at ${placeText({ file, line, lastLine })}` : '';
   return {
-    title: `${spoken(kind).replace(/^./, (first) => first.toUpperCase())}, about ${roughly(share)}${file && line ? `, at ${placeText({ file, line })}` : ''}`,
-    points: points.filter(([, words]) => words),
+    title: `${chain.replace(/^./, (first) => first.toUpperCase())}, about ${roughly(share)}${within}${place}`,
+    points: points.flatMap(([label, words]): [string, string][] => (words ? [[label, words]] : [])),
   };
 }

@@ -1,12 +1,10 @@
-import { rankLines } from '../analysis/profile.js';
 import { hasCaveat } from '../model/caveats.js';
 import { at, groupBy } from '../model/collections.js';
 import type { Collection, Heap } from '../model/heap.js';
 import type { Block } from '../model/page.js';
 import type { CaseSummary } from '../model/summary.js';
 import { sum } from '../stats/moments.js';
-import { placeText } from './il.js';
-import { sourceTextOf } from './profile.js';
+import { type LineRow, lineRows } from './line-rows.js';
 import { grouped, shareText, significant, sizeText, timeText } from './words.js';
 
 const mostRows = 8;
@@ -150,16 +148,13 @@ function allocationTables({ allocated, allocations }: Heap): Block[] {
   if (!allocated || allocations.samples === 0) return [];
   const whole = sum(allocated.types.map(({ bytes }) => bytes));
   const types = allocated.types.slice(0, mostRows).filter(({ bytes }) => bytes >= 0.005 * whole);
-  const lines = rankLines(allocations)
-    .slice(0, mostRows)
-    .filter(({ share }) => share >= 0.005);
-  const source = sourceTextOf(allocations);
+  const lines = lineRows(allocations, mostRows);
   const amounts = (shares: number[]) => [
     { header: 'Share', cells: shares.map(shareText), right: true },
     { header: 'Estimated size', cells: shares.map((share) => sizeText(share * whole)), right: true },
   ];
-  const typesAt = ({ leaves }: (typeof lines)[number]) =>
-    [...leaves.keys()]
+  const typesAt = ({ line }: LineRow) =>
+    [...(line?.leaves.keys() ?? [])]
       .slice(0, 2)
       .map((leaf) => at(allocations.methods, leaf).name)
       .join(', ');
@@ -174,9 +169,9 @@ function allocationTables({ allocated, allocations }: Heap): Block[] {
     {
       columns: [
         ...amounts(lines.map(({ share }) => share)),
-        { header: 'Line', cells: lines.map(placeText) },
+        { header: 'Line', cells: lines.map(({ place }) => place) },
         { header: 'Mostly', cells: lines.map(typesAt) },
-        { header: '', cells: lines.map((each) => source(each)?.trim().slice(0, 80) ?? '') },
+        { header: '', cells: lines.map(({ text }) => text) },
       ],
     },
   ];

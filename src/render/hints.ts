@@ -1,6 +1,6 @@
 // What to run next: the last line of a command's output, and the commands that its messages name.
 import { methodHits } from '../analysis/hits.js';
-import { rankMethods } from '../analysis/profile.js';
+import { rankMethods, rankOwnMethods } from '../analysis/profile.js';
 import type { RowView, TableView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';
 import type { Profile } from '../model/profile.js';
@@ -207,7 +207,9 @@ function anotherMethod(situation: Situation): Hint {
     const { profile, counts } = row.result;
     const methods = profile ? rankMethods(profile).filter(({ self }) => self > 0) : counts ? methodHits(counts) : [];
     const wasShown = profile !== undefined || rows.length === 1;
-    const others = methods.filter(({ kind }) => kind === 'user' || kind === 'framework').slice(Number(wasShown));
+    const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
+    const shown = profile ? rankOwnMethods(profile)[0] : managed[0];
+    const others = managed.filter(({ name }) => !wasShown || name !== shown?.name);
     const method = others.find(({ kind }) => kind === 'user') ?? others[0];
     if (!method) continue;
     const line = withFlags(narrowed(situation, repeated(invocation), [row]), { '--annotate': [method.name] });

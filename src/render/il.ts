@@ -1,13 +1,21 @@
-import { type IlInstruction, ilLabel, type MethodIl, type SourceLine, type SourceText } from '../model/code.js';
+import { type IlInstruction, ilLabel, type LineRange, type MethodIl, type SourceText } from '../model/code.js';
 import { grouped, oneLine } from './words.js';
 
 const longestStatement = 4;
 
 const fileName = (path: string) => path.replace(/.*[\\/]/, '');
-export const placeText = ({ file, line }: SourceLine) => `${fileName(file)}:${line}`;
+export const placeText = ({ file, line, lastLine }: LineRange) =>
+  `${fileName(file)}:${line}${lastLine === undefined ? '' : `-${lastLine}`}`;
+
+/** Returns the text of a line for a table. A range shows its first and its last line. */
+export function rangeText({ file, line, lastLine }: LineRange, source: SourceText): string {
+  const texts = [line, lastLine ?? []].flat().flatMap((each) => source({ file, line: each })?.trim() ?? []);
+  return texts.map((text) => text.slice(0, 100 / texts.length)).join(' ... ');
+}
 
 /** Returns the lines of a statement, each as "; File.cs:9  text". */
-export function sourceLines(place: SourceLine & { endLine?: number }, source: SourceText): string[] {
+export function sourceLines(place: LineRange & { endLine?: number }, source: SourceText): string[] {
+  if (place.lastLine !== undefined) return [`; ${placeText(place)}  ${rangeText(place, source)}`.trimEnd()];
   const { file, line: first, endLine = first } = place;
   const count = source(place) === undefined ? 1 : Math.max(1, Math.min(endLine - first + 1, longestStatement));
   return Array.from({ length: count }, (_, i) => {

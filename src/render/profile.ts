@@ -3,19 +3,26 @@ import {
   type Annotation,
   annotate,
   isNamed,
+  type RankedLine,
   rankLines,
   rankMethods,
+  rankOwnMethods,
   type Shares,
   totalWeight,
 } from '../analysis/profile.js';
-import type { SourceLine, SourceText } from '../model/code.js';
+import type { SourceText } from '../model/code.js';
+import { at } from '../model/collections.js';
 import type { Profile } from '../model/profile.js';
+import { sum } from '../stats/moments.js';
 import { codeLines, tierWords } from './asm.js';
 import { tableLines } from './columns.js';
+import { shortName } from '../model/method-key.js';
 import { placeText } from './il.js';
+import { type LineRow, lineRows, sourceTextOf } from './line-rows.js';
 import { grouped, shareText, timeText } from './words.js';
 
-const mostMethods = 12;
+const mostMethods = 10;
+const mostOwnMethods = 8;
 const mostLines = 6;
 const mostTreeLines = 30;
 const contextLines = 4;
@@ -33,48 +40,75 @@ const samplers = {
   callgrind: 'callgrind',
 };
 
-export function sourceTextOf({ sources }: Profile): SourceText {
-  const texts = new Map(sources.map(({ file, line, text }) => [`${line} ${file}`, text]));
-  return ({ file, line }) => texts.get(`${line} ${file}`);
-}
-
 export function profileHeading(profile: Profile): string {
   const weight = profile.unit === 'nanoseconds' ? ` for ${timeText(totalWeight(profile))}` : '';
   return `${grouped(profile.samples)} samples${weight}, by ${samplers[profile.source] ?? profile.source}`;
 }
 
-export function profileAnswer(
-  hottest: { name: string; self: number } | undefined,
-  line: (SourceLine & { share: number }) | undefined,
-): string {
-  if (!hottest) return 'There are no samples.';
-  const where = line && line.share >= 0.01 ? ` The hottest line is ${placeText(line)}: ${shareText(line.share)}.` : '';
-  return `The most time is spent in ${hottest.name}: ${shareText(hottest.self)}.${where}`;
+/** Says in words where the time goes. It names the user's code, and never a row such as "[runtime]". */
+export function profileAnswer(profile: Profile): string {
+  const methods = rankMethods(profile);
+  if (methods.length === 0) return 'There are no samples.';
+  const own = rankOwnMethods(profile);
+  const [hottest] = own;
+  const waiting = methods.find(({ category }) => category === 'waiting');
+  const waited = (line: RankedLine) => line.leaves.get(waiting?.index ?? -1) ?? 0;
+  const lines = rankLines(profile);
+  const [line] = lines.map((each) => ({ ...each, share: each.share - waited(each) })).sort((a, b) => b.share - a.share);
+  const waitsAt = lines.find((each) => waited(each) > (waiting?.self ?? 0) / 2);
+  const elsewhere = 1 - (waiting?.self ?? 0) - sum(own.map((method) => method.own));
+  const sentences = [
+    waiting &&
+      waiting.self >= 0.25 &&
+      `It waits for ${shareText(waiting.self)} of the time${waitsAt ? `, mostly at ${placeText(waitsAt)}` : ''}.`,
+    elsewhere > 0.5 && `For ${shareText(elsewhere)} of the time, none of your code is on the stack.`,
+    hottest &&
+      `${hottest.kind === 'user' ? 'Of your methods, ' : ''}${hottest.name} takes the most time: ${shareText(hottest.own)}${hottest.own > 1.1 * hottest.self ? ', including the library code that it calls' : ''}.`,
+    line && line.share >= 0.01 && `The hottest line is ${placeText(line)}: ${shareText(line.share)}.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || 'No sample is in managed code.';
 }
 
-/** Returns blocks of lines. `wanted` names the method to annotate in the place of the hottest. */
+/** Returns blocks of lines. `wanted` names the method to annotate in the place of the user's hottest. */
 export function profileBlocks(profile: Profile, wanted: string | undefined): string[][] {
   const methods = rankMethods(profile);
-  if (methods.length === 0) return [[profileAnswer(undefined, undefined)]];
+  if (methods.length === 0) return [[profileAnswer(profile)]];
   const source = sourceTextOf(profile);
-  const lines = rankLines(profile);
+  const own = rankOwnMethods(profile);
+  const ownShown = own
+    .filter(({ kind }) => kind === 'user')
+    .slice(0, mostOwnMethods)
+    .filter((method, i) => i === 0 || method.own >= notableShare);
   const shown = methods.slice(0, mostMethods).filter(({ self }, i) => i === 0 || self >= notableShare);
-  const hotLines = lines.slice(0, mostLines).filter(({ share }) => share >= 0.01);
+  const lines = lineRows(profile, mostLines);
+  const calleeOf = ({ line, share }: LineRow) => {
+    const [method, part = 0] = [...(line?.callees ?? [])][0] ?? [];
+    return method !== undefined && part > share / 2 ? shortName(at(profile.methods, method).name) : '';
+  };
   const managed = methods.filter(({ kind }) => kind === 'user' || kind === 'framework');
   const chosen =
-    wanted === undefined ? managed.slice(0, 1) : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
+    wanted === undefined ? own.slice(0, 1) : managed.filter(({ name }) => isNamed(name, wanted)).slice(0, 5);
   return [
-    [profileAnswer(methods[0], hotLines[0])],
+    [profileAnswer(profile)],
     tableLines([
-      { header: 'Self', cells: shown.map(({ self }) => shareText(self)), right: true },
-      { header: 'Total', cells: shown.map(({ total }) => shareText(total)), right: true },
-      { header: 'Method', cells: shown.map(({ name }) => name) },
+      { header: 'Share', cells: lines.map(({ share }) => shareText(share)), right: true },
+      { header: 'Line', cells: lines.map(({ place }) => place) },
+      ...(lines.some(calleeOf) ? [{ header: 'Mostly in', cells: lines.map(calleeOf) }] : []),
+      { header: '', cells: lines.map(({ text }) => text) },
     ]),
     tableLines([
-      { header: 'Share', cells: hotLines.map(({ share }) => shareText(share)), right: true },
-      { header: 'Line', cells: hotLines.map(placeText) },
-      { header: '', cells: hotLines.map((each) => source(each)?.trim().slice(0, 100) ?? '') },
+      { header: 'Own', cells: ownShown.map((method) => shareText(method.own)), right: true },
+      { header: 'Total', cells: ownShown.map(({ total }) => shareText(total)), right: true },
+      { header: 'Your method', cells: ownShown.map(({ name }) => name) },
     ]),
+    // This table would only repeat the one above, if no other code has a notable share.
+    shown.every(({ kind }) => kind === 'user')
+      ? []
+      : tableLines([
+          { header: 'Self', cells: shown.map(({ self }) => shareText(self)), right: true },
+          { header: 'Total', cells: shown.map(({ total }) => shareText(total)), right: true },
+          { header: 'Any method', cells: shown.map(({ name }) => name) },
+        ]),
     treeLines(callTree(pathsOf([{ profile, whole: 1 }]), { least: 0.01 })),
     ...(wanted !== undefined && chosen.length === 0
       ? [[`The profile has no samples in a method called ${wanted}.`]]
@@ -115,15 +149,16 @@ function treeLines(roots: CallNode[]): string[] {
 
 function annotationBlocks({ method, lines, bodies }: Annotation, source: SourceText): string[][] {
   const [first] = lines;
-  const numbers = first
-    ? Array.from({ length: Math.min(2000, (lines.at(-1)?.line ?? 0) - first.line + 1) }, (_, i) => first.line + i)
-    : [];
+  const last = lines.reduce((most, { line, lastLine = line }) => Math.max(most, lastLine), 0);
+  const numbers = first ? Array.from({ length: Math.min(2000, last - first.line + 1) }, (_, i) => first.line + i) : [];
   const byLine = numbers.flatMap((line) => {
-    const shares = lines.find((each) => each.line === line);
+    const shares = lines.find((each) => each.line === line && each.lastLine === undefined);
     const text = first && source({ file: shares?.file ?? first.file, line });
-    return text === undefined && !shares
-      ? []
-      : { text: `${String(line).padStart(5)}  ${text?.replaceAll('\t', '  ') ?? ''}`, shares };
+    const own = { text: `${String(line).padStart(5)}  ${text?.replaceAll('\t', '  ') ?? ''}`, shares };
+    const ranges = lines
+      .filter(({ lastLine }) => lastLine === line)
+      .map((range) => ({ text: `       (somewhere in lines ${range.line}-${line})`, shares: range }));
+    return text === undefined && !shares ? ranges : [own, ...ranges];
   });
   const code = bodies
     .filter(({ share }, i) => i === 0 || share >= Math.max(0.05, method.total / 5))

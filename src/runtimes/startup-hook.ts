@@ -18,6 +18,8 @@ export interface ProgramReport {
   peakBytes: number | undefined;
   /** Only Linux provides this. */
   usage: { minorFaults: number; majorFaults: number; contextSwitches: number; cpuTime: number } | undefined;
+  /** These are counted only together with ticks. */
+  events: { exceptions: number; lockContentions: number } | undefined;
 }
 
 /** A tick holds the process's counters at one moment, which is `offset`. */
@@ -62,12 +64,13 @@ export function withHook(command: Command, probe: string, { folder, kept, ticks,
 /** Returns undefined if the program did not exit normally. */
 export function readReport(folder: string, pid: number | undefined): ProgramReport | undefined {
   const figures = numbersIn(join(folder, `report-${pid}`));
-  if (figures.length !== 16) return undefined;
+  if (figures.length !== 18) return undefined;
   const [, frequency = 1, hook = 0, main = 0, end = 0, jitNs = 0, allocatedBytes = 0] = figures;
   const [gen0 = 0, gen1 = 0, gen2 = 0, pausedNs = 0, peak = -1] = figures.slice(7);
   const [hookNs = 0, mainNs = 0, endNs = 0] = [hook, main, end].map((ticks) => ticks * (1e9 / frequency));
   const [minorFaults = 0, majorFaults = 0, contextSwitches = 0, cpuTime = 0] = figures.slice(12);
   const usage = peak < 0 ? undefined : { minorFaults, majorFaults, contextSwitches, cpuTime };
+  const [exceptions = -1, lockContentions = -1] = figures.slice(16);
   const collections: ProgramReport['collections'] = [gen0 - gen1, gen1 - gen2, gen2];
   return {
     hookNs,
@@ -79,6 +82,7 @@ export function readReport(folder: string, pid: number | undefined): ProgramRepo
     pausedNs,
     peakBytes: peak < 0 ? undefined : peak,
     usage,
+    events: exceptions < 0 ? undefined : { exceptions, lockContentions },
   };
 }
 

@@ -1,4 +1,6 @@
 // This file says which method a body is. All tiers and instantiations of a method get one name.
+import type { ModuleFile, RuntimeName } from '../formats/jit-events.js';
+import type { MethodKey } from '../model/code.js';
 import { type FrameCategory, type RowCategory, rowNames } from '../model/frame-category.js';
 import { mayBeSame } from '../model/method-key.js';
 import type { ProfiledBody } from '../model/profile.js';
@@ -7,14 +9,15 @@ import type { JitLog } from './jit-log.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
 import { keyOf } from './method-il.js';
-import { usualName } from './method-names.js';
-import { methodAt } from './places.js';
+import { authorsName } from './method-names.js';
 import { splitOutside } from './query.js';
 import { keyOfEvent, nameOfEvent, withoutArguments } from './runtime-names.js';
 
 export interface Identity {
   name: string;
   method: Method | undefined;
+  /** IL that calls it names it so. A stub has no key. */
+  key?: MethodKey;
   tier: ProfiledBody['tier'];
   role?: 'harness' | 'overhead';
   category?: FrameCategory;
@@ -60,15 +63,29 @@ export function identify({ loaded, spelt = '' }: CodeRange, log: JitLog, library
       ? undefined
       : methodAt(library, log.moduleOf(loaded.module), loaded.token)
     : findByName(library, assemblyName, runtimeName);
-  return { name: method ? usualName(method) : nameOfEvent(runtimeName), method, tier };
+  const key = method ? keyOf(method.assembly.method(method.token)) : keyOfName(runtimeName);
+  return { name: method ? authorsName(method) : generatedName(runtimeName), method, key, tier };
+}
+
+/** A method that was made at run time has no class, and its signature is full of addresses. */
+function generatedName(runtimeName: RuntimeName): string {
+  return runtimeName.type === 'dynamicClass' ? `${runtimeName.name} (generated)` : nameOfEvent(runtimeName);
+}
+
+function keyOfName(runtimeName: RuntimeName): MethodKey {
+  return { ...keyOfEvent(runtimeName), name: withoutArguments(runtimeName.name) };
+}
+
+/** Returns undefined if the assembly cannot be opened, is another build by now, or has no such method. */
+export function methodAt(library: Library, module: ModuleFile | undefined, token: number): Method | undefined {
+  const assembly = module?.path ? library.tryOpen(module.path) : undefined;
+  if (assembly && module?.pdbGuid && !library.sources(assembly).isOfBuild(module.pdbGuid)) return undefined;
+  const row = token - 0x06000000;
+  return assembly && row > 0 && row <= assembly.metadata.rows('MethodDef') ? { assembly, token } : undefined;
 }
 
 /** Precompiled code, and Mono's, comes with a name and no token. */
-function findByName(
-  library: Library,
-  assemblyName: string,
-  runtimeName: { type: string; name: string; signature: string },
-): Method | undefined {
+export function findByName(library: Library, assemblyName: string, runtimeName: RuntimeName): Method | undefined {
   const [outermost = '', ...nested] = splitOutside(withoutArguments(runtimeName.type), /[+/]/);
   const dot = outermost.lastIndexOf('.');
   const type = library.findType(assemblyName, outermost.slice(0, Math.max(0, dot)), [
@@ -77,7 +94,7 @@ function findByName(
   ]);
   if (!type) return undefined;
   const { assembly } = type;
-  const key = { ...keyOfEvent(runtimeName), name: withoutArguments(runtimeName.name) };
+  const key = keyOfName(runtimeName);
   const [token, other] = assembly
     .methodsOf(type.token)
     .filter((each) => assembly.methodName(each) === key.name && mayBeSame(keyOf(assembly.method(each)), key, true));

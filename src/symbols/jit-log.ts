@@ -8,7 +8,8 @@ import {
   type ModuleFile,
   providers,
   type RuntimeName,
-  readRichMappings,
+  type RichInfo,
+  readRichInfo,
 } from '../formats/jit-events.js';
 import type { TraceEvent } from '../formats/nettrace.js';
 import { covering, type Tier } from '../model/code.js';
@@ -19,8 +20,8 @@ type Inlining = Extract<JitEvent, { kind: 'inlining' }>;
 export interface Origin {
   offset: number;
   il: number | 'prolog' | 'epilog' | undefined;
-  /** This is the runtime's handle of the inlined method, and the offset in that one's IL. */
-  inlined?: { method: number; il: number; since: number };
+  /** This is the number of the inlined method in the body's rich debug information, and the offset in that one's IL. */
+  inlined?: { node: number; il: number };
 }
 
 export interface LoadedBody {
@@ -156,19 +157,22 @@ function bodyOf(
   };
 }
 
+export function richInfoOf({ richChunks }: LoadedBody): RichInfo {
+  if (richChunks.length === 0) return { inlinees: [], mappings: [] };
+  return readRichInfo(new Cursor(Buffer.concat(richChunks), 'The trace'));
+}
+
 /** The runtime cuts the plain map off at this many entries. */
 const longestMap = 7000;
 
 /** Returns the origins, sorted by native offset. Of several entries for one offset, the last holds. */
-export function originsOf({ mappings, richChunks }: LoadedBody): Origin[] {
+export function originsOf(body: LoadedBody): Origin[] {
   const sorted = <T extends IlMapping>(all: T[]) =>
     all.map((each) => ({ ...each, offset: each.native })).sort((a, b) => a.offset - b.offset);
-  const rich = sorted(
-    richChunks.length > 0 ? readRichMappings(new Cursor(Buffer.concat(richChunks), 'The trace')) : [],
-  );
-  const plain = sorted(mappings);
+  const rich = sorted(richInfoOf(body).mappings);
+  const plain = sorted(body.mappings);
   const mappedTo = plain.length >= longestMap ? (plain.at(-1)?.offset ?? 0) : Number.POSITIVE_INFINITY;
-  const beyond = rich.filter(({ offset, inlinee }) => offset > mappedTo && inlinee === undefined);
+  const beyond = rich.filter(({ offset, node }) => offset > mappedTo && node === 0);
   const all = [...plain, ...beyond];
   const offsets = [...new Set([...all, ...rich].map(({ offset }) => offset))].sort((a, b) => a - b);
   return offsets.map((offset) => {
@@ -176,11 +180,7 @@ export function originsOf({ mappings, richChunks }: LoadedBody): Origin[] {
     const inner = covering(rich, offset);
     const lost = offset >= mappedTo && beyond.length === 0;
     const il = !own || lost || own.il === -1 ? undefined : own.il === -2 ? 'prolog' : own.il === -3 ? 'epilog' : own.il;
-    const inlined = inner?.inlinee !== undefined && typeof il !== 'string' && inner.offset >= (own?.offset ?? 0);
-    return {
-      offset,
-      il,
-      ...(inlined && { inlined: { method: inner.inlinee ?? 0, il: inner.il, since: inner.offset } }),
-    };
+    const isInlined = inner && inner.node > 0 && typeof il !== 'string' && inner.offset >= (own?.offset ?? 0);
+    return { offset, il, ...(isInlined && { inlined: { node: inner.node, il: inner.il } }) };
   });
 }

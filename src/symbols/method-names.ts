@@ -3,7 +3,7 @@ import type { Assembly } from '../formats/assembly.js';
 import { UserError } from '../model/errors.js';
 import { type Method, matchMethods } from './match.js';
 import { parseQuery } from './query.js';
-import { sourceNameOf } from './spellings.js';
+import { sourceNameOf, stateMachineOf } from './spellings.js';
 import { angled, namedText, type Scope, typeText } from './type-text.js';
 
 export function scopeOf({ assembly, token }: Method): Scope {
@@ -41,6 +41,22 @@ function* candidates(method: Method): Generator<string, undefined> {
 /** Returns a name such as "Shop.Cart.Add(Item,int)". It is cheap, and all but always the same as `selectingName`. */
 export function usualName(method: Method): string {
   return candidates(method).next().value ?? '';
+}
+
+/** Returns the async method or the iterator that the compiler moved into a MoveNext, if the method is such a one. */
+export function writtenAs({ assembly, token }: Method): Method | undefined {
+  const type = assembly.ownerOf(token);
+  if (sourceNameOf(assembly, token, type)?.role !== 'state machine') return undefined;
+  const own = assembly.namedType(type).names.at(-1) ?? '';
+  const written = assembly
+    .methodsOf(assembly.outerOf(type) ?? type)
+    .find((each) => own.startsWith(`<${assembly.methodName(each)}>`) && stateMachineOf(assembly, each) === token);
+  return written === undefined ? undefined : { assembly, token: written };
+}
+
+/** Returns the name that a method has in its source. The body of an async method or an iterator gets that method's name. */
+export function authorsName(method: Method): string {
+  return usualName(writtenAs(method) ?? method);
 }
 
 /** Returns the shortest full name that selects this method and no other. */

@@ -3,7 +3,7 @@
 import { decodeCode, withLabels } from '../isa/decode.js';
 import type { DecodedInstruction } from '../isa/x64/decoder.js';
 import { type FrameShape, frameShapeOf } from '../isa/x64/stack-frames.js';
-import { covering, type NativeInstruction, placeOf, type SourceLine } from '../model/code.js';
+import { covering, type LineRange, type MethodKey, type NativeInstruction } from '../model/code.js';
 import { type FrameCategory, managedCategory, type RowCategory, rowNames } from '../model/frame-category.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
 import { platform } from '../platform/current.js';
@@ -13,14 +13,16 @@ import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
 import { isFramework, type Library } from './library.js';
 import type { Method } from './match.js';
 import type { NativeMap } from './native-map.js';
-import { addOrigins } from './places.js';
+import type { Clue } from './clues.js';
+import { CodeOrigins, type Level } from './code-origins.js';
+import { authorsName } from './method-names.js';
 
 export interface Frame {
   name: string;
   /** `harness` is jitlens's own code. */
   kind: MethodKind | 'harness';
   category?: FrameCategory | undefined;
-  place?: SourceLine | undefined;
+  place?: LineRange | undefined;
   body?: Body;
   /** The instruction is at this offset of the body. */
   offset?: number;
@@ -31,7 +33,10 @@ export interface Frame {
 export interface Body extends Pick<Frame, 'name' | 'kind' | 'category'> {
   code: CodeRange;
   method: Method | undefined;
+  key: MethodKey | undefined;
   tier: ProfiledBody['tier'];
+  /** This is undefined for code that the trace does not describe. */
+  origins: CodeOrigins | undefined;
   /** This is empty without the bytes, and on a CPU that has no decoder. */
   decoded: DecodedInstruction[];
   shape: FrameShape | undefined;
@@ -46,7 +51,7 @@ export function rowFrame(category: RowCategory): Frame {
 
 export class ProcessSymbols {
   private readonly bodies = new Map<CodeRange, Body>();
-  private readonly frames = new Map<NativeInstruction | Body, Frame[]>();
+  private readonly frames = new Map<NativeInstruction | Body, Map<string, Frame[]>>();
 
   constructor(
     private readonly code: CodeMap,
@@ -61,47 +66,63 @@ export class ProcessSymbols {
     return code && this.bodies.get(code);
   }
 
-  /** Returns the method at an offset of a body, and then the one that is inlined there. */
-  framesAt(body: Body, offset: number): Frame[] {
+  /** Returns the method at an offset of a body, and then those that are inlined there. `seen` is what a stack tells of it. */
+  framesAt(body: Body, offset: number, seen?: Clue): Frame[] {
     const instruction = covering(body.instructions, offset);
-    let frames = this.frames.get(instruction ?? body);
-    if (frames) return frames;
-    const { name, kind, category, method } = body;
-    const statements = method && kind === 'user' ? this.library.sources(method.assembly).statements(method.token) : [];
-    // The prolog and the epilog belong to no statement, and their time is the method's all the same.
-    const edge =
-      instruction?.il === 'prolog' ? statements.find((each) => each.place) : statements.findLast((each) => each.place);
-    const il = typeof instruction?.il === 'string' ? edge?.offset : instruction?.il;
-    const position = instruction && body.decoded.length > 0 ? { body, offset: instruction.offset } : { body };
-    const own: Frame = { name, kind, category, place: placeOf({ statements }, il), ...position };
-    if (typeof instruction?.il === 'number') own.il = instruction.il;
-    frames = [own];
-    const inlined = instruction?.inlined;
-    if (inlined && !inlined.name.startsWith('Jitlens.')) {
-      // Only the user's code has source lines.
-      const { name, place } = inlined;
-      frames.push({ name, kind: place ? 'user' : 'framework', category: managedCategory(name), place, ...position });
-    }
-    this.frames.set(instruction ?? body, frames);
+    const known = this.frames.get(instruction ?? body) ?? new Map<string, Frame[]>();
+    const key = seen ? JSON.stringify(seen) : '';
+    const frames = known.get(key) ?? this.newFrames(body, instruction, seen);
+    this.frames.set(instruction ?? body, known.set(key, frames));
     return frames;
+  }
+
+  private newFrames(body: Body, instruction: NativeInstruction | undefined, seen: Clue | undefined): Frame[] {
+    const { name, kind, category } = body;
+    const [level, ...inlined] = (instruction && body.origins?.place(instruction, seen)) ?? [];
+    const position = instruction && body.decoded.length > 0 ? { body, offset: instruction.offset } : { body };
+    const place = kind === 'user' ? (level?.place ?? this.placeWithoutMap(body, instruction)) : undefined;
+    const own: Frame = { name, kind, category, place, ...position };
+    if (typeof instruction?.il === 'number') own.il = instruction.il;
+    const frameOf = ({ method, isUsers, place }: Level): Frame[] => {
+      const name = method && authorsName(method);
+      if (!name || name.startsWith('Jitlens.')) return [];
+      return [{ name, kind: isUsers ? 'user' : 'framework', category: managedCategory(name), place, ...position }];
+    };
+    return [own, ...inlined.flatMap(frameOf)];
+  }
+
+  /** The prolog counts for a method's first line, and the epilog for its last. Other code could be anywhere in it. */
+  private placeWithoutMap({ method, origins }: Body, instruction: NativeInstruction | undefined): LineRange | undefined {
+    const statements = method && origins ? this.library.sources(method.assembly).statements(method.token) : [];
+    const places = statements.flatMap(({ place }) => place ?? []);
+    const [first] = places;
+    if (!first) return undefined;
+    const lines = places.filter(({ file }) => file === first.file).map(({ line }) => line);
+    const { file } = first;
+    if (instruction?.il === 'prolog') return { file, line: first.line };
+    if (instruction?.il === 'epilog') return { file, line: lines.at(-1) ?? first.line };
+    const [line, lastLine] = [Math.min(...lines), Math.max(...lines)];
+    return { file, line, ...(lastLine > line && { lastLine }) };
   }
 
   private open(code: CodeRange): Body {
     const { start, size, bytes, loaded } = code;
     const identity = identify(code, this.log, this.library);
-    const { name, method, tier } = identity;
+    const { name, method, key, tier } = identity;
     const decoded = bytes ? decodeCode(platform.architecture, bytes, start) : [];
     const shape = decoded.length > 0 ? frameShapeOf(decoded) : undefined;
     const instructions = shape ? decoded.map((each) => withLabels(each, start, size)) : blankInstructions(loaded);
-    if (loaded) addOrigins(instructions, shape?.prologBytes ?? 0, loaded, this.log, this.library);
+    const origins = loaded && new CodeOrigins(instructions, shape?.prologBytes ?? 0, loaded, this.log, this.library);
     const isOwn = method !== undefined && !isFramework(method.assembly.path);
     const kind = identity.role ?? (isOwn ? 'user' : 'framework');
     const category = identity.category ?? managedCategory(name);
-    return { code, name, kind, category, method, tier, decoded, shape, instructions };
+    return { code, name, kind, category, method, key, tier, origins, decoded, shape, instructions };
   }
 }
 
 function blankInstructions(loaded: LoadedBody | undefined): NativeInstruction[] {
   if (!loaded) return [];
-  return originsOf(loaded).map(({ offset }) => ({ offset, mnemonic: '', operands: '', targets: [], flow: 'next' }));
+  // A generated method has no map at all, but may hold inlined code.
+  const offsets = loaded.dynamic ? [0] : originsOf(loaded).map(({ offset }) => offset);
+  return offsets.map((offset) => ({ offset, mnemonic: '', operands: '', targets: [], flow: 'next' }));
 }

@@ -107,6 +107,10 @@ function linesOf({ path, checksum, embedded }: Document): string[] {
     if (checksum && createHash(checksum.algorithm).update(bytes).digest('hex') !== checksum.hex)
       throw new UserError(`${path} has changed since the build.`);
   }
-  // These are the line ends of C#, by which the compiler counted.
+  return sourceLinesOf(bytes);
+}
+
+/** Splits a source file at the line ends of C#, by which the compiler counted. */
+export function sourceLinesOf(bytes: Buffer): string[] {
   return legacyHookDecode(bytes).split(/\r\n|[\r\n\u0085\u2028\u2029]/);
 }

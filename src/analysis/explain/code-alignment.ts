@@ -1,6 +1,9 @@
 import { hasCaveat } from '../../model/caveats.js';
-import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
-import { type Answer, hotLoop, type Question, stallTime, versus } from './cause.js';
+import type { CaseEvidence } from './case-evidence.js';
+import { type Answer, type CauseRule, type Question, sampledIn, versus } from './cause.js';
+import { lineOfGain } from './difference.js';
+import { hotLoop } from './loops.js';
+import { ownCodeTimes } from './own-code.js';
 import { alignment } from './thresholds.js';
 
 const { blockBytes } = alignment;
@@ -17,13 +20,15 @@ function loopLayout(side: CaseEvidence): { shape: string; blocks: number } {
   };
 }
 
-export function codeAlignment(question: Question): Answer {
+export const codeAlignment: CauseRule = { needs: ['pair', 'samples', 'hits'], weigh };
+
+function weigh(question: Question): Answer {
   const { slow, fast } = question;
   const own = slow.count('instructions');
   const other = fast?.count('instructions');
   if (!fast || !own || !other) return { unchecked: 'This check needs the instruction counts of two cases.' };
-  if (Math.abs(own / other - 1) > alignment.sameInstructionsShare) return undefined;
-  if (slow.ns > alignment.mostSlowdown * fast.ns) return undefined;
+  if (Math.abs(own / other - 1) > alignment.sameInstructionsShare) return 'ruled-out';
+  if (slow.ns > alignment.mostSlowdown * fast.ns) return 'ruled-out';
   const ours = loopLayout(slow);
   const theirs = loopLayout(fast);
   // The same loop may also be slower for its data, so its place is blamed only once the misses are known.
@@ -41,8 +46,8 @@ export function codeAlignment(question: Question): Answer {
     varies && 'The same code takes longer at some addresses than at others.',
   ];
   return {
-    ns: stallTime(question),
-    place: heaviestPlace(slow.spots('code')),
+    ns: ownCodeTimes(question).stalled,
+    line: lineOfGain(sampledIn(question, 'code')),
     measured: evidence.filter(Boolean).join(' '),
     inferred: 'This estimate assumes that the difference comes from the address of the machine code.',
     advice: 'Ignore this difference when you choose between them. Any edit can move the code and reverse it.',

@@ -1,15 +1,22 @@
 import { hasCaveat } from '../../model/caveats.js';
-import { type CaseEvidence, heaviestPlace } from './case-evidence.js';
-import { type Answer, amount, hotLoop, hottest, type Question } from './cause.js';
+import type { CaseEvidence } from './case-evidence.js';
+import { type Answer, amount, type CauseRule, type Question } from './cause.js';
+import { lineOfGain } from './difference.js';
+import { hotLoop, hottest } from './loops.js';
+import { whyUnmet } from './needs.js';
 import { emptyMethod } from './thresholds.js';
 
-export function deadCode({ slow, fast }: Question): Answer {
+/** The timing alone can show an empty method. Only counts can show that there is no dead code. */
+export const deadCode: CauseRule = { needs: [], weigh };
+
+function weigh({ slow, fast }: Question): Answer {
   const side = fast ?? slow;
   const seen = emptyMethodEvidence(side) ?? (fast && emptyLoopEvidence(slow) ? undefined : emptyLoopEvidence(side));
-  if (!seen) return undefined;
+  const unchecked = whyUnmet(['hits'], { slow: side, fast: undefined });
+  if (!seen) return unchecked ? { unchecked } : 'ruled-out';
   return {
     ns: slow.ns - (fast?.ns ?? 0),
-    place: heaviestPlace(side.executed),
+    line: lineOfGain({ slow: side.executed, fast: [] }),
     measured: `${fast ? 'The faster case' : 'It'} ${seen}.`,
     inferred: 'If the source code does more than that, the JIT removed the work or folded it into a constant.',
     advice: 'Return the result, and read the inputs from fields instead of constants.',
@@ -25,9 +32,9 @@ function emptyMethodEvidence({ summary, count, bytes, executed }: CaseEvidence):
   return `is about as fast as an empty method${instructions === undefined ? '' : `, and runs ${amount(instructions)} instructions`}`;
 }
 
-/** An empty loop is one step of a counter, perhaps a comparison, and the jump back. */
+/** An empty loop steps counters and compares them, and does nothing else. */
 function emptyLoopEvidence(side: CaseEvidence): string | undefined {
-  const steps = hotLoop(side)?.usualPath.map(({ operation, flow }) => operation ?? flow) ?? [];
-  const onlyCounts = ['count branch', 'count compare branch'].includes(steps.join(' '));
-  return onlyCounts ? `runs ${amount(hottest(side))} iterations of an empty loop` : undefined;
+  const path = hotLoop(side)?.usualPath ?? [];
+  const onlyCounts = path.length > 0 && path.every(({ operation, flow }) => /^(count|compare|branch)$/.test(operation ?? flow));
+  return onlyCounts && path.filter(({ operation }) => operation === 'count').length === 1 ? `runs ${amount(hottest(side))} iterations of an empty loop` : undefined;
 }

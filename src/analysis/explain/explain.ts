@@ -2,73 +2,43 @@
 
 import type { CaseResult } from '../../model/run.js';
 import type { CaseSummary, Cause, Explanation, Finding } from '../../model/summary.js';
+import { sum } from '../../stats/moments.js';
 import { observedOf } from '../observed.js';
-import { allocation } from './allocation.js';
-import { boundsChecks } from './bounds-checks.js';
-import { boxing } from './boxing.js';
-import { branchMisses } from './branch-misses.js';
-import { cacheMisses } from './cache-misses.js';
 import { caseEvidence } from './case-evidence.js';
-import { type Answer, amount, type Question } from './cause.js';
+import { type Answer, amount, type CauseEstimate, type CauseRule, type Question } from './cause.js';
 import { codeAlignment } from './code-alignment.js';
 import { deadCode } from './dead-code.js';
-import { exceptions } from './exceptions.js';
-import { gcSurvival } from './gc-survival.js';
-import { jitTime } from './jit-time.js';
-import { largeObjects } from './large-objects.js';
-import { lockContention } from './lock-contention.js';
-import { moreWork } from './more-work.js';
-import { notInlined } from './not-inlined.js';
-import { pageFaults } from './page-faults.js';
-import { slowInstruction } from './slow-instruction.js';
+import { allocation, boxing, gcSurvival, largeObjects } from './memory-causes.js';
+import { whyUnmet } from './needs.js';
+import { exceptions, jitTime, lockContention, pageFaults, repeatedSetup, waiting } from './runtime-causes.js';
+import { branchMisses, cacheMisses, dependencyChain, falseSharing, slowInstruction } from './stall-causes.js';
 import { ranking } from './thresholds.js';
-import { vectorization } from './vectorization.js';
-import { waiting } from './waiting.js';
+import { boundsChecks, moreWork, notInlined, vectorization } from './work-causes.js';
 
-/**
- * The order runs from the specific to the general. No time is given out twice, so each gets at most what those before
- * it have left.
- */
-const causes: Record<Cause, (question: Question) => Answer> = {
-  'dead-code': deadCode,
-  exceptions,
-  'jit-time': jitTime,
-  'lock-contention': lockContention,
-  waiting,
-  'large-objects': largeObjects,
-  'gc-survival': gcSurvival,
-  boxing,
+/** The order is only that in which causes are listed as ruled out or not checked. */
+export const causeRules: Record<Cause, CauseRule> = {
   allocation,
+  'more-work': moreWork,
+  exceptions,
+  waiting,
+  'lock-contention': lockContention,
+  boxing,
+  'gc-survival': gcSurvival,
+  'large-objects': largeObjects,
+  'repeated-setup': repeatedSetup,
+  'jit-time': jitTime,
   'page-faults': pageFaults,
+  'cache-misses': cacheMisses,
+  'branch-misses': branchMisses,
   'slow-instruction': slowInstruction,
   vectorization,
-  'branch-misses': branchMisses,
-  'cache-misses': cacheMisses,
   'not-inlined': notInlined,
   'bounds-checks': boundsChecks,
+  'dependency-chain': dependencyChain,
+  'false-sharing': falseSharing,
   'code-alignment': codeAlignment,
-  'more-work': moreWork,
+  'dead-code': deadCode,
 };
-
-/** These bring instructions of their own with them, to build the object, the exception or the method. */
-const bringWork: Cause[] = [
-  'exceptions',
-  'jit-time',
-  'lock-contention',
-  'large-objects',
-  'gc-survival',
-  'boxing',
-  'allocation',
-  'not-inlined',
-];
-
-/** These are kinds of allocation, so a finding of one does not rule `allocation` out. */
-const kindsOfAllocation: Cause[] = ['boxing', 'large-objects', 'gc-survival'];
-
-/** `gc` can give these for each loop of a program. */
-const collectorCauses: Cause[] = ['allocation', 'large-objects', 'gc-survival'];
-
-const { notableShare, leadingShare } = ranking;
 
 interface Studied {
   result: CaseResult;
@@ -87,50 +57,79 @@ export function explanationOf(
     fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio),
   };
   const gap = ns - (question.fast?.ns ?? 0);
-  const explanation: ReturnType<typeof explanationOf> = { findings: [], unexplained: 1, ruledOut: [], unchecked: [] };
-  const { findings } = explanation;
-  for (const [kind, weigh] of Object.entries(causes) as [Cause, (typeof causes)[Cause]][]) {
-    const answer = weigh(question);
-    if (answer && 'unchecked' in answer) {
-      explanation.unchecked.push({ kind, reason: answer.unchecked });
-      continue;
-    }
-    const share = Math.min((answer?.ns ?? 0) / gap, explanation.unexplained);
-    if (!answer || !(share >= notableShare)) {
-      // One that a more specific cause has crowded out is not ruled out.
-      if (!answer || !(answer.ns / gap >= notableShare)) explanation.ruledOut.push(kind);
-      continue;
-    }
-    const { place, measured: text, inferred, advice } = answer;
-    explanation.unexplained -= share;
-    findings.push({
-      kind,
-      text,
-      ...(place && { file: place.file, line: place.line }),
-      share,
-      ...(inferred && { inferred }),
-      advice,
-    });
-  }
-  const isImplied = findings.some(({ kind, share = 0 }) => bringWork.includes(kind) && share >= leadingShare);
-  const rank = ({ kind, share = 0 }: Finding) =>
-    kind === 'more-work' && isImplied ? Math.min(share, leadingShare - 1e-9) : share;
-  findings.sort((a, b) => rank(b) - rank(a));
-  if (findings.some(({ kind }) => kindsOfAllocation.includes(kind)))
-    explanation.ruledOut = explanation.ruledOut.filter((kind) => kind !== 'allocation');
+  const answers = Object.entries(causeRules).map(([kind, rule]) => ({ kind: kind as Cause, answer: ask(rule, question) }));
+  const estimates = answers.flatMap(({ kind, answer }) =>
+    typeof answer === 'object' && 'ns' in answer ? { ...answer, kind, share: answer.ns / gap } : [],
+  );
+  // Work that the JIT removed shows again as each cause that the work had.
+  const isDead = estimates.some(({ kind }) => kind === 'dead-code');
+  const notable = estimates
+    .filter(({ kind, share }) => share >= ranking.notableShare && (!isDead || kind === 'dead-code'))
+    .sort((a, b) => b.share - a.share || Number(a.partOf !== undefined) - Number(b.partOf !== undefined));
+  const kinds = notable.map(({ kind }) => kind);
+  const minor = estimates
+    .filter(({ kind, share, isPresent }) => !kinds.includes(kind) && (isPresent || share >= ranking.negligibleShare))
+    .map(({ kind }) => kind);
+  const unchecked = answers.flatMap(({ kind, answer }) =>
+    typeof answer === 'object' && 'unchecked' in answer ? { kind, reason: answer.unchecked } : [],
+  );
+  const open = [...kinds, ...minor, ...unchecked.map(({ kind }) => kind)];
+  const findings = notable.map((estimate) => findingOf(estimate, kinds));
+  const explanation = {
+    unexplained: Math.max(0, 1 - sum(findings.map(({ share = 0, partOf }) => (partOf ? 0 : share)))),
+    ruledOut: answers.map(({ kind }) => kind).filter((kind) => !open.includes(kind)),
+    minor,
+    unchecked,
+  };
   if (!fast) return { ...explanation, findings: byLoop(slow.result, findings) };
   const price = priceOf(question);
-  return { ...explanation, against: { name: fast.result.name, variant: fast.result.variant }, ...(price && { price }) };
+  const against = { name: fast.result.name, variant: fast.result.variant };
+  return { ...explanation, findings, against, ...(price && { price }) };
 }
 
-/** In a program with loops, what the collector shows of each loop takes the place of the sum over all. */
+function ask({ needs, weigh }: CauseRule, question: Question): Answer {
+  const unchecked = whyUnmet(needs, question);
+  return unchecked ? { unchecked } : weigh(question);
+}
+
+function findingOf(estimate: CauseEstimate & { kind: Cause; share: number }, reported: Cause[]): Finding {
+  const { kind, measured: text, line, share, inferred, advice, leadsTo, partOf } = estimate;
+  const overlaps = estimate.overlaps?.filter((other) => reported.includes(other));
+  return {
+    kind,
+    text,
+    ...line?.place,
+    ...(line && { method: line.method }),
+    ...(line?.text !== undefined && { source: line.text.trim() }),
+    ...(line?.isChanged && { changed: true }),
+    share,
+    ...(leadsTo?.length && { leadsTo }),
+    ...(partOf && reported.includes(partOf) && { partOf }),
+    ...(overlaps?.length && { overlaps }),
+    ...(inferred && { inferred }),
+    advice,
+  };
+}
+
+/** `gc` can give these for each loop of a program. */
+const collectorCauses: Cause[] = ['allocation', 'large-objects', 'gc-survival'];
+
+/**
+ * In a program with loops, the collector's events say which loop has which cause. That is more exact than the line which
+ * allocates most, so it also gives the place of the sum over all.
+ */
 function byLoop(result: CaseResult, findings: Finding[]): Finding[] {
   const { heap } = result.study ?? {};
   const own = heap?.loops ? (observedOf({ ...result, heap }).findings ?? []) : [];
-  if (own.length === 0) return findings;
-  const isMemory = ({ kind }: Finding) => collectorCauses.includes(kind);
-  if (!findings.some(isMemory)) return [...findings, ...own];
-  return findings.flatMap((each) => (isMemory(each) ? [...own, each] : [each]));
+  const placed = findings.map((finding) => {
+    const { file, line } = own.find(({ kind }) => kind === finding.kind && kind !== 'allocation') ?? {};
+    if (!file || !line || (file === finding.file && line === finding.line)) return finding;
+    const { method, source, lastLine, ...rest } = finding;
+    const text = heap?.allocations.sources.find((each) => each.file === file && each.line === line)?.text.trim();
+    return { ...rest, file, line, ...(text && { source: text }) };
+  });
+  const first = placed.findIndex(({ kind }) => collectorCauses.includes(kind));
+  return placed.toSpliced(first < 0 ? placed.length : first, 0, ...own);
 }
 
 function priceOf({ slow, fast }: Question): string | undefined {

@@ -5,16 +5,30 @@
 export const ranking = {
   /** A smaller share of the difference is within the error of the estimates, so such a cause is not reported. */
   notableShare: 0.1,
-  /** A cause that brings instructions with it is listed above `more-work` once it has this share. */
-  leadingShare: 0.25,
+  /** Two profiles of the same code differ by about this much, so only a cause with less is ruled out. */
+  negligibleShare: 0.04,
   /** The faster case's code must be this many times as large to be worth mentioning. Padding alone makes less. */
   notableCodeGrowth: 1.1,
+};
+
+/** These decide on which line a cause is reported. */
+export const locating = {
+  /** A method holds a difference if it gained this share of it. Two methods that do not call each other cannot both. */
+  holdingShare: 0.55,
+  /** A line that the commit changed is far more likely the place than any other, so it needs less. */
+  changedLineShare: 0.3,
+  /** A line only passes a difference on if this share of it lies in the user's methods that the line calls. */
+  passingShare: 0.75,
+  /** A known mistake is named if it holds this share of its cause. Below that, its advice would disappoint. */
+  mistakeShare: 0.3,
 };
 
 /** These decide what a sample in unnamed native code is charged to. */
 export const attribution = {
   /** With this share of the samples in managed exception handling, the native samples are the unwinder's too. */
   throwingShare: 0.05,
+  /** No runtime throws and catches in less than this, so the number of exceptions gives the least time that they take. */
+  leastThrowNs: 2000,
   /** A wait has no stack. It is charged to locks if contention explains this share of the context switches. */
   contendedSwitchShare: 0.2,
   /** The allocator clears a byte in less time than this, so any more time in the runtime is something else. */
@@ -25,6 +39,8 @@ export const attribution = {
 export const assumedCost = {
   /** A bounds check is the jump, the comparison, and the load of the length that mostly goes with them. */
   boundsCheckInstructions: 3,
+  /** A loop test is the step, the comparison and the jump. */
+  testInstructions: 3,
   /** A call brings its arguments, the frame and the return. */
   callInstructions: 10,
   /** A mispredicted branch empties a pipeline of about 20 cycles. */
@@ -55,6 +71,10 @@ export const counting = {
    * Instructions that take this many times as long as the faster case's are slow for a reason other than their number.
    */
   slowestOrdinaryPace: 3,
+  /** An estimate with less than this share of all the estimates for the same time is no rival to the others. */
+  rivalShare: 0.1,
+  /** Extra branches are mentioned once they are this share of all branches. Fewer come with any extra work. */
+  notableTestShare: 0.25,
 };
 
 /** These say what an empty method may still do. */
@@ -66,20 +86,35 @@ export const emptyMethod = {
 };
 
 export const vectorizing = {
-  /** Below this share of vector instructions, they are a detail of the faster case and not its main loop. */
-  leastShare: 0.04,
-  /** The slower case counts as scalar if the faster one's share is this many times its own. */
-  scalarShareRatio: 3,
-  /**
-   * The faster case must also run this many times the vector instructions. Otherwise the slower just does more besides.
-   */
-  scalarCountRatio: 2,
+  /** With less of its time in vector code, that code is a detail of the faster case and not its main loop. */
+  leastShare: 0.2,
   /** Widths double, and a mean over mixed code falls a little short of that. */
   widerRatio: 1.7,
   /** One vector holds at most 64 elements, and a round of a loop handles about four vectors. */
   mostElementsPerRound: 256,
-  /** Below this share there are too few vector instructions for their width to mean anything. */
-  leastShareForWidth: 0.01,
+};
+
+export const chaining = {
+  /** Latencies differ between CPUs by about a third, so a chain must be this many times as long as the faster case's. */
+  longerRatio: 1.5,
+  /** A cycle lasts no longer than this on any current CPU, even with another thread on the same core. */
+  longestCycleNs: 0.8,
+  /** A chain that could not fill this share of the time is not what the loop waits for. */
+  leastShare: 0.7,
+};
+
+export const sharing = {
+  /** Other threads run beside the caller if their CPU time is this share of the elapsed time. */
+  otherThreadsShare: 0.3,
+  /** A loop with more instructions has so much else to do that its writes may not be what it waits for. */
+  longestLoop: 24,
+  /** Sharing is inferred without seeing addresses, so the loop must hold most of the difference. */
+  leastShare: 0.6,
+};
+
+export const growing = {
+  /** A factor of log N adds about 0.2 to the exponent over usual sizes, and a factor of N adds 1. */
+  leastExponent: 0.35,
 };
 
 export const alignment = {
@@ -112,6 +147,8 @@ export const collecting = {
   pausedShareOfMemoryTime: 0.3,
   /** Sampling blurs the bytes of a type, so extra boxes count only if they are this share of all the boxes. */
   leastExtraBoxedShare: 0.25,
+  /** A kind of object that has this share of the bytes is never ruled out, however little time it seems to take. */
+  presentShare: 0.1,
   /** Pauses that add up to less than this are not worth a finding, however short the loop. */
   leastPauseNs: 1e6,
 };

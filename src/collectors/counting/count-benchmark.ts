@@ -13,7 +13,7 @@ import { codeMappings } from '../../platform/procfs.js';
 import { busyNs, type Slice, sliceFigures } from '../../runtimes/probe-client/commands.js';
 import { meanInterval } from '../../stats/intervals.js';
 import { sum } from '../../stats/moments.js';
-import { methodAt } from '../../symbols/places.js';
+import { methodAt } from '../../symbols/identify.js';
 import type { Benchmark } from '../../targets/workload.js';
 import type { CollectContext, Collected } from '../collector.js';
 import { type IndexedRecording, indexRecording } from '../recording/indexed-recording.js';

@@ -5,6 +5,7 @@ import type { Counts, Misses } from '../../model/counts.js';
 import { readMemory } from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
 import { sum } from '../../stats/moments.js';
+import { writtenAs } from '../../symbols/method-names.js';
 import type { Body } from '../../symbols/process-symbols.js';
 import { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows, type Stacks } from '../recording/stacks.js';
@@ -104,9 +105,10 @@ export function hitsOf(
 
 /**
  * An OSR body is entered from its own method, and a first instruction that heads a loop runs more often than its
- * method.
+ * method. The body of an async method or an iterator has that method's name, but is entered each time that it resumes.
  */
-function isEntry({ code, kind, tier, instructions }: Body, address: number): boolean {
+function isEntry({ code, kind, tier, instructions, method }: Body, address: number): boolean {
+  if (method && writtenAs(method)) return false;
   const isMethod = (kind === 'user' || kind === 'framework') && tier !== 'osr';
   return isMethod && address === code.start && !instructions.some(({ targets }) => targets.includes(0));
 }

@@ -6,7 +6,7 @@ import type { Capability } from '../../model/errors.js';
 import type { Slice } from '../../runtimes/probe-client/commands.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { usualName } from '../../symbols/method-names.js';
-import { methodAt } from '../../symbols/places.js';
+import { methodAt } from '../../symbols/identify.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import type { Benchmark, Program, RecordedFile } from '../../targets/workload.js';
 import {
@@ -115,7 +115,7 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     if (program.regions.length > mostRegions)
       notes.unshift(`Only the first ${mostRegions} of the ${program.regions.length} regions are shown.`);
     const outcome = programOutcome(program.end);
-    const value = { costs, regions, notes, failure: outcome.failure ?? failure };
+    const value = { costs, regions, notes, events: program.report?.events, failure: outcome.failure ?? failure };
     return { value, caveats: [...caveats, ...outcome.caveats] };
   }
 

@@ -26,13 +26,16 @@ export function visitSamples(evidence: IndexedRecording, visit: SampleVisitor): 
 export function eventStacks(
   { stacks }: IndexedRecording,
   row?: Frame,
-): (stack: readonly number[], timeNs: number) => Frame[] {
+): (stack: readonly number[], timeNs: number, allocatedType?: () => string) => Frame[] {
   const known = new WeakMap<readonly number[], Frame[]>();
-  return (stack, timeNs) => {
+  return (stack, timeNs, allocatedType) => {
     let frames = known.get(stack);
     if (frames) return frames;
-    frames = stacks.frames(stack, timeNs, 'return');
-    frames = row ? charged(frames, row) : frames;
+    // A collection is started by an allocation, or else by a method that has a frame of its own.
+    const allocates = allocatedType !== undefined || row === rows.gc;
+    frames = stacks.frames(stack, timeNs, 'return', allocates ? { kind: 'allocation', type: allocatedType?.() } : undefined);
+    const isBlocked = row === rows.outside && frames.some(({ category }) => category === 'blocking');
+    frames = row ? charged(frames, isBlocked ? rows.waiting : row) : frames;
     known.set(stack, frames);
     return frames;
   };

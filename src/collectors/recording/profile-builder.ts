@@ -1,4 +1,5 @@
 import { classifyCode } from '../../isa/classify.js';
+import type { LineRange, SourceLine } from '../../model/code.js';
 import { at } from '../../model/collections.js';
 import type { FrameCategory } from '../../model/frame-category.js';
 import type { Profile, ProfiledBody, Site } from '../../model/profile.js';
@@ -104,11 +105,13 @@ export class ProfileBuilder {
 
   private bodiesToKeep(wanted: (name: string) => boolean): Body[] {
     const weights = new Map<Body, number>();
+    const innermostUsers: (Frame | undefined)[] = [];
     for (const [stack, weight] of this.stacks.weight.entries()) {
-      // The user's code also counts for what it calls directly.
+      // The user's code also counts for all that it calls in the framework.
       const own = this.topFrame(stack);
-      const caller = this.topFrame(at(this.stacks.parent, stack));
-      for (const frame of caller?.kind === 'user' ? [own, caller] : [own]) {
+      const users = own?.kind === 'user' ? own : innermostUsers[at(this.stacks.parent, stack)];
+      innermostUsers.push(users);
+      for (const frame of users?.body === own?.body ? [users ?? own] : [own, users]) {
         const { body } = frame ?? {};
         if (!frame || !body || body.decoded.length === 0 || body.kind === 'overhead') continue;
         weights.set(body, (weights.get(body) ?? 0) + (wanted(frame.name) ? Number.POSITIVE_INFINITY : weight));
@@ -122,9 +125,11 @@ export class ProfileBuilder {
 
   private codeOf(body: Body, symbols: ProcessSymbols): Omit<ProfiledBody, 'method'> {
     const il = body.method && methodIl(body.method, body.name, symbols.library);
+    body.origins?.placeAll();
     const sampledCallees = this.sampledCallees(body);
     const classes = classifyCode(body.instructions);
-    const instructions = body.instructions.map(({ offset, mnemonic, operands, targets, il, inlined, flow }, i) => {
+    const instructions = body.instructions.map((instruction, i) => {
+      const { offset, mnemonic, operands, targets, il, lastLine, inlined, flow } = instruction;
       const callees = flow === 'call' ? (sampledCallees.get(offset) ?? directCallee(body, i, symbols)) : [];
       return {
         offset,
@@ -132,6 +137,7 @@ export class ProfileBuilder {
         operands: callees.length > 0 ? calleesText(callees) : operands,
         targets,
         ...(il !== undefined && { il }),
+        ...(lastLine !== undefined && { lastLine }),
         ...(inlined && { inlined }),
         ...at(classes, i),
       };
@@ -169,6 +175,10 @@ function calleesText(names: string[]): string {
   return names.slice(0, 2).join(' or ') + (names.length > 2 ? ' or others' : '');
 }
 
+function linesIn({ file, line, lastLine = line }: LineRange): SourceLine[] {
+  return Array.from({ length: Math.min(lastLine - line + 1, longestMethodLines) }, (_, i) => ({ file, line: line + i }));
+}
+
 /** Returns the text of the lines that weigh, and all of each method whose code is kept. */
 function sourcesOf(sites: Site[], bodies: ProfiledBody[], { library }: ProcessSymbols): Profile['sources'] {
   const whole = bodies.flatMap(({ statements, instructions }) => {
@@ -180,7 +190,7 @@ function sourcesOf(sites: Site[], bodies: ProfiledBody[], { library }: ProcessSy
     return [...own, ...instructions.flatMap(({ inlined }) => inlined?.place ?? [])];
   });
   const places = new Map(
-    [...whole, ...sites.flatMap(({ place }) => place ?? [])].map((place) => [`${place.line} ${place.file}`, place]),
+    [...whole, ...sites.flatMap(({ place }) => (place ? linesIn(place) : []))].map((place) => [`${place.line} ${place.file}`, place]),
   );
   return [...places.values()].flatMap(({ file, line }) => {
     const text = library.sourceText({ file, line });

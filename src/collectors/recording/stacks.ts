@@ -3,6 +3,7 @@
 import { pointerArgument } from '../../isa/x64/idioms.js';
 import { covering } from '../../model/code.js';
 import { managedCategory } from '../../model/frame-category.js';
+import type { Clue } from '../../symbols/clues.js';
 import { type Body, type Frame, type ProcessSymbols, rowFrame } from '../../symbols/process-symbols.js';
 import { beforeSkid, gaps } from './unwind.js';
 
@@ -38,8 +39,8 @@ export class Stacks {
 
   constructor(readonly symbols: ProcessSymbols) {}
 
-  /** `addresses` are innermost first, and the frames outermost first. */
-  frames(addresses: readonly number[], timeNs: number, leaf: Leaf): Frame[] {
+  /** `addresses` are innermost first, and the frames outermost first. `seen` is what an event tells of the innermost. */
+  frames(addresses: readonly number[], timeNs: number, leaf: Leaf, seen?: Clue): Frame[] {
     const frames: Frame[] = [];
     let inner: Body | undefined;
     for (const [i, address] of addresses.entries()) {
@@ -55,7 +56,8 @@ export class Stacks {
       else {
         const offset = i === 0 && leaf === 'timer' ? beforeSkid(body, at - body.code.start) : at - body.code.start;
         if (i > 0 && !frames.some(isManaged) && this.callsAllocator(body, offset)) frames.splice(0, i, rows.allocation);
-        frames.push(...this.symbols.framesAt(body, offset).toReversed());
+        const clue = frames.some(isManaged) || !seen ? clueFrom(frames) : seen;
+        frames.push(...this.symbols.framesAt(body, offset, clue).toReversed());
       }
       inner = body ?? (address < 0 ? inner : undefined);
     }
@@ -81,16 +83,24 @@ export class Stacks {
    * The runtime has no symbols. What a method that allocates calls in it, with a constant type as the first argument,
    * is its allocator.
    */
-  private callsAllocator({ decoded, instructions, method }: Body, offset: number): boolean {
+  private callsAllocator({ decoded, origins, method }: Body, offset: number): boolean {
     const call = covering(decoded, offset);
     if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;
     if (this.allocators.has(call.target)) return true;
-    const i = decoded.indexOf(call);
     const operations = method?.assembly.body(method.token)?.operations ?? [];
-    const allocates = operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name)) || instructions[i]?.inlined;
-    if (allocates && pointerArgument(decoded, i) !== undefined) this.allocators.add(call.target);
+    const allocates = () => origins?.mayAllocate ?? operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name));
+    if (pointerArgument(decoded, decoded.indexOf(call)) !== undefined && allocates()) this.allocators.add(call.target);
     return this.allocators.has(call.target);
   }
+}
+
+/** Returns what the frames beneath a call tell of it. They are innermost first, and stubs are looked through. */
+function clueFrom(beneath: Frame[]): Clue | undefined {
+  const isStub = ({ category }: Frame) => /^(stub|virtual-stub|missing-caller)$/.test(category ?? '');
+  const callee = beneath.findLast((frame) => !isStub(frame));
+  if (!callee) return beneath.length > 0 ? { kind: 'call' } : undefined;
+  if (callee.category === 'allocation' || callee.category === 'write-barrier') return { kind: callee.category };
+  return callee.kind === 'native' ? { kind: 'call', symbol: callee.name } : { kind: 'call', callee: callee.body?.key };
 }
 
 /**

@@ -1,6 +1,6 @@
 // This file says what the text of one x64 instruction says. The JIT's listing and decoder.ts write the same Intel
 // syntax. This file does not load the decoder, so a saved run can be read without it.
-import type { Flow, InstructionText, OperationKind } from '../../model/instruction.js';
+import type { Arithmetic, Flow, InstructionText, OperationKind } from '../../model/instruction.js';
 
 const flowPatterns: [RegExp, Flow][] = [
   [/\bcall$/, 'call'],
@@ -22,13 +22,34 @@ export function x64Operation({ mnemonic, operands }: InstructionText): Operation
   // An exchange with memory locks the cache line even without the prefix.
   if (mnemonic === 'xchg' && touchesMemory) return 'synchronize';
   if (touchesMemory) return undefined;
-  if (mnemonic === 'inc' || mnemonic === 'dec') return 'count';
+  if (/^(inc|dec)$/.test(mnemonic) || (/^(add|sub)$/.test(mnemonic) && /, -?(0x[\dA-F]+|\d+)$/.test(operands))) return 'count';
   if (mnemonic === 'cmp' || mnemonic === 'test') return 'compare';
   return undefined;
 }
 
+const arithmeticPatterns: [RegExp, Arithmetic][] = [
+  [/^(i?div|v?div[sp][sd])$/, 'divide'],
+  [/^v?sqrt/, 'root'],
+  [/^lock\b/, 'atomic'],
+  [/^(i?mulx?|v?mul[sp][sd])$/, 'multiply'],
+  [/^(s[ah][lr]x?|ro[lr]x?)$/, 'shift'],
+  [/^xor$/, 'xor'],
+  [/^v?(add|sub)s[sd]$/, 'add-floats'],
+];
+
+export function x64Arithmetic({ mnemonic, operands }: InstructionText): Arithmetic | undefined {
+  // A register is cleared by combining it with itself.
+  if (/^(\w+), \1$/.test(operands) && mnemonic === 'xor') return undefined;
+  return arithmeticPatterns.find(([pattern]) => pattern.test(mnemonic))?.[1];
+}
+
 export function usesPointer({ operands }: InstructionText): boolean {
   return /\[r(?!ip|sp|bp)\w{1,2}\b/.test(operands);
+}
+
+export function x64WritesThroughPointer({ mnemonic, operands }: InstructionText): boolean {
+  const [target = ''] = operands.split(', ');
+  return !/^(cmp|test|call|jmp|push|i?div|i?mul|nop|prefetch.*)$/.test(mnemonic) && usesPointer({ mnemonic, operands: target });
 }
 
 export interface VectorUse {

@@ -3,7 +3,7 @@ import { valueIn } from '../../model/counter-names.js';
 import type { AnswerCard, Link, Tone } from '../../model/page.js';
 import type { Cause, Finding } from '../../model/summary.js';
 import { countText, marginText } from '../counts.js';
-import { explanationRemarks, findingWords } from '../explanation.js';
+import { explanationRemarks, findingWords, otherCauses } from '../explanation.js';
 import { heapAnswer } from '../heap.js';
 import { placeText } from '../il.js';
 import { profileAnswer } from '../profile.js';
@@ -25,6 +25,7 @@ const evidenceOf: Partial<Record<Cause, [measure: string, ...Kind[]]>> = {
   'not-inlined': ['Hits', 'counts'],
   'more-work': ['Hits', 'counts'],
   'dead-code': ['Hits', 'counts'],
+  'dependency-chain': ['Hits', 'counts'],
   'code-alignment': ['Samples', 'processes'],
 };
 
@@ -52,7 +53,7 @@ function answerOf(subject: PageSubject): AnswerCard {
       ...(finding.share !== undefined && { share: finding.share }),
       links: linksFor(finding, slower),
     })),
-    remarks: explanation ? explanationRemarks(explanation) : [],
+    remarks: explanation ? [...explanationRemarks(explanation), ...otherCauses(explanation)] : [],
     links: [...Object.values(links), ...code],
   };
 }
@@ -67,11 +68,10 @@ function sentenceOf(subject: PageSubject): string {
     return `${phrase} ${other.title} ${range}: ${timeText(timing.mean)} versus ${timeText(other.timing.mean)}.`;
   }
   if (timing) return `takes ${timeOf(subject)?.text}.`;
-  const line = result.profile ? summary.lines?.[0] : undefined;
   const instructions = summary.counters?.instructions;
   const count = valueIn(instructions);
   return [
-    seen.profile && profileAnswer(summary.methods?.[0], line && { share: 0, ...line }),
+    seen.profile && profileAnswer(seen.profile),
     seen.heap && result.heap && heapAnswer(seen.heap, summary),
     seen.counts &&
       (count === undefined

@@ -1,7 +1,7 @@
 // This file says what each line and instruction costs, in one shape for samples and for counts.
 import { costsOf, lineHits, stepsOf } from '../../analysis/hits.js';
-import { annotate, type RankedMethod, rankLines, rankMethods, type Shares } from '../../analysis/profile.js';
-import type { SourceLine } from '../../model/code.js';
+import { annotate, type RankedMethod, rankLines, rankMethods, type Shares, unplacedShare } from '../../analysis/profile.js';
+import type { LineRange } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import { titleOfCounter } from '../../model/counter-names.js';
 import type { Counts } from '../../model/counts.js';
@@ -10,7 +10,7 @@ import { countText } from '../counts.js';
 import { shareText } from '../words.js';
 
 /** `values` has one for each measure. */
-export type CostedLine = SourceLine & { values: number[] };
+export type CostedLine = LineRange & { values: number[] };
 
 export interface CostedBody {
   body: ProfiledBody;
@@ -26,6 +26,8 @@ export interface Costed {
   captions: { body: string; lines: string };
   text(value: number): string;
   lines: CostedLine[];
+  /** This is the share that no line has. Hits have none, since they do not add up. */
+  unplaced?: number;
   /** The weightiest body comes first. Each is worked out when it is wanted. */
   bodies: { body: ProfiledBody; costs(): CostedBody }[];
 }
@@ -53,7 +55,8 @@ export function sampledCosts(profile: Profile): Costed {
       lines: `The figures are sampled shares of ${isBytes ? 'the allocated bytes' : 'the time'}. A line includes its calls to methods that have no source.`,
     },
     text: shareText,
-    lines: rankLines(profile).map(({ file, line, share }) => ({ file, line, values: [share] })),
+    lines: rankLines(profile).map(({ file, line, lastLine, share }) => ({ file, line, lastLine, values: [share] })),
+    unplaced: unplacedShare(rankLines(profile)),
     bodies: profile.bodies.flatMap((body) => {
       const method = ranked.get(body.method);
       return method && method.total >= notableShare ? { body, costs: () => costs(body, method) } : [];

@@ -5,8 +5,8 @@ import { at, groupBy, ordinal, unique } from '../../model/collections.js';
 import type { CodeListing, CodeRow } from '../../model/page.js';
 import type { Profile, ProfiledBody } from '../../model/profile.js';
 import { tierWords } from '../asm.js';
-import { placeText } from '../il.js';
-import { sourceTextOf } from '../profile.js';
+import { placeText, rangeText } from '../il.js';
+import { sourceTextOf } from '../line-rows.js';
 import type { Costed, CostedBody } from './costs.js';
 
 const mostLines = 300;
@@ -83,7 +83,8 @@ export function bodyListing(owner: string, costed: Costed, { body, lines: costs,
     const entry = costOf(code.some((each) => each.inlined) ? code.slice(0, 1) : code);
     return costOf(code).map((value, i) => (measures[i]?.adds ? value : at(entry, i)));
   };
-  const lineCosts = new Map(costs.map((each) => [keyOf(each), each.values]));
+  // A range is no one line's cost. The listing of all lines has a row for it.
+  const lineCosts = new Map(costs.filter(({ lastLine }) => !lastLine).map((each) => [keyOf(each), each.values]));
   const source = [
     ...own.map((each, line) => ({ label: `${each.line}`, text: each.text, line, values: lineCosts.get(keyOf(each)) })),
     ...inlined.map((each, i) => ({
@@ -140,12 +141,14 @@ export function linesListing(owner: string, costed: Costed): Placed {
     .toSorted((a, b) => at(b.values, 0) - at(a.values, 0))
     .slice(0, mostLines)
     .sort((a, b) => ordinal(a.file, b.file) || a.line - b.line);
-  const rows = lines.map((each, line) => ({
+  const rows: Row[] = lines.map((each, line) => ({
     label: placeText(each),
-    text: source(each)?.trim() ?? '',
+    text: each.lastLine ? rangeText(each, source) : (source(each)?.trim() ?? ''),
     line,
     values: each.values,
   }));
+  if (costed.unplaced && costed.unplaced > 0.0005)
+    rows.push({ label: 'no line', text: 'none of your code was on the stack', values: [costed.unplaced] });
   const measures = costed.measures.slice(0, lines[0]?.values.length).map(({ title }) => title);
   const title = `${owner}: all lines (${measures[0]?.toLowerCase()})`;
   return {

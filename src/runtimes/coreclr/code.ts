@@ -11,7 +11,8 @@ import { mayBeSame } from '../../model/method-key.js';
 import { JitLog, type LoadedBody } from '../../symbols/jit-log.js';
 import type { Library } from '../../symbols/library.js';
 import { usualName } from '../../symbols/method-names.js';
-import { addOrigins, methodAt } from '../../symbols/places.js';
+import { CodeOrigins } from '../../symbols/code-origins.js';
+import { methodAt } from '../../symbols/identify.js';
 import { keyOfEvent, parseSpelt, plainType } from '../../symbols/runtime-names.js';
 import type { Instantiated } from '../../symbols/type-arguments.js';
 import { requestCompile } from '../compile-request.js';
@@ -110,7 +111,7 @@ function isInstantiation(listing: JitListing, { ofType, ofMethod, assumed }: Ins
 
 function nativeBody(body: LoadedBody, listing: JitListing, log: JitLog, library: Library): NativeBody {
   const { instructions, data } = instructionsOf(listing);
-  addOrigins(instructions, [...listing.labels.values()][1] ?? 0, body, log, library);
+  new CodeOrigins(instructions, [...listing.labels.values()][1] ?? 0, body, log, library).placeAll();
   const spelt = parseSpelt(listing.method);
   const isOwn = ({ root, inliner }: LoadedBody['inlining'][number]) => JSON.stringify(root) === JSON.stringify(inliner);
   const reportedTier = body.tier === 'precompiled' ? 'optimized' : body.tier;

@@ -41,11 +41,14 @@ export function traceVariables(folder: string, wanted: Keyword[], others: string
   };
 }
 
-/** Allocation is reported at the verbose level of the collector's events, and at random since .NET 10. */
+/**
+ * Allocation is reported at the verbose level of the collector's events, and at random since .NET 10. Only the inlining
+ * events tell what lies in a generated method, such as the one around a minimal API's handler.
+ */
 export function recordingVariables(folder: string, { allocations, ownSampler }: Instruments): Record<string, string> {
   const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
   return {
-    ...traceVariables(folder, [...codeKeywords, ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
+    ...traceVariables(folder, [...codeKeywords, 'inlining', ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
     // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a
     // crash.
     DOTNET_EventPipeRundown: '1',

@@ -1,0 +1,129 @@
+// These causes share the time in the allocator and the collector. They form a chain, such as boxing, so allocation, so
+// survival. The most telling link gets the time, and names the others.
+import { percent } from '../../model/percent.js';
+import type { Cause } from '../../model/summary.js';
+import { sum } from '../../stats/moments.js';
+import type { CaseEvidence } from './case-evidence.js';
+import {
+  amount,
+  type CauseRule,
+  extra,
+  extraTime,
+  located,
+  type Question,
+  sampledIn,
+  sampleShare,
+  sidesOf,
+  versus,
+} from './cause.js';
+import { narrowed } from './difference.js';
+import { type CollectorLoad, collectorLoad, loadBeyond, whyCollectionsAreSlow } from './slow-collections.js';
+import type { Spot } from './spots.js';
+import { collecting } from './thresholds.js';
+
+type MemoryCause = Extract<Cause, 'large-objects' | 'gc-survival' | 'boxing' | 'allocation'>;
+
+const boxedTypes = ({ heap }: CaseEvidence) => heap?.allocated?.types.filter(({ boxed }) => boxed) ?? [];
+const boxedBytes = (side: CaseEvidence) => sum(boxedTypes(side).map(({ bytes }) => bytes)) / (side.heap?.operations ?? 1);
+
+/** The bytes are those that were counted during the timing. */
+function loadOf({ heap, bytes }: CaseEvidence): CollectorLoad {
+  return { ...collectorLoad(heap?.collections ?? [], heap?.allocated, heap?.operations), allocatedBytes: bytes };
+}
+
+const extraLoad = ({ slow, fast }: Question) => (fast ? loadBeyond(loadOf(slow), loadOf(fast)) : loadOf(slow));
+const extraPauseNs = (question: Question) => extra(question, ({ gc, ns }) => (gc?.timeShare ?? 0) * ns);
+
+function areExtraBytesBoxes(question: Question): boolean {
+  const extraBoxed = extra(question, boxedBytes);
+  const extraBytes = extra(question, ({ bytes }) => bytes);
+  return (
+    extraBoxed > collecting.majority * Math.max(1, extraBytes) &&
+    extraBoxed > collecting.leastExtraBoxedShare * boxedBytes(question.slow)
+  );
+}
+
+/** Returns the links from the first to the last, and the one that gets the time. */
+function chainOf(question: Question): { links: MemoryCause[]; leading: MemoryCause | undefined } {
+  const why = question.slow.heap && whyCollectionsAreSlow(extraLoad(question));
+  const collector = why === 'large-objects' ? why : why === 'survivors' ? 'gc-survival' : undefined;
+  const boxes = areExtraBytesBoxes(question);
+  const allocatesMore = extra(question, ({ bytes }) => bytes) > 0;
+  const links: (MemoryCause | false | undefined)[] = [boxes && 'boxing', allocatesMore && 'allocation', collector];
+  const pausesMatter = extraPauseNs(question) > collecting.pausedShareOfMemoryTime * extraTime(question, 'memory');
+  const leaders: typeof links = [
+    boxes && 'boxing',
+    (collector === 'large-objects' || pausesMatter) && collector,
+    allocatesMore && 'allocation',
+    collector,
+  ];
+  return { links: links.flatMap((link) => link || []), leading: leaders.find(Boolean) || undefined };
+}
+
+interface Description {
+  detail(question: Question): string;
+  advice: string;
+  /** Picks the allocations that show the cause, if not all do. */
+  shows?(spot: Spot, side: CaseEvidence): boolean;
+  /** Returns how many more of its objects the slower case has. */
+  extraBytes(question: Question): number;
+}
+
+function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: Description): CauseRule {
+  return {
+    needs: kind === 'allocation' ? ['samples'] : ['samples', 'heap'],
+    weigh(question) {
+      const { slow } = question;
+      const { links, leading } = slow.bytes > 0 ? chainOf(question) : { links: [], leading: undefined };
+      if (!links.includes(kind) && !(extraBytes(question) > collecting.presentShare * slow.bytes)) return 'ruled-out';
+      const made = sidesOf(question, (side) => side.allocations.filter((spot) => shows?.(spot, side) ?? true));
+      const sides = narrowed(made, ({ users }) => users.length > 0).slow.length > 0 ? made : sampledIn(question, 'memory');
+      const sentences = [
+        `It allocates ${versus(question, (side) => side.bytes, 'bytes')}.`,
+        detail(question),
+        kind === leading && sampleShare(question, 'memory', 'in making objects and collecting them'),
+      ];
+      const found = { ...located(sides, 'allocation', sentences.filter(Boolean).join(' '), advice), isPresent: true };
+      if (kind === leading) {
+        // Fresh memory is cleared and faulted in wherever it is first touched.
+        const ns = extraTime(question, 'memory') + (kind === 'large-objects' ? extraTime(question, 'kernel') : 0);
+        return { ...found, ns, leadsTo: links.slice(links.indexOf(kind) + 1).filter((link) => link !== 'allocation' || links.length > 2) };
+      }
+      // A later link is reported too, with the pauses that it causes.
+      const isCollectors = links.includes(kind) && (kind === 'gc-survival' || kind === 'large-objects');
+      return { ...found, ns: isCollectors ? extraPauseNs(question) : 0, ...(leading && { partOf: leading }) };
+    },
+  };
+}
+
+export const allocation = memoryRule('allocation', {
+  detail(question) {
+    const gained = (name: string) => extra(question, ({ gc }) => gc?.types?.find((each) => each.name === name)?.bytes);
+    const [type] = (question.slow.gc?.types ?? []).toSorted((a, b) => gained(b.name) - gained(a.name));
+    return type ? `The type with the most ${question.fast ? 'extra ' : ''}bytes is ${type.name}.` : '';
+  },
+  advice: 'Reuse objects and buffers, or use spans and structs instead.',
+  extraBytes: (question) => extra(question, ({ bytes }) => bytes),
+});
+
+export const boxing = memoryRule('boxing', {
+  detail: ({ slow }) =>
+    `${percent(Math.min(1, boxedBytes(slow) / slow.bytes))} of the sampled bytes are boxed values such as ${boxedTypes(slow)[0]?.name}.`,
+  advice: 'Use a generic type or method, so that the value is not converted to object or to an interface.',
+  shows: ({ method }, side) => boxedTypes(side).some(({ name }) => name === method),
+  extraBytes: (question) => extra(question, boxedBytes),
+});
+
+export const gcSurvival = memoryRule('gc-survival', {
+  detail: (question) =>
+    `Its objects survive collections, so the GC promotes ${versus(question, ({ gc }) => gc?.promotedBytes, 'bytes')}.`,
+  advice: 'Release the objects sooner, reuse them, or keep the data in arrays of structs.',
+  extraBytes: (question) => extraLoad(question).promotedBytes,
+});
+
+export const largeObjects = memoryRule('large-objects', {
+  detail: ({ slow }) =>
+    `About ${amount(slow.gc?.largeObjectBytes ?? 0)} bytes go to the large object heap, which only a full collection frees.`,
+  advice: 'Rent the buffer from ArrayPool, or keep each object below 85,000 bytes.',
+  extraBytes: (question) => extraLoad(question).largeBytes,
+});

@@ -1,0 +1,116 @@
+// This file divides the extra time in a case's own instructions among the causes that compete for it.
+//
+// What samples show comes first: slow instructions, writes that threads fight over, and loops that lack vectors. Then come
+// the extra instructions, which are counted. Simulated misses can only have the time that is left, and a chain of
+// dependent instructions or the code's alignment only what the misses leave.
+import type { Cause } from '../../model/summary.js';
+import { sum } from '../../stats/moments.js';
+import type { CaseEvidence } from './case-evidence.js';
+import { beyondWork, extra, extraTime, type Question } from './cause.js';
+import { gainOf } from './difference.js';
+import { contendedWrites, isSlow, scalarLoops, slowSamples } from './instruction-evidence.js';
+import { hottest } from './loops.js';
+import { type Spot, weightOf } from './spots.js';
+import { assumedCost, counting } from './thresholds.js';
+
+export interface OwnCodeTimes {
+  sharing: number;
+  vectors: number;
+  slowSampled: number;
+  /** These three are parts of the time of the extra instructions. */
+  boundsChecks: number;
+  calls: number;
+  otherWork: number;
+  /** These three are estimates from counts and assumed costs. */
+  slowCounted: number;
+  branchMisses: number;
+  cacheMisses: number;
+  /** These estimates together claimed more time than there is, so each was scaled down. */
+  overlapping: Cause[];
+  /** Nothing above explains this time. */
+  stalled: number;
+}
+
+export const isBoundsCheckSpot = ({ instruction }: Spot) => instruction?.boundsCheck === true;
+export const isCallSpot = ({ instruction }: Spot) => instruction?.flow === 'call';
+export const isTestSpot = ({ instruction }: Spot) => instruction?.flow === 'branch' && !instruction.boundsCheck;
+export const executedCount = (test: (spot: Spot) => boolean) => (side: CaseEvidence) =>
+  weightOf(side.executed.filter(test));
+
+const known = new WeakMap<Question, OwnCodeTimes>();
+
+export function ownCodeTimes(question: Question): OwnCodeTimes {
+  const times = known.get(question) ?? divide(question);
+  known.set(question, times);
+  return times;
+}
+
+function divide(question: Question): OwnCodeTimes {
+  const sharing = Math.max(0, gainOf(contendedWrites(question)));
+  const slowSampled = sharing > 0 ? 0 : Math.max(0, gainOf(slowSamples(question)));
+  const ordinary = Math.max(0, extraTime(question, 'code') - sharing - slowSampled);
+  const vectors = Math.min(ordinary, scalarLoops(question)?.ns ?? 0);
+  const work = Math.max(0, Math.min(ordinary, workTime(question)) - vectors);
+  const left = ordinary - vectors - work;
+
+  const missCost = (name: string, ns: number) => ns * Math.max(0, beyondWork(question, (side) => side.count(name)));
+  const claims = {
+    'slow-instruction': Math.max(
+      0,
+      beyondWork(question, executedCount(isSlow)) * assumedCost.slowInstructionNs - slowSampled,
+    ),
+    'branch-misses': missCost('branchMisses', assumedCost.branchMissNs),
+    'cache-misses': missCost('l1Misses', assumedCost.l1MissNs) + missCost('cacheMisses', assumedCost.lastLevelMissNs),
+  };
+  const claimed = sum(Object.values(claims));
+  const scale = claimed > left ? left / claimed : 1;
+  const rivals = Object.entries(claims).filter(([, ns]) => ns > counting.rivalShare * claimed);
+  const parts = workParts(question);
+  return {
+    sharing,
+    vectors,
+    slowSampled,
+    boundsChecks: work * parts.boundsChecks,
+    calls: work * parts.calls,
+    otherWork: work * (1 - parts.boundsChecks - parts.calls),
+    slowCounted: claims['slow-instruction'] * scale,
+    branchMisses: claims['branch-misses'] * scale,
+    cacheMisses: claims['cache-misses'] * scale,
+    overlapping: scale < 1 && rivals.length > 1 ? rivals.map(([kind]) => kind as Cause) : [],
+    stalled: left - claimed * scale,
+  };
+}
+
+/** Returns the time that the extra instructions take. For a lone case, that is all of them at the best pace of a CPU. */
+function workTime(question: Question): number {
+  const { slow, fast } = question;
+  const own = slow.count('instructions');
+  const other = fast?.count('instructions');
+  if (!fast) return (own ?? 0) / assumedCost.mostInstructionsPerNs;
+  if (!own || !other) return 0;
+  // The more the counts differ, the less alike are the instructions, and the more their pace may differ too.
+  const slowestPace = (Math.min(counting.slowestOrdinaryPace, own / other) * fast.ns) / other;
+  const pace = Math.min(slow.time('code') / own, slowestPace);
+  // Some of the instructions may lie in other buckets, whose time is not to be had here.
+  return own > counting.otherAlgorithmRounds * other ? extraTime(question, 'code') : Math.max(0, own - other) * pace;
+}
+
+/**
+ * Returns the shares of bounds checks and of calls in the extra instructions. The slower case may save instructions of
+ * another kind, so each kind is set against all that was added, and not against the net difference.
+ */
+function workParts(question: Question): { boundsChecks: number; calls: number } {
+  const { slow, fast } = question;
+  // With far more rounds it is another algorithm, and its checks and calls are only a part of its extra work.
+  if (fast && hottest(fast) * counting.otherAlgorithmRounds < hottest(slow)) return { boundsChecks: 0, calls: 0 };
+  const added = (test: (spot: Spot) => boolean, instructionsEach: number) => {
+    const count = beyondWork(question, executedCount(test));
+    return count < counting.fewestAddedInstructions ? 0 : count * instructionsEach;
+  };
+  const boundsChecks = added(isBoundsCheckSpot, assumedCost.boundsCheckInstructions);
+  const calls = added(isCallSpot, assumedCost.callInstructions);
+  const tests = added(isTestSpot, assumedCost.testInstructions);
+  const net = extra(question, (side) => weightOf(side.executed));
+  const all = Math.max(1, net, boundsChecks + calls + tests);
+  return { boundsChecks: boundsChecks / all, calls: calls / all };
+}

@@ -1,0 +1,103 @@
+// These causes are time that samples show in one service of the runtime, of the framework or of the kernel.
+import {
+  type CauseRule,
+  extra,
+  extraTime,
+  located,
+  sampledIn,
+  sampleShare,
+  sidesOf,
+  versus,
+} from './cause.js';
+import { lineOfGain, narrowed } from './difference.js';
+import { assumedCost } from './thresholds.js';
+
+export const exceptions: CauseRule = {
+  needs: ['samples'],
+  weigh(question) {
+    const { thrown, bytes } = question.slow;
+    const ns = extraTime(question, 'exceptions');
+    // Every throw allocates, if only its stack trace.
+    if (thrown === 0 || (thrown === undefined && bytes === 0)) return 'ruled-out';
+    if (thrown === undefined && ns <= 0) return { unchecked: 'Exceptions were not counted.' };
+    const counted = thrown ? `It throws ${versus(question, (side) => side.thrown, 'exceptions')}. ` : '';
+    const measured = counted + sampleShare(question, 'exceptions', 'in throwing and catching');
+    const advice = 'If the failure is common, check for it first, or use a Try method.';
+    // The stacks of native unwinding are often lost. The exception objects show where it is thrown all the same.
+    const made = narrowed(
+      sidesOf(question, ({ allocations }) => allocations),
+      ({ method, users }) => method.endsWith('Exception') && users.length > 0,
+    );
+    const sides = made.slow.length > 0 ? made : sampledIn(question, 'exceptions');
+    return { ns, ...located(sides, 'exceptions', measured, advice), isPresent: extra(question, (side) => side.thrown) > 0 };
+  },
+};
+
+export const repeatedSetup: CauseRule = {
+  needs: ['samples'],
+  weigh(question) {
+    // A program may build such an object just once, and its samples cannot tell.
+    const measured = sampleShare(question, 'setup', 'in building it');
+    const inferred = question.slow.isProgram ? 'The advice assumes that the line runs more than once.' : undefined;
+    const found = located(sampledIn(question, 'setup'), 'repeated-setup', measured, 'Build it once, and keep it.');
+    return { ns: extraTime(question, 'setup'), ...found, inferred };
+  },
+};
+
+export const jitTime: CauseRule = {
+  needs: ['samples'],
+  weigh: (question) => ({
+    ns: extraTime(question, 'jit'),
+    line: lineOfGain(sampledIn(question, 'jit')),
+    measured: sampleShare(question, 'jit', 'in the JIT compiler'),
+    advice: question.slow.isProgram
+      ? 'To speed up start-up, publish with ReadyToRun. Compile each expression tree or Regex only once.'
+      : 'Compile each expression tree, DynamicMethod or Regex once, and keep the result.',
+  }),
+};
+
+export const lockContention: CauseRule = {
+  needs: ['samples'],
+  weigh(question) {
+    const { contentions } = question.slow;
+    const ns = extraTime(question, 'locks');
+    if (contentions === 0) return 'ruled-out';
+    const isPresent = extra(question, (side) => side.contentions) > 0;
+    const counted = contentions ? `It has ${versus(question, (side) => side.contentions, 'lock contentions')}` : '';
+    // A thread that waits for a lock leaves no samples, and the holder may be running or waiting meanwhile.
+    if (ns < question.slow.ns / 10 && (contentions === undefined || (isPresent && question.slow.isProgram)))
+      return { unchecked: `${counted || 'Lock contentions were not counted'}, and time in which a thread waits for a lock is not recorded.` };
+    return {
+      ns,
+      line: lineOfGain(sampledIn(question, 'locks')),
+      measured: `${counted && `${counted}. `}${sampleShare(question, 'locks', 'in taking and releasing locks')}`,
+      advice: 'Give each thread its own state and combine the results at the end, or hold the lock for a shorter time.',
+      isPresent,
+    };
+  },
+};
+
+export const waiting: CauseRule = {
+  needs: ['samples'],
+  weigh: (question) => ({
+    ns: extraTime(question, 'waiting'),
+    line: lineOfGain(sampledIn(question, 'waiting')),
+    measured: sampleShare(question, 'waiting', 'waiting time, when no thread was running'),
+    advice: 'Look for sleeps, blocking I/O and hand-offs between threads. Batch them, or run them concurrently.',
+  }),
+};
+
+export const pageFaults: CauseRule = {
+  needs: ['samples', 'page-faults'],
+  weigh(question) {
+    const faults = versus(question, (side) => side.count('pageFaults'), 'page faults');
+    const mostNs = extra(question, (side) => side.count('pageFaults')) * assumedCost.pageFaultNs;
+    return {
+      ns: Math.min(extraTime(question, 'kernel'), mostNs),
+      line: lineOfGain(sampledIn(question, 'kernel')),
+      measured: `It has ${faults}. ${sampleShare(question, 'kernel', 'in the kernel')}`,
+      inferred: 'This estimate assumes that the time in the kernel is spent on those page faults.',
+      advice: 'Reuse the memory. The OS has to map and clear each new page when it is first used.',
+    };
+  },
+};

@@ -1,0 +1,74 @@
+// This file turns a profile into spots. A spot is one stack, with its weight and all that the causes ask about it.
+import { type ClassifiedInstruction, classifiedInstructions } from '../../isa/classify.js';
+import type { LineRange } from '../../model/code.js';
+import { at } from '../../model/collections.js';
+import { type FrameCategory, savedCategory } from '../../model/frame-category.js';
+import type { MethodKind, Profile } from '../../model/profile.js';
+import type { ChangedLines } from '../../model/run.js';
+import { sum } from '../../stats/moments.js';
+import { weightedStacks } from '../profile.js';
+
+export interface UsersFrame {
+  method: string;
+  place: LineRange;
+  text: string | undefined;
+  /** In a comparison, the other side's source lacks this line. */
+  isChanged: boolean;
+}
+
+export interface Spot {
+  weight: number;
+  /** This is the innermost method. */
+  method: string;
+  instruction: ClassifiedInstruction | undefined;
+  /** This is all the code of the body that holds the instruction. Spots in one body share the array. */
+  code: ClassifiedInstruction[] | undefined;
+  /** The outermost frame comes first, here and in the next two lists. */
+  stack: { kind: MethodKind; category: FrameCategory | undefined }[];
+  /** These are the frames that have source. */
+  users: UsersFrame[];
+  /** These are the names of the frames beneath the last that has source. */
+  beneath: string[];
+}
+
+export const weightOf = (spots: { weight: number }[]) => sum(spots.map(({ weight }) => weight));
+
+/** The weights are scaled so that they add up to `whole`, if that is given. */
+export function spotsIn(profile: Profile | undefined, changed: ChangedLines = [], whole?: number): Spot[] {
+  if (!profile) return [];
+  const scale = whole === undefined ? 1 : whole / sum(profile.stacks.weight);
+  const methods = profile.methods.map((method) => ({ ...method, category: savedCategory(method) }));
+  const bodies = profile.bodies.map(classifiedInstructions);
+  const texts = new Map(profile.sources.map(({ file, line, text }) => [`${line} ${file}`, text]));
+  const changedIn = new Map(changed.map(({ file, lines }) => [file, lines]));
+  const frames = new Map(
+    profile.sites.map((site) => {
+      const { place, method } = site;
+      const frame = place && {
+        method: at(methods, method).name,
+        place,
+        text: texts.get(`${place.line} ${place.file}`),
+        isChanged: changedIn.get(place.file)?.includes(place.line) ?? false,
+      };
+      return [site, frame];
+    }),
+  );
+  return [...weightedStacks(profile)].map(({ sites, weight }) => {
+    const leaf = at(sites, sites.length - 1);
+    const code = bodies[leaf.body ?? -1];
+    const stack = sites.map((site) => at(methods, site.method));
+    return {
+      weight: weight * scale,
+      method: at(methods, leaf.method).name,
+      instruction: code?.find(({ offset }) => offset === leaf.offset),
+      code,
+      stack,
+      users: sites.flatMap((site) => frames.get(site) ?? []),
+      beneath: stack.slice(sites.findLastIndex(({ place }) => place) + 1).map(({ name }) => name),
+    };
+  });
+}
+
+export function passesThrough({ stack }: Spot, ...categories: FrameCategory[]): boolean {
+  return stack.some(({ category }) => category !== undefined && categories.includes(category));
+}

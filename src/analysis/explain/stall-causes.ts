@@ -1,0 +1,128 @@
+// These causes make instructions take longer. own-code.ts decides how much time each gets.
+import { carriedCycles } from '../../isa/classify.js';
+import { percent } from '../../model/percent.js';
+import type { Cause } from '../../model/summary.js';
+import type { CaseEvidence } from './case-evidence.js';
+import { amount, type CauseRule, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import { lineOfGain } from './difference.js';
+import { contendedWrites, isSlow, slowSamples, usesThreads } from './instruction-evidence.js';
+import { hotLoop, hottest } from './loops.js';
+import { executedCount, ownCodeTimes } from './own-code.js';
+import { weightOf } from './spots.js';
+import { assumedCost, chaining } from './thresholds.js';
+
+function rivalsOf(kind: Cause, question: Question): Cause[] {
+  const { overlapping } = ownCodeTimes(question);
+  return overlapping.includes(kind) ? overlapping.filter((each) => each !== kind) : [];
+}
+
+/** Samples often land on what waits for the result, so counts are used as well. */
+export const slowInstruction: CauseRule = {
+  needs: ['samples', 'machine-code'],
+  weigh(question) {
+    const { slow } = question;
+    const { slowSampled, slowCounted } = ownCodeTimes(question);
+    const counted = sidesOf(question, ({ executed }) => executed.filter(isSlow));
+    const sampled = slowSamples(question);
+    const [spot] = [...counted.slow, ...sampled.slow].filter(isSlow).sort((a, b) => b.weight - a.weight);
+    const { mnemonic, operation } = spot?.instruction ?? {};
+    const runs = counted.slow.length > 0 ? `It runs ${versus(question, executedCount(isSlow), 'slow instructions')}. ` : '';
+    const share = percent(weightOf(sampled.slow) / slow.ns);
+    return {
+      ns: slowSampled + slowCounted,
+      line: lineOfGain(counted.slow.length > 0 ? counted : sampled),
+      measured: `${runs}${share} of its samples are on or next to slow instructions${mnemonic ? `, mainly "${mnemonic}"` : ''}.`,
+      inferred:
+        slowCounted > slowSampled
+          ? `This estimate assumes that each slow instruction costs up to ${assumedCost.slowInstructionNs} ns.`
+          : undefined,
+      advice:
+        operation === 'synchronize'
+          ? 'Accumulate in a local variable, and update the shared value once at the end.'
+          : 'Divide by a constant or a power of two, or multiply by the reciprocal. To avoid a square root, compare squares.',
+      overlaps: rivalsOf('slow-instruction', question),
+    };
+  },
+};
+
+function missSource({ slow }: Question, ...names: string[]): string {
+  const counters = names.map((name) => slow.counts?.counters[name]);
+  const byCpu = counters.some((counter) => counter && 'source' in counter && counter.source === 'hardware');
+  return byCpu ? 'The CPU counted the misses.' : 'The misses were simulated.';
+}
+
+/** The CPU's counters give no lines, so the samples stand in for them. */
+function missLine(question: Question, name: 'l1Misses' | 'branchMisses') {
+  const missed = sidesOf(question, (side) => side.missed(name));
+  return lineOfGain(weightOf(missed.slow) > 0 ? missed : sampledIn(question, 'code'));
+}
+
+export const branchMisses: CauseRule = {
+  needs: ['samples', 'branch-misses'],
+  weigh: (question) => ({
+    ns: ownCodeTimes(question).branchMisses,
+    line: missLine(question, 'branchMisses'),
+    measured: `It has ${versus(question, (side) => side.count('branchMisses'), 'mispredicted branches')}. ${missSource(question, 'branchMisses')}`,
+    inferred: `This estimate assumes that each mispredicted branch costs up to ${assumedCost.branchMissNs} ns.`,
+    advice: 'Sort or group the data, or replace the branch with arithmetic or a lookup table.',
+    overlaps: rivalsOf('branch-misses', question),
+  }),
+};
+
+export const cacheMisses: CauseRule = {
+  needs: ['samples', 'cache-misses'],
+  weigh(question) {
+    const first = versus(question, (side) => side.count('l1Misses'), 'times');
+    const last = versus(question, (side) => side.count('cacheMisses'), 'times');
+    return {
+      ns: ownCodeTimes(question).cacheMisses,
+      line: missLine(question, 'l1Misses'),
+      measured: `It misses the L1 cache ${first}, and the last-level cache ${last}. ${missSource(question, 'l1Misses', 'cacheMisses')}`,
+      inferred: `This estimate assumes that an L1 miss costs up to ${assumedCost.l1MissNs} ns, and a last-level miss up to ${assumedCost.lastLevelMissNs} ns.`,
+      advice: 'Access the data in the order in which it is stored in memory, or make it smaller.',
+      overlaps: rivalsOf('cache-misses', question),
+    };
+  },
+};
+
+/** Returns the cycles for which the rounds of the hot loop must wait for each other, in one operation. */
+function chainCycles(side: CaseEvidence): number | undefined {
+  const loop = hotLoop(side);
+  return loop && carriedCycles(loop.usualPath) * hottest(side);
+}
+
+export const dependencyChain: CauseRule = {
+  needs: ['pair', 'samples', 'hits'],
+  weigh(question) {
+    const { slow, fast } = question;
+    const [own, other] = [chainCycles(slow), fast && chainCycles(fast)];
+    if (own === undefined || other === undefined) return { unchecked: 'This check needs one hot loop in each case.' };
+    const bindsTime = own * chaining.longestCycleNs > chaining.leastShare * slow.ns;
+    if (own < chaining.longerRatio * other || !bindsTime) return 'ruled-out';
+    return {
+      ns: Math.min(ownCodeTimes(question).stalled, (own - other) * chaining.longestCycleNs),
+      line: lineOfGain(sampledIn(question, 'code')),
+      measured: `It runs ${versus(question, (side) => side.count('instructions'), 'instructions')}. In its hot loop, each round needs a result of the round before.`,
+      inferred: `By the usual latencies, that chain takes ${amount(own)} cycles, against ${amount(other)} in the faster case.`,
+      advice: 'Split the work over two or four independent variables, and combine them after the loop.',
+    };
+  },
+};
+
+export const falseSharing: CauseRule = {
+  needs: ['pair', 'samples', 'machine-code'],
+  weigh(question) {
+    const { slow, fast } = question;
+    if (slow.isProgram || (usesThreads(slow) && fast && !usesThreads(fast)))
+      return { unchecked: 'This check needs two benchmarks that both run on several threads.' };
+    const writes = contendedWrites(question);
+    if (writes.slow.length === 0) return 'ruled-out';
+    return {
+      ns: ownCodeTimes(question).sharing,
+      line: lineOfGain(writes),
+      measured: `${percent(weightOf(writes.slow) / slow.ns)} of its samples are in a short loop that writes to memory, on several threads at once.`,
+      inferred: 'The threads probably write to the same 64-byte cache line. jitlens does not see the addresses.',
+      advice: "Accumulate in a local variable and write once at the end, or keep each thread's data 128 bytes apart.",
+    };
+  },
+};

@@ -1,0 +1,93 @@
+// These causes are extra instructions. own-code.ts decides how much time each gets.
+import { shortName } from '../../model/method-key.js';
+import { percent } from '../../model/percent.js';
+import type { CaseEvidence } from './case-evidence.js';
+import { beyondWork, type CauseRule, located, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
+import { scalarLoops } from './instruction-evidence.js';
+import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
+import type { Spot } from './spots.js';
+import { assumedCost, counting } from './thresholds.js';
+
+const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
+  lineOfGain(sidesOf(question, ({ executed }) => executed.filter(test)));
+
+export const boundsChecks: CauseRule = {
+  needs: ['samples', 'hits'],
+  weigh: (question) => ({
+    ns: ownCodeTimes(question).boundsChecks,
+    line: executedLine(question, isBoundsCheckSpot),
+    measured: `It runs ${versus(question, executedCount(isBoundsCheckSpot), 'bounds checks')}.`,
+    inferred: `This estimate assumes that each bounds check costs as much as ${assumedCost.boundsCheckInstructions} average instructions.`,
+    advice: "Put the array or a span of it in a local variable, and loop up to that variable's Length.",
+  }),
+};
+
+export const notInlined: CauseRule = {
+  needs: ['samples', 'hits'],
+  weigh(question) {
+    const [callee] = (question.slow.counts?.calls ?? []).toSorted((a, b) => b.count - a.count);
+    const most = callee && callee.count > 1 ? ` The method called most often is ${callee.name}.` : '';
+    return {
+      ns: ownCodeTimes(question).calls,
+      line: executedLine(question, isCallSpot),
+      measured: `It makes ${versus(question, executedCount(isCallSpot), 'calls')}.${most}`,
+      inferred: `This estimate assumes that each call costs as much as ${assumedCost.callInstructions} average instructions.`,
+      advice:
+        'Make the called method small and non-virtual, or mark it AggressiveInlining. "jitlens asm" shows why a call was not inlined.',
+    };
+  },
+};
+
+export const vectorization: CauseRule = {
+  needs: ['pair', 'samples', 'machine-code'],
+  weigh(question) {
+    const loops = scalarLoops(question);
+    if (!loops) return 'ruled-out';
+    const width = (bits: number) => `about ${2 ** Math.round(Math.log2(bits))} bits wide`;
+    const own = loops.slowBits > 64 ? `whose SIMD instructions are ${width(loops.slowBits)}` : 'without SIMD instructions';
+    return {
+      ns: ownCodeTimes(question).vectors,
+      line: lineOfGain(loops.sides),
+      measured: `It spends its extra time in loops ${own}. The faster case spends ${percent(loops.fastShare)} of its time in SIMD code that is ${width(loops.fastBits)}.`,
+      inferred: "This estimate assumes that those loops do the same job as the faster case's SIMD code.",
+      advice: 'Use Span methods, TensorPrimitives or Vector<T>. The JIT does not vectorize loops by itself.',
+    };
+  },
+};
+
+const instructions = (side: CaseEvidence) => side.count('instructions');
+
+export const moreWork: CauseRule = {
+  needs: ['samples'],
+  weigh(question) {
+    const { slow, fast } = question;
+    const sides = sampledIn(question, 'code');
+    const times = ownCodeTimes(question);
+    const lacking = [slow, fast].find((side) => side && instructions(side) === undefined);
+    // Without counts, the time in a framework method that is known to do needless work is still measured.
+    const known = mistakeOfGain(sides, 'more-work');
+    if (lacking && fast && !known) return { unchecked: lacking.whyNot('instructions') };
+    const knownNs = known ? Math.min(gainOf(known.sides), times.otherWork + times.stalled) : 0;
+    const sentences = [
+      !lacking && countedWork(question),
+      !known && `The most ${fast ? 'extra ' : ''}time is in the instructions of ${shortName(methodOfGain(sides) ?? '')}.`,
+      known && `That takes ${percent(gainOf({ ...known.sides, fast: [] }) / slow.ns)} of its samples.`,
+    ];
+    const advice = 'Do this less often, keep its result, or use a better algorithm.';
+    return {
+      ns: fast ? Math.max(times.otherWork, knownNs) : times.otherWork + times.stalled,
+      ...located(sides, 'more-work', (known ? sentences.toReversed() : sentences).filter(Boolean).join(' '), advice),
+      inferred: fast && !known ? 'This estimate assumes that all instructions take equally long.' : undefined,
+    };
+  },
+};
+
+function countedWork(question: Question): string {
+  const counter = question.slow.counts?.counters.instructions;
+  const exactly = counter && 'exact' in counter && counter.exact ? ', counted exactly' : '';
+  const tests = executedCount(isTestSpot);
+  const hasMoreTests = question.fast && beyondWork(question, tests) > counting.notableTestShare * tests(question.slow);
+  const detail = hasMoreTests ? ` Among them are ${versus(question, tests, 'loop tests and other branches')}.` : '';
+  return `It runs ${versus(question, instructions, 'instructions')}${exactly}.${detail}`;
+}

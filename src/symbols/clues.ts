@@ -1,0 +1,108 @@
+// A clue is what is known of a machine instruction apart from the runtime's map: whom it calls, what it allocates, or
+// what it computes. This file says which IL instructions fit a clue.
+import { arithmeticOf } from '../isa/classify.js';
+import type { IlInstruction, MethodKey, NativeInstruction } from '../model/code.js';
+import type { Arithmetic } from '../model/instruction.js';
+import { mayBeSame } from '../model/method-key.js';
+import type { IlOutline } from './il-outline.js';
+
+export type Clue =
+  /** The callee is a managed method, a native function, or unknown. */
+  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string }
+  /** The type is spelt as C# spells it. */
+  | { kind: 'allocation'; type?: string | undefined }
+  | { kind: 'write-barrier' }
+  | { kind: 'arithmetic'; operation: Arithmetic };
+
+/** A `possible` instruction fits any call, so it says something only where the map already points. */
+export type Fit = 'exact' | 'likely' | 'possible';
+
+/** Returns what the instruction's own text tells. */
+export function clueIn(instruction: NativeInstruction): Clue | undefined {
+  const { call, flow } = instruction;
+  if (call?.kind === 'helper' && call.helper.endsWith('allocation')) return { kind: 'allocation' };
+  if (call?.kind === 'helper' && call.helper === 'write-barrier') return { kind: 'write-barrier' };
+  if (call?.kind === 'helper') return undefined;
+  if (call || flow === 'call') return { kind: 'call', callee: call && 'method' in call ? call.method : undefined };
+  const operation = arithmeticOf(instruction);
+  return operation && { kind: 'arithmetic', operation };
+}
+
+/** The JIT also divides by a constant with a multiplication and shifts, and multiplies by shifting. */
+const arithmeticIl: Record<Arithmetic, RegExp> = {
+  divide: /^(div|rem)|DivRem$/,
+  root: /Sqrt$/,
+  atomic: /^Interlocked\./,
+  multiply: /^(mul|div|rem)|BigMul$/,
+  shift: /^(sh[lr]|mul|div|rem)|Rotate/,
+  xor: /^xor/,
+  'add-floats': /^(add|sub)/,
+  branch: /^(b(eq|ne|[gl][et]|rtrue|rfalse)|switch)/,
+};
+
+/** The JIT adds such instructions of its own only rarely, so they may be looked for far from where the map points. */
+export const isTelling = (clue: Clue) => clue.kind !== 'arithmetic' || /^(divide|root|atomic)$/.test(clue.operation);
+
+/** These methods of the runtime do the work of an IL instruction that is no call. */
+const helpers: [callee: RegExp, il: RegExp][] = [
+  [/^CastHelpers\.IsInstanceOf/, /^isinst/],
+  [/^CastHelpers\.ChkCast/, /^(castclass|unbox\.any)/],
+  [/^CastHelpers\.Unbox/, /^unbox/],
+  [/^CastHelpers\.Box/, /^box/],
+  [/^CastHelpers\.(Stelem|Ldelema)/, /^(stelem|ldelema)/],
+  [/^EH\./, /^(re)?throw/],
+];
+
+/** A callee is looked for this many calls down, because a method that ends in a call leaves no frame. */
+const deepestTailCall = 2;
+
+export function fitOf(instruction: IlInstruction, clue: Clue, outline: IlOutline): Fit | undefined {
+  const { name, callee, allocates } = instruction;
+  switch (clue.kind) {
+    case 'arithmetic':
+      return arithmeticIl[clue.operation].test(callee ? `${callee.type}.${callee.name}` : name) ? 'likely' : undefined;
+    case 'write-barrier':
+      return /^st(s?fld|elem(\.ref)?|ind\.ref|obj)$/.test(name) ? 'possible' : undefined;
+    case 'allocation':
+      if (allocates) return typeFit(allocates.type, clue.type);
+      // The runtime itself allocates strings, and some arrays.
+      if (callee?.type === 'String' && callee.name === '.ctor') return typeFit('string', clue.type);
+      return callee && (/^(Fast|Internal)?Allocate/.test(callee.name) ? 'likely' : 'possible');
+    case 'call':
+      return callFit(instruction, clue, outline);
+  }
+}
+
+function typeFit(inIl: string, allocated: string | undefined): Fit {
+  if (allocated === undefined) return 'likely';
+  const plain = (type: string) => type.replace(/(?<=\w)<.*>/, '').replace(/.*\./, '');
+  if (plain(inIl) === plain(allocated)) return 'exact';
+  const isParameter = /^T([A-Z]\w*)?(\[\])?$/.test(inIl) && inIl.endsWith(']') === allocated.endsWith(']');
+  return isParameter ? 'likely' : 'possible';
+}
+
+function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outline: IlOutline): Fit | undefined {
+  const { name, callee, allocates } = instruction;
+  const { callee: seen, symbol } = clue;
+  const isHelper = seen && helpers.some(([helper, il]) => helper.test(`${seen.type}.${seen.name}`) && il.test(name));
+  if (isHelper) return 'likely';
+  if (!callee) return !seen && (allocates || name === 'throw') ? 'possible' : undefined;
+  if (symbol && callee.name.length > 2 && symbol.toLowerCase().includes(callee.name.toLowerCase())) return 'likely';
+  if (!seen) return 'possible';
+  if (mayBeSame(callee, seen, false)) return 'exact';
+  if (callee.type === 'String' && callee.name === '.ctor' && seen.name === 'Ctor') return 'exact';
+  if (mayBeSame(callee, seen, callee.dispatched) && callee.name !== 'Invoke') return 'likely';
+  return endsInCallTo(outline.calleeAt(instruction), seen, deepestTailCall) ? 'likely' : 'possible';
+}
+
+/** The callee of a short method may have been inlined into it too, so each call of such a method counts as its last. */
+function endsInCallTo(outline: IlOutline | undefined, seen: MethodKey, depth: number): boolean {
+  const instructions = outline?.il.instructions ?? [];
+  return instructions.some((instruction, i) => {
+    const { callee } = instruction;
+    const isLast = instructions[i + 1]?.name === 'ret' || instructions.length < 12;
+    if (!callee || !isLast) return false;
+    if (mayBeSame(callee, seen, callee.dispatched)) return true;
+    return depth > 1 && endsInCallTo(outline?.calleeAt(instruction), seen, depth - 1);
+  });
+}

@@ -1,0 +1,263 @@
+// This file finds the methods and the lines that a machine instruction came from.
+//
+// The runtime's maps cannot tell that alone. They have no entry for a statement that starts with a value on the IL
+// stack, for one that the JIT merged into the next, or for an inlined method that is one expression. So the maps only
+// say where to look, and the IL there is searched for an instruction that fits a clue, such as the callee.
+import { type IlInstruction, type LineRange, type NativeInstruction, placeOf } from '../model/code.js';
+import { at, unique } from '../model/collections.js';
+import { type Clue, clueIn, type Fit, fitOf, isTelling } from './clues.js';
+import { type InlineNode, inlineTreeOf } from './inline-tree.js';
+import type { JitLog, LoadedBody } from './jit-log.js';
+import type { Library } from './library.js';
+import { type MapEntry, mapEntriesOf } from './map-entries.js';
+import type { Method } from './match.js';
+import { authorsName } from './method-names.js';
+
+/** This is one of the methods that an instruction lies in. */
+export interface Level {
+  method: Method | undefined;
+  isUsers: boolean;
+  /** The instruction comes from one of these IL offsets. There are none if nothing is known. */
+  offsets: number[];
+  place: LineRange | undefined;
+}
+
+interface Step {
+  node: InlineNode;
+  offsets: number[];
+}
+
+/** A path leads from the body's own method, through the calls that were inlined, to one IL instruction. */
+interface Candidate {
+  path: Step[];
+  fit: Fit;
+}
+
+/** Reading a collection's element is nearly free, so a statement that does no more than that is not worth a range. */
+const plainReads = /^(get_(Current|Item|Count|Length)|GetEnumerator|MoveNext|Dispose)$/;
+const working = /^(add|sub|mul|div|rem|and|x?or|sh[lr]|neg|c(eq|[gl]t)|b(eq|ne|[gl][et]|rtrue|rfalse)|switch|new|box|stelem|sts?fld|stind)/;
+
+export class CodeOrigins {
+  private readonly nodes: InlineNode[];
+  private readonly entries: Map<NativeInstruction, MapEntry>;
+  /** Only the user's code has lines, so the IL of other bodies is not read. */
+  private readonly hasUsersCode: boolean;
+  private readonly candidates = new Map<string, Candidate[]>();
+  private readonly regions = new Map<InlineNode, Map<string, Set<number>>>();
+  private readonly placed = new Set<NativeInstruction>();
+
+  constructor(
+    private readonly instructions: NativeInstruction[],
+    prologBytes: number,
+    body: LoadedBody,
+    log: JitLog,
+    library: Library,
+  ) {
+    this.nodes = inlineTreeOf(body, log, library);
+    this.hasUsersCode = this.nodes.some(({ isUsers }) => isUsers);
+    const entries = mapEntriesOf(instructions, prologBytes, body, this.nodes);
+    this.entries = new Map(entries.map((entry, i) => [at(instructions, i), entry]));
+  }
+
+  /** Tells whether the IL of the body, or of what it inlined, asks for an object. */
+  get mayAllocate(): boolean {
+    return this.nodes.some(({ method }) =>
+      method?.assembly.body(method.token)?.operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name)),
+    );
+  }
+
+  /**
+   * Returns the methods that an instruction lies in, from the body's own to the innermost that was inlined. It also notes
+   * the result on the instruction, for listings. `seen` is what a stack or an event tells of the instruction.
+   */
+  place(instruction: NativeInstruction, seen?: Clue): Level[] {
+    const entry = this.entries.get(instruction);
+    if (!entry) return [];
+    const clue = seen ?? clueIn(instruction);
+    const found = clue && this.hasUsersCode ? this.pathByClue(instruction, entry, clue) : undefined;
+    const path = found ?? this.pathByMap(entry);
+    // Without a clue that fits, the framework's last inlined method has probably ended, and is not the caller.
+    const isGuess = !found && clue !== undefined && clue.kind !== 'arithmetic';
+    const kept = isGuess ? path.slice(0, Math.max(0, path.findLastIndex(({ node }) => node.isUsers)) + 1) : path;
+    const levels = kept.map(levelOf);
+    if (seen || !this.placed.has(instruction)) this.note(instruction, entry, levels);
+    this.placed.add(instruction);
+    return levels;
+  }
+
+  /** Notes the origin on every instruction that has none yet. */
+  placeAll(): void {
+    for (const instruction of this.instructions) if (!this.placed.has(instruction)) this.place(instruction);
+  }
+
+  private note(instruction: NativeInstruction, { il }: MapEntry, [own, ...inlined]: Level[]): void {
+    const { outline, isUsers } = at(this.nodes, 0);
+    const first = own?.offsets.length ? Math.min(...own.offsets) : undefined;
+    const statement = isUsers && first !== undefined ? outline?.statementAt(first) : undefined;
+    const agrees = typeof il === 'number' && statement === outline?.statementAt(il);
+    const isEdge = typeof il === 'string' && instruction.flow !== 'call';
+    instruction.il = statement && !agrees && !isEdge ? statement.offset : il;
+    instruction.lastLine = own?.place?.lastLine;
+    const { method, place } = inlined.findLast((level) => level.place) ?? inlined.at(-1) ?? {};
+    instruction.inlined = method && { name: authorsName(method), ...(place && { place }) };
+  }
+
+  /** Returns the path that the maps give. Where they leave several statements open, its last step has them all. */
+  private pathByMap(entry: MapEntry): Step[] {
+    const { within } = entry;
+    if (!this.hasUsersCode) return unique([at(this.nodes, 0), within]).map((node) => ({ node, offsets: [] }));
+    const chain = entry.inlined?.node.chain ?? [within];
+    return within.chain.map((node, depth) => {
+      const start = startIn(node, entry);
+      const sites = (chain[depth + 1]?.callSites ?? []).map(({ offset }) => offset);
+      const near = sites.filter((offset) => this.distance(node, offset, entry) === 0);
+      if (sites.length > 0 && (node !== within || start === undefined))
+        return { node, offsets: near.length > 0 ? near : sites };
+      return { node, offsets: start === undefined ? [] : this.workNear(node, start, entry) };
+    });
+  }
+
+  /** Returns the IL that does work in the statement of a map's entry, and in those that have been merged with it. */
+  private workNear(node: InlineNode, start: number, entry: MapEntry): number[] {
+    if (!node.isUsers) return [start];
+    const doesWork = ({ name, callee }: IlInstruction) => (callee ? !plainReads.test(callee.name) : working.test(name));
+    const near = this.region(node, start, entry, 'merged');
+    const work = node.outline?.il.instructions.filter((each) => near.has(each.offset) && doesWork(each)) ?? [];
+    return work.length > 0 ? work.map(({ offset }) => offset) : [start];
+  }
+
+  /**
+   * Returns the IL offsets whose code can follow a map's entry. `merged` takes the neighbours that have no entry and
+   * always run with it. `reached` also takes all that can run before the next entry.
+   */
+  private region(node: InlineNode, start: number, entry: MapEntry, extent: 'merged' | 'reached'): Set<number> {
+    const goesOn = extent === 'reached' || entry.isPastLabel;
+    const onlyLoops = extent === 'merged' && entry.isPastLabel && entry.isInLoop;
+    const known = this.regions.get(node) ?? new Map<string, Set<number>>();
+    const key = `${start} ${goesOn} ${onlyLoops}`;
+    const region = known.get(key) ?? new Set(regionAround(node, start, goesOn, onlyLoops));
+    this.regions.set(node, known.set(key, region));
+    return region;
+  }
+
+  /** Returns 0 for IL where the map points, 1 for a statement that the map lacks, and 2 for one that it puts elsewhere. */
+  private distance(node: InlineNode, offset: number, entry: MapEntry): 0 | 1 | 2 {
+    const start = startIn(node, entry);
+    if (start === undefined) return node.parent || node.mapped.size === 0 ? 0 : 1;
+    if (this.region(node, start, entry, 'reached').has(offset)) return 0;
+    return hasEntry(node, offset) ? 2 : 1;
+  }
+
+  private pathByClue(instruction: NativeInstruction, entry: MapEntry, clue: Clue): Step[] | undefined {
+    const key = JSON.stringify(clue);
+    const all = this.candidates.get(key) ?? candidatesIn(at(this.nodes, 0), clue);
+    this.candidates.set(key, all);
+    const rankOf = (each: Candidate) => (isTelling(clue) ? this.rank(each, entry) : this.rankNearby(each, entry));
+    const ranks = all.map(rankOf);
+    const lowest = ranks.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
+    if (lowest === Number.POSITIVE_INFINITY) return undefined;
+    const best = all.filter((_, i) => ranks[i] === lowest).map(({ path }) => path);
+    if (best.length === 1 || instruction.flow !== 'call') return commonPath(best);
+
+    // Equal calls under one entry of the map are in the order of the IL.
+    const twins = this.instructions.filter(
+      (each) => each.flow === 'call' && each.operands === instruction.operands && this.entries.get(each)?.il === entry.il,
+    );
+    return twins.length === best.length ? at(best, twins.indexOf(instruction)) : commonPath(best);
+  }
+
+  /** The lowest rank is the best. The place in the body's own method counts most, then the fit, and then what was inlined. */
+  private rank({ path, fit }: Candidate, entry: MapEntry): number {
+    const distances = path.map(({ node, offsets }) =>
+      Math.min(2, ...offsets.map((offset) => this.distance(node, offset, entry)), offsets.length > 0 ? 2 : 0),
+    );
+    const distance = at(distances, 0);
+    if ((fit === 'possible' && distance > 0) || (fit === 'likely' && distance > 1)) return Number.POSITIVE_INFINITY;
+    const chain = entry.inlined?.node.chain ?? [];
+    const agreement = path.filter(({ node }, depth) => node === chain[depth] && distances[depth] === 0).length;
+    const place = fit === 'possible' ? 3 : distance;
+    return 1000 * place + (fit === 'exact' ? 0 : 500) - (fit === 'possible' ? 0 : agreement);
+  }
+
+  /** Common arithmetic is looked for only in the merged statements, and in what was inlined there without an entry. */
+  private rankNearby({ path }: Candidate, entry: MapEntry): number {
+    const depth = entry.within.chain.length - 1;
+    const step = path[depth];
+    const start = startIn(entry.within, entry);
+    if (step?.node !== entry.within || start === undefined) return Number.POSITIVE_INFINITY;
+    const near = this.region(step.node, start, entry, 'merged');
+    const isFolded = path.slice(depth + 1).every(({ node }) => node.mapped.size === 0);
+    return isFolded && step.offsets.some((offset) => near.has(offset)) ? 0 : Number.POSITIVE_INFINITY;
+  }
+}
+
+/** Returns the IL offset that the maps give for a method. They give none for the methods between the outermost and the innermost. */
+function startIn(node: InlineNode, { il, inlined }: MapEntry): number | undefined {
+  if (node.parent) return node === inlined?.node && inlined.il >= 0 ? inlined.il : undefined;
+  return typeof il === 'number' ? il : undefined;
+}
+
+/** Tells whether the map has an entry for the statement that holds an offset. */
+function hasEntry({ outline, mapped }: InlineNode, offset: number): boolean {
+  const statement = outline?.statementAt(offset);
+  return !statement || [...mapped].some((each) => each >= 0 && outline?.statementAt(each) === statement);
+}
+
+function regionAround(node: InlineNode, start: number, goesOn: boolean, onlyLoops: boolean): number[] {
+  const { outline, mapped } = node;
+  if (!outline) return [];
+  const own = outline.statementAt(start);
+  const lineOf = (offset: number) => placeOf(outline.il, offset)?.line ?? 0;
+  // The step of a `for` loop follows its body in the IL, but is not part of the body's last statement.
+  const isInOrder = (offset: number) => Math.sign(lineOf(offset) - lineOf(start)) !== -Math.sign(offset - start);
+  const isOwn = (offset: number) => own !== undefined && outline.statementAt(offset) === own;
+  const merged = outline.straightRunAt(start, (each) => isOwn(each) || (!hasEntry(node, each) && isInOrder(each)));
+  const stops = (offset: number) => (goesOn ? mapped.has(offset) && !isOwn(offset) : !isOwn(offset));
+  const offsets = [...merged, ...outline.reachedFrom(start, stops)].map(({ offset }) => offset);
+  const looping = offsets.filter((offset) => outline.isInLoop(offset));
+  return onlyLoops && looping.length > 0 ? looping : offsets;
+}
+
+/** Returns every instruction of a method, and of what was inlined into it, that fits a clue. They are in the order of the IL. */
+function candidatesIn(node: InlineNode, clue: Clue): Candidate[] {
+  const { outline, children } = node;
+  // A call that was inlined is no longer there, unless it is the fallback of a devirtualized one.
+  const inlinedAt = new Set(children.flatMap(({ callSites }) => (callSites.length === 1 ? callSites : [])));
+  const own = (outline?.il.instructions ?? []).flatMap((instruction): Candidate[] => {
+    const isGone = inlinedAt.has(instruction) && !instruction.callee?.dispatched;
+    const stillAllocates = instruction.allocates !== undefined && clue.kind === 'allocation';
+    const fit = outline && (!isGone || stillAllocates) ? fitOf(instruction, clue, outline) : undefined;
+    return fit ? [{ path: [{ node, offsets: [instruction.offset] }], fit }] : [];
+  });
+  const inner = children.flatMap((child) => {
+    const sites = child.callSites.map(({ offset }) => [offset]);
+    return candidatesIn(child, clue).flatMap(({ path, fit }) =>
+      (sites.length > 0 ? sites : [[]]).map((offsets) => ({ path: [{ node, offsets }, ...path], fit })),
+    );
+  });
+  return [...own, ...inner].sort((a, b) => (a.path[0]?.offsets[0] ?? 0) - (b.path[0]?.offsets[0] ?? 0));
+}
+
+/** Follows several paths for as long as they stay in one method. Each step then has the offsets of them all. */
+function commonPath(paths: Step[][]): Step[] {
+  const steps: Step[] = [];
+  for (const [depth, { node }] of at(paths, 0).entries()) {
+    const isSameMethod = ({ method }: InlineNode) =>
+      method?.token === node.method?.token && method?.assembly === node.method?.assembly;
+    const here = paths.flatMap((path) => path[depth] ?? []).filter((step) => isSameMethod(step.node));
+    if (here.length < paths.length) break;
+    steps.push({ node, offsets: unique(here.flatMap(({ offsets }) => offsets)) });
+  }
+  return steps;
+}
+
+function levelOf({ node, offsets }: Step): Level {
+  const { method, isUsers } = node;
+  const il = isUsers ? node.outline?.il : undefined;
+  // Where only the method is known, the range is all of it.
+  const known = offsets.length > 0 || !node.parent ? offsets : (il?.statements.map(({ offset }) => offset) ?? []);
+  const places = known.flatMap((offset) => (il && placeOf(il, offset)) ?? []).sort((a, b) => a.line - b.line);
+  const [first] = places;
+  const lastLine = places.findLast(({ file }) => file === first?.file)?.line ?? 0;
+  return { method, isUsers, offsets, place: first && { ...first, ...(lastLine > first.line && { lastLine }) } };
+}

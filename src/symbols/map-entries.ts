@@ -1,0 +1,68 @@
+// This file says what the runtime's maps tell about each machine instruction, before any clue is used.
+import { innermostLoops, successorsOf } from '../isa/control-flow.js';
+import { covering, type NativeInstruction } from '../model/code.js';
+import { at, firstWhere } from '../model/collections.js';
+import { canContinue } from '../model/instruction.js';
+import type { InlineNode } from './inline-tree.js';
+import { type LoadedBody, originsOf } from './jit-log.js';
+
+export interface MapEntry {
+  /** This is the offset in the IL of the body's own method. */
+  il: NativeInstruction['il'];
+  /** The inlined method whose code began last. It may have ended since, because the runtime does not report that. */
+  inlined?: { node: InlineNode; il: number };
+  /** The instruction is surely within this method of `inlined`'s chain, and perhaps within a deeper one. */
+  within: InlineNode;
+  /** Code has been jumped into since the map's last entry, so the instruction may be of a statement that has none. */
+  isPastLabel: boolean;
+  isInLoop: boolean;
+}
+
+export function mapEntriesOf(
+  instructions: NativeInstruction[],
+  prologBytes: number,
+  body: LoadedBody,
+  nodes: InlineNode[],
+): MapEntry[] {
+  const origins = originsOf(body);
+  const root = at(nodes, 0);
+  const loops = innermostLoops(successorsOf(instructions));
+  const jumpSources = new Map(instructions.toReversed().flatMap((from) => from.targets.map((to) => [to, from.offset])));
+  const entries = new Map<number, MapEntry>();
+  let labelOffset = 0;
+  for (const [i, { offset }] of instructions.entries()) {
+    if (jumpSources.has(offset)) labelOffset = offset;
+    const origin = covering(origins, offset);
+    // The first statement often has no entry, and would count as prolog.
+    const isFirst = origin?.il === 'prolog' && origin.offset === 0 && offset >= prologBytes;
+    const il = isFirst ? (body.tier === 'osr' ? undefined : 0) : origin?.il;
+    const node = origin?.inlined && nodes[origin.inlined.node];
+    const entry: MapEntry = {
+      il,
+      ...(node && origin.inlined && { inlined: { node, il: origin.inlined.il } }),
+      within: node ?? root,
+      isPastLabel: (origin?.offset ?? 0) < labelOffset,
+      isInLoop: loops.has(i),
+    };
+    if (node && entry.isPastLabel) {
+      const next = origins[firstWhere(0, origins.length, (each) => at(origins, each).offset > offset)];
+      const following = nodes[next?.inlined?.node ?? 0]?.chain ?? [];
+      entry.within = node.chain.findLast((each) => following.includes(each)) ?? root;
+    }
+    // The JIT's own blocks, such as the two sides of a devirtualized call, belong to the code that leads to them.
+    if (il === undefined && origin && !endsInTrap(instructions, i)) {
+      const above = instructions[i - 1];
+      const source = above && canContinue(above.flow) ? above.offset : jumpSources.get(offset);
+      const inherited = entries.get(source ?? -1);
+      if (typeof inherited?.il === 'number') Object.assign(entry, node ? { il: inherited.il } : inherited);
+      entry.isInLoop = loops.has(i);
+    }
+    entries.set(offset, entry);
+  }
+  return [...entries.values()];
+}
+
+/** The call that reports a failed check is shared by all checks of its kind, so it has no line. */
+function endsInTrap(instructions: NativeInstruction[], i: number): boolean {
+  return instructions.slice(i, i + 2).some(({ flow }) => flow === 'stop');
+}

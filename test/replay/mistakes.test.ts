@@ -1,0 +1,15 @@
+// Each fixture is a real run of `explain` on a pair of examples/Mistakes.cs, which benchmarks/record-fixtures.js saved.
+// The faster method of each pair follows the advice.
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { mistakes } from '../../src/analysis/explain/mistakes.js';
+import { summarize } from '../../src/index.js';
+import { fixture } from '../cli.js';
+
+test.for(mistakes)('$name is found on its line, and its advice was measured to help', ({ name, advice }) => {
+  const run = JSON.parse(gunzipSync(readFileSync(fixture('mistakes', `${name}.json.gz`))).toString());
+  const [, slow] = summarize(run).cases;
+  expect(slow.versus).toMatchObject({ name: `${name}.Fast`, verdict: 'slower' });
+  expect(slow.findings).toContainEqual(expect.objectContaining({ advice, source: expect.stringContaining('// Mistake') }));
+});
