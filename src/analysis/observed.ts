@@ -59,7 +59,11 @@ export function observedOf({
     }
   }
   if (counts)
-    Object.assign(summary, { counters: counts.counters }, counts.examinedCalls && { examinedCalls: counts.examinedCalls });
+    Object.assign(
+      summary,
+      { counters: counts.counters },
+      counts.examinedCalls && { examinedCalls: counts.examinedCalls },
+    );
   if (counts?.hits) {
     const all = totalWeight(counts.hits);
     const hits = lineHits(counts);

@@ -74,7 +74,7 @@ export function rankLines(profile: Profile): RankedLine[] {
   const placed = stacks.weight.flatMap((weight, stack) => {
     const { place, method } = at(sites, at(stacks.site, stack));
     const outer = innermost[at(stacks.parent, stack)];
-    const line = place ? { place, method } : outer && { callee: method, ...outer };
+    const line: (typeof innermost)[number] = place ? { place, method } : outer && { callee: method, ...outer };
     innermost.push(line);
     return line && weight > 0 ? { ...line, share: weight / whole, leaf: method } : [];
   });

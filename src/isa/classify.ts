@@ -6,7 +6,16 @@ import type { Arithmetic, InstructionClass, InstructionText } from '../model/ins
 import type { ProfiledBody } from '../model/profile.js';
 import { type FlowStep, innermostLoops, successorsOf } from './control-flow.js';
 import { x64CarriedCycles } from './x64/dependencies.js';
-import { comparesWithAddress, outOfRangeEdge, usesPointer, vectorUse, x64Arithmetic, x64Flow, x64Operation, x64WritesThroughPointer } from './x64/syntax.js';
+import {
+  comparesWithAddress,
+  outOfRangeEdge,
+  usesPointer,
+  vectorUse,
+  x64Arithmetic,
+  x64Flow,
+  x64Operation,
+  x64WritesThroughPointer,
+} from './x64/syntax.js';
 
 /** `call` is absent where the reader could not name the callee. */
 type Instruction = InstructionText & FlowStep & { call?: NativeCall };

@@ -68,7 +68,14 @@ export interface CaseSummary {
    * `share` is of the time in `profile` and of the bytes in `gc`, and includes calls to code without source. The other
    * figures come from `count`. `lastLine` is set where only a range of lines is known.
    */
-  lines?: ({ file: string; line: number; lastLine?: number; share?: number; hits?: number; instructions?: number } & Partial<Misses>)[];
+  lines?: ({
+    file: string;
+    line: number;
+    lastLine?: number;
+    share?: number;
+    hits?: number;
+    instructions?: number;
+  } & Partial<Misses>)[];
   /** This is the share that `lines` leaves out. For `count`, it is a share of the instructions. */
   unplacedShare?: number;
   counters?: Counters;

@@ -63,7 +63,8 @@ export function codeLines(
   return code.flatMap((instruction) => {
     const { offset, mnemonic, operands, il: start, lastLine, inlined } = instruction;
     const place = placeOf(il, start);
-    const own = typeof start === 'string' ? `; ${start}` : place ? sourceLines({ ...place, lastLine }, source).join() : '';
+    const own =
+      typeof start === 'string' ? `; ${start}` : place ? sourceLines({ ...place, lastLine }, source).join() : '';
     const above = own === heading || (own === '' && start !== undefined) ? [] : [own || '; (no line)'];
     if (above.length > 0) [heading, inner] = [own, ''];
     if (withIl && typeof start === 'number' && !ilShown.has(start)) {

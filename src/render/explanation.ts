@@ -80,7 +80,8 @@ function briefList(explanation: Explained): string[] {
   const showsUnchecked = unexplained > 0.3;
   const rest = ruledOut.length - mostRuledOut;
   const sentences = [
-    ruledOut.length > 0 && `Not the cause: ${listed(ruledOut.slice(0, mostRuledOut))}${rest > 0 ? `, and ${rest} more` : ''}.`,
+    ruledOut.length > 0 &&
+      `Not the cause: ${listed(ruledOut.slice(0, mostRuledOut))}${rest > 0 ? `, and ${rest} more` : ''}.`,
     !showsUnchecked && unchecked.length > 0 && `Not checked: ${unchecked.length}.`,
     '--json lists all causes.',
   ];
@@ -89,7 +90,20 @@ function briefList(explanation: Explained): string[] {
 }
 
 export function findingWords(finding: Finding) {
-  const { kind, text, file, line, lastLine, source, changed, share, leadsTo = [], partOf, overlaps, inferred } = finding;
+  const {
+    kind,
+    text,
+    file,
+    line,
+    lastLine,
+    source,
+    changed,
+    share,
+    leadsTo = [],
+    partOf,
+    overlaps,
+    inferred,
+  } = finding;
   // What is said of one loop names its own line.
   if (share === undefined) return { title: text, points: [] };
   const points: [label: string, text: string | undefined][] = [

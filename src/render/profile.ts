@@ -12,11 +12,11 @@ import {
 } from '../analysis/profile.js';
 import type { SourceText } from '../model/code.js';
 import { at } from '../model/collections.js';
+import { shortName } from '../model/method-key.js';
 import type { Profile } from '../model/profile.js';
 import { sum } from '../stats/moments.js';
 import { codeLines, tierWords } from './asm.js';
 import { tableLines } from './columns.js';
-import { shortName } from '../model/method-key.js';
 import { placeText } from './il.js';
 import { type LineRow, lineRows, sourceTextOf } from './line-rows.js';
 import { grouped, shareText, timeText } from './words.js';

@@ -7,10 +7,10 @@ import { mayBeSame } from '../model/method-key.js';
 import type { IlOutline } from './il-outline.js';
 
 export type Clue =
-  /** The callee is a managed method, a native function, or unknown. */
-  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string }
-  /** The type is spelt as C# spells it. */
-  | { kind: 'allocation'; type?: string | undefined }
+  /** The callee is a managed method, a native function, a nameless one in the runtime, or unknown. */
+  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string; inRuntime?: true }
+  /** The type is spelt as C# spells it. `order` says which of the body's calls to the allocator this one is. */
+  | { kind: 'allocation'; type?: string | undefined; order?: { index: number; count: number } }
   | { kind: 'write-barrier' }
   | { kind: 'arithmetic'; operation: Arithmetic };
 
@@ -67,6 +67,7 @@ export function fitOf(instruction: IlInstruction, clue: Clue, outline: IlOutline
       if (allocates) return typeFit(allocates.type, clue.type);
       // The runtime itself allocates strings, and some arrays.
       if (callee?.type === 'String' && callee.name === '.ctor') return typeFit('string', clue.type);
+      if (callee?.name === 'FastAllocateString') return typeFit('string', clue.type);
       return callee && (/^(Fast|Internal)?Allocate/.test(callee.name) ? 'likely' : 'possible');
     case 'call':
       return callFit(instruction, clue, outline);
@@ -74,7 +75,7 @@ export function fitOf(instruction: IlInstruction, clue: Clue, outline: IlOutline
 }
 
 function typeFit(inIl: string, allocated: string | undefined): Fit {
-  if (allocated === undefined) return 'likely';
+  if (allocated === undefined) return inIl.endsWith('Exception') ? 'possible' : 'likely';
   const plain = (type: string) => type.replace(/(?<=\w)<.*>/, '').replace(/.*\./, '');
   if (plain(inIl) === plain(allocated)) return 'exact';
   const isParameter = /^T([A-Z]\w*)?(\[\])?$/.test(inIl) && inIl.endsWith(']') === allocated.endsWith(']');
@@ -88,6 +89,9 @@ function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outl
   if (isHelper) return 'likely';
   if (!callee) return !seen && (allocates || name === 'throw') ? 'possible' : undefined;
   if (symbol && callee.name.length > 2 && symbol.toLowerCase().includes(callee.name.toLowerCase())) return 'likely';
+  // The runtime itself implements the methods that have no IL.
+  if (clue.inRuntime && !callee.dispatched && outline.calleeAt(instruction)?.il.instructions.length === 0)
+    return 'exact';
   if (!seen) return 'possible';
   if (mayBeSame(callee, seen, false)) return 'exact';
   if (callee.type === 'String' && callee.name === '.ctor' && seen.name === 'Ctor') return 'exact';

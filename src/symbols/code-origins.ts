@@ -35,7 +35,8 @@ interface Candidate {
 
 /** Reading a collection's element is nearly free, so a statement that does no more than that is not worth a range. */
 const plainReads = /^(get_(Current|Item|Count|Length)|GetEnumerator|MoveNext|Dispose)$/;
-const working = /^(add|sub|mul|div|rem|and|x?or|sh[lr]|neg|c(eq|[gl]t)|b(eq|ne|[gl][et]|rtrue|rfalse)|switch|new|box|stelem|sts?fld|stind)/;
+const working =
+  /^(add|sub|mul|div|rem|and|x?or|sh[lr]|neg|c(eq|[gl]t)|b(eq|ne|[gl][et]|rtrue|rfalse)|switch|new|box|stelem|sts?fld|stind)/;
 
 export class CodeOrigins {
   private readonly nodes: InlineNode[];
@@ -44,6 +45,8 @@ export class CodeOrigins {
   private readonly hasUsersCode: boolean;
   private readonly candidates = new Map<string, Candidate[]>();
   private readonly regions = new Map<InlineNode, Map<string, Set<number>>>();
+  /** These calls were found outside the inlined method that the map names, at these IL offsets of the body's own. */
+  private readonly laterCalls = new Map<NativeInstruction, number>();
   private readonly placed = new Set<NativeInstruction>();
 
   constructor(
@@ -75,10 +78,21 @@ export class CodeOrigins {
     if (!entry) return [];
     const clue = seen ?? clueIn(instruction);
     const found = clue && this.hasUsersCode ? this.pathByClue(instruction, entry, clue) : undefined;
-    const path = found ?? this.pathByMap(entry);
+    const [ownOffset, ...others] = found?.[0]?.offsets ?? [];
+    const hasLeft = instruction.flow === 'call' && !found?.some(({ node }) => node === entry.within);
+    if (hasLeft && ownOffset !== undefined && others.length === 0) this.laterCalls.set(instruction, ownOffset);
+    const path = found ?? this.pathByMap(this.updated(entry, instruction));
     // Without a clue that fits, the framework's last inlined method has probably ended, and is not the caller.
     const isGuess = !found && clue !== undefined && clue.kind !== 'arithmetic';
-    const kept = isGuess ? path.slice(0, Math.max(0, path.findLastIndex(({ node }) => node.isUsers)) + 1) : path;
+    const kept = isGuess
+      ? path.slice(
+          0,
+          Math.max(
+            0,
+            path.findLastIndex(({ node }) => node.isUsers),
+          ) + 1,
+        )
+      : path;
     const levels = kept.map(levelOf);
     if (seen || !this.placed.has(instruction)) this.note(instruction, entry, levels);
     this.placed.add(instruction);
@@ -100,6 +114,14 @@ export class CodeOrigins {
     instruction.lastLine = own?.place?.lastLine;
     const { method, place } = inlined.findLast((level) => level.place) ?? inlined.at(-1) ?? {};
     instruction.inlined = method && { name: authorsName(method), ...(place && { place }) };
+  }
+
+  /** The runtime does not say where an inlined method ends. A call that belongs to a later statement shows that it has. */
+  private updated(entry: MapEntry, { offset }: NativeInstruction): MapEntry {
+    const passed = [...this.laterCalls].filter(([call]) => call.offset >= entry.runStart && call.offset < offset);
+    const [, il] = passed.sort(([a], [b]) => b.offset - a.offset)[0] ?? [];
+    const { isInLoop, runStart } = entry;
+    return il === undefined ? entry : { il, within: at(this.nodes, 0), isPastLabel: false, isInLoop, runStart };
   }
 
   /** Returns the path that the maps give. Where they leave several statements open, its last step has them all. */
@@ -152,27 +174,33 @@ export class CodeOrigins {
     const key = JSON.stringify(clue);
     const all = this.candidates.get(key) ?? candidatesIn(at(this.nodes, 0), clue);
     this.candidates.set(key, all);
-    const rankOf = (each: Candidate) => (isTelling(clue) ? this.rank(each, entry) : this.rankNearby(each, entry));
+    const rankOf = (each: Candidate) => (isTelling(clue) ? this.rank(each, entry, clue) : this.rankNearby(each, entry));
     const ranks = all.map(rankOf);
     const lowest = ranks.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
     if (lowest === Number.POSITIVE_INFINITY) return undefined;
     const best = all.filter((_, i) => ranks[i] === lowest).map(({ path }) => path);
     if (best.length === 1 || instruction.flow !== 'call') return commonPath(best);
 
-    // Equal calls under one entry of the map are in the order of the IL.
-    const twins = this.instructions.filter(
-      (each) => each.flow === 'call' && each.operands === instruction.operands && this.entries.get(each)?.il === entry.il,
-    );
-    return twins.length === best.length ? at(best, twins.indexOf(instruction)) : commonPath(best);
+    // Equal calls are in the order of the IL, both under one entry of the map and in the whole body.
+    const twins = this.instructions.filter((each) => each.flow === 'call' && each.operands === instruction.operands);
+    const nearTwins = twins.filter((each) => this.entries.get(each)?.il === entry.il);
+    if (nearTwins.length === best.length) return at(best, nearTwins.indexOf(instruction));
+    const alike = all.filter(({ fit }) => fit === all[ranks.indexOf(lowest)]?.fit);
+    const order = clue.kind === 'allocation' ? clue.order : undefined;
+    const { index, count } = order ?? { index: twins.indexOf(instruction), count: twins.length };
+    const inOrder = alike.length === count ? at(alike, index).path : undefined;
+    return inOrder && best.includes(inOrder) ? inOrder : commonPath(best);
   }
 
   /** The lowest rank is the best. The place in the body's own method counts most, then the fit, and then what was inlined. */
-  private rank({ path, fit }: Candidate, entry: MapEntry): number {
+  private rank({ path, fit }: Candidate, entry: MapEntry, clue: Clue): number {
     const distances = path.map(({ node, offsets }) =>
-      Math.min(2, ...offsets.map((offset) => this.distance(node, offset, entry)), offsets.length > 0 ? 2 : 0),
+      Math.min(2, ...offsets.map((offset) => this.distance(node, offset, entry)), node.outline ? 2 : 0),
     );
     const distance = at(distances, 0);
-    if ((fit === 'possible' && distance > 0) || (fit === 'likely' && distance > 1)) return Number.POSITIVE_INFINITY;
+    // An allocation must come from some IL that allocates, however far that is from where the map points.
+    const farthest = { possible: 0, likely: clue.kind === 'allocation' ? 2 : 1, exact: 2 }[fit];
+    if (distance > farthest) return Number.POSITIVE_INFINITY;
     const chain = entry.inlined?.node.chain ?? [];
     const agreement = path.filter(({ node }, depth) => node === chain[depth] && distances[depth] === 0).length;
     const place = fit === 'possible' ? 3 : distance;

@@ -1,6 +1,7 @@
 // This file works out the collections of a process, from the events of its threads.
 import { type GcEvent, gcEventOf } from '../formats/gc-events.js';
 import type { TraceEvent } from '../formats/nettrace.js';
+import { gcReasons } from '../model/gc-reasons.js';
 import type { Collection } from '../model/heap.js';
 
 export interface Pause {
@@ -11,6 +12,8 @@ export interface Pause {
   thread: number;
   /** This is the stack of the allocation or the call that asked for the collection. */
   stack: readonly number[];
+  /** The program asked for the collection with GC.Collect. */
+  isInduced: boolean;
 }
 
 type Timed = { event: GcEvent; timeNs: number; thread: number; stack: readonly number[] };
@@ -89,7 +92,13 @@ export class GcLog {
       case 'resume':
         if (this.bystanders.delete(thread) || !this.pause) break;
         if (this.pause.owner) this.pause.owner.pauseNs += timeNs - this.pause.startNs;
-        this.pauses.push({ offset: this.pause.startNs, endNs: timeNs, thread: this.pause.thread, stack: this.trigger });
+        this.pauses.push({
+          offset: this.pause.startNs,
+          endNs: timeNs,
+          thread: this.pause.thread,
+          stack: this.trigger,
+          isInduced: this.pause.owner?.reason === gcReasons.induced,
+        });
         this.pause = undefined;
         this.trigger = [];
     }

@@ -24,7 +24,9 @@ export class IlOutline {
     this.indexes = new Map(instructions.map(({ offset }, i) => [offset, i]));
     this.successors = successorsOf(instructions.map((each) => ({ ...each, flow: ilFlow(each) })));
     this.jumpedTo = new Set(instructions.flatMap(({ targets }) => targets));
-    this.looping = new Set(outermostLoops(this.successors).flatMap((loop) => loop.map((i) => at(instructions, i).offset)));
+    this.looping = new Set(
+      outermostLoops(this.successors).flatMap((loop) => loop.map((i) => at(instructions, i).offset)),
+    );
   }
 
   statementAt(offset: number): Statement | undefined {

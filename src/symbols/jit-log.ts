@@ -7,8 +7,8 @@ import {
   jitEventOf,
   type ModuleFile,
   providers,
-  type RuntimeName,
   type RichInfo,
+  type RuntimeName,
   readRichInfo,
 } from '../formats/jit-events.js';
 import type { TraceEvent } from '../formats/nettrace.js';

@@ -16,6 +16,8 @@ export interface MapEntry {
   /** Code has been jumped into since the map's last entry, so the instruction may be of a statement that has none. */
   isPastLabel: boolean;
   isInLoop: boolean;
+  /** From this offset on, the code has had neither a new entry of the map nor a label. */
+  runStart: number;
 }
 
 export function mapEntriesOf(
@@ -37,12 +39,14 @@ export function mapEntriesOf(
     const isFirst = origin?.il === 'prolog' && origin.offset === 0 && offset >= prologBytes;
     const il = isFirst ? (body.tier === 'osr' ? undefined : 0) : origin?.il;
     const node = origin?.inlined && nodes[origin.inlined.node];
+    const runStart = Math.max(origin?.offset ?? 0, labelOffset);
     const entry: MapEntry = {
       il,
       ...(node && origin.inlined && { inlined: { node, il: origin.inlined.il } }),
       within: node ?? root,
       isPastLabel: (origin?.offset ?? 0) < labelOffset,
       isInLoop: loops.has(i),
+      runStart,
     };
     if (node && entry.isPastLabel) {
       const next = origins[firstWhere(0, origins.length, (each) => at(origins, each).offset > offset)];
@@ -55,7 +59,7 @@ export function mapEntriesOf(
       const source = above && canContinue(above.flow) ? above.offset : jumpSources.get(offset);
       const inherited = entries.get(source ?? -1);
       if (typeof inherited?.il === 'number') Object.assign(entry, node ? { il: inherited.il } : inherited);
-      entry.isInLoop = loops.has(i);
+      Object.assign(entry, { isInLoop: loops.has(i), runStart });
     }
     entries.set(offset, entry);
   }

@@ -7,15 +7,15 @@ import { covering, type LineRange, type MethodKey, type NativeInstruction } from
 import { type FrameCategory, managedCategory, type RowCategory, rowNames } from '../model/frame-category.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
 import { platform } from '../platform/current.js';
+import type { Clue } from './clues.js';
 import type { CodeMap, CodeRange } from './code-map.js';
+import { CodeOrigins, type Level } from './code-origins.js';
 import { identify } from './identify.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
 import { isFramework, type Library } from './library.js';
 import type { Method } from './match.js';
-import type { NativeMap } from './native-map.js';
-import type { Clue } from './clues.js';
-import { CodeOrigins, type Level } from './code-origins.js';
 import { authorsName } from './method-names.js';
+import type { NativeMap } from './native-map.js';
 
 export interface Frame {
   name: string;
@@ -92,7 +92,10 @@ export class ProcessSymbols {
   }
 
   /** The prolog counts for a method's first line, and the epilog for its last. Other code could be anywhere in it. */
-  private placeWithoutMap({ method, origins }: Body, instruction: NativeInstruction | undefined): LineRange | undefined {
+  private placeWithoutMap(
+    { method, origins }: Body,
+    instruction: NativeInstruction | undefined,
+  ): LineRange | undefined {
     const statements = method && origins ? this.library.sources(method.assembly).statements(method.token) : [];
     const places = statements.flatMap(({ place }) => place ?? []);
     const [first] = places;

@@ -11,5 +11,7 @@ test.for(mistakes)('$name is found on its line, and its advice was measured to h
   const run = JSON.parse(gunzipSync(readFileSync(fixture('mistakes', `${name}.json.gz`))).toString());
   const [, slow] = summarize(run).cases;
   expect(slow.versus).toMatchObject({ name: `${name}.Fast`, verdict: 'slower' });
-  expect(slow.findings).toContainEqual(expect.objectContaining({ advice, source: expect.stringContaining('// Mistake') }));
+  expect(slow.findings).toContainEqual(
+    expect.objectContaining({ advice, source: expect.stringContaining('// Mistake') }),
+  );
 });

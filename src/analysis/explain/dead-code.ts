@@ -35,6 +35,9 @@ function emptyMethodEvidence({ summary, count, bytes, executed }: CaseEvidence):
 /** An empty loop steps counters and compares them, and does nothing else. */
 function emptyLoopEvidence(side: CaseEvidence): string | undefined {
   const path = hotLoop(side)?.usualPath ?? [];
-  const onlyCounts = path.length > 0 && path.every(({ operation, flow }) => /^(count|compare|branch)$/.test(operation ?? flow));
-  return onlyCounts && path.filter(({ operation }) => operation === 'count').length === 1 ? `runs ${amount(hottest(side))} iterations of an empty loop` : undefined;
+  const onlyCounts =
+    path.length > 0 && path.every(({ operation, flow }) => /^(count|compare|branch)$/.test(operation ?? flow));
+  return onlyCounts && path.filter(({ operation }) => operation === 'count').length === 1
+    ? `runs ${amount(hottest(side))} iterations of an empty loop`
+    : undefined;
 }

@@ -68,7 +68,8 @@ function descend(sides: Sides, skipped: number): UsersFrame | undefined {
   const isShared = sides.fast.some(({ users }) => users.some((frame) => frame.method === method));
   const frameIn = (spot: Spot) => framesOf(spot).findLast((frame) => frame.method === method);
   const own = groupBy(sides.slow.filter(frameIn), (spot) => lineKey(frameIn(spot) ?? at(spot.users, 0)));
-  const keysOf = (spot: Spot) => (frameIn(spot) ? [frameIn(spot) ?? []].flat() : isShared ? [] : framesOf(spot)).map(lineKey);
+  const keysOf = (spot: Spot) =>
+    (frameIn(spot) ? [frameIn(spot) ?? []].flat() : isShared ? [] : framesOf(spot)).map(lineKey);
   const [key = '', gain = 0] = gainsBy(sides, keysOf).find(([each]) => own.has(each)) ?? [];
   const spots = own.get(key) ?? [];
   const frame = spots[0] && frameIn(spots[0]);

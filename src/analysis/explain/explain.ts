@@ -57,7 +57,10 @@ export function explanationOf(
     fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio),
   };
   const gap = ns - (question.fast?.ns ?? 0);
-  const answers = Object.entries(causeRules).map(([kind, rule]) => ({ kind: kind as Cause, answer: ask(rule, question) }));
+  const answers = Object.entries(causeRules).map(([kind, rule]) => ({
+    kind: kind as Cause,
+    answer: ask(rule, question),
+  }));
   const estimates = answers.flatMap(({ kind, answer }) =>
     typeof answer === 'object' && 'ns' in answer ? { ...answer, kind, share: answer.ns / gap } : [],
   );

@@ -21,7 +21,8 @@ function isAtOrBeside({ instruction, code }: Spot, test: Test): boolean {
   return i >= 0 && (code?.slice(Math.max(0, i - 1), i + 2).some(test) ?? false);
 }
 
-export const isSlow = (spot: Spot) => spot.instruction !== undefined && isSlowInstruction(spot.instruction) && isUsers(spot);
+export const isSlow = (spot: Spot) =>
+  spot.instruction !== undefined && isSlowInstruction(spot.instruction) && isUsers(spot);
 
 export function slowSamples(question: Question): Sides {
   return narrowed(sampledIn(question, 'code'), (spot) => isUsers(spot) && isAtOrBeside(spot, isSlowInstruction));
@@ -72,7 +73,8 @@ export interface ScalarLoops {
 export function scalarLoops(question: Question): ScalarLoops | undefined {
   const { slow, fast } = question;
   if (!fast) return undefined;
-  const meanBits = (spots: Spot[]) => sum(spots.map((spot) => spot.weight * vectorWidth(spot))) / (weightOf(spots) || 1);
+  const meanBits = (spots: Spot[]) =>
+    sum(spots.map((spot) => spot.weight * vectorWidth(spot))) / (weightOf(spots) || 1);
   const vectorized = fast.spots('code').filter((spot) => vectorWidth(spot) > 0);
   const fastShare = weightOf(vectorized) / fast.ns;
   const fastBits = meanBits(vectorized);
@@ -83,7 +85,8 @@ export function scalarLoops(question: Question): ScalarLoops | undefined {
     const isPlain = loop?.every(({ flow }) => flow !== 'call') ?? false;
     return isPlain && vectorWidth(spot) * vectorizing.widerRatio < fastBits;
   });
-  const gainedVectors = weightOf(vectorized) - weightOf(slow.spots('code').filter((spot) => vectorWidth(spot) >= fastBits));
+  const gainedVectors =
+    weightOf(vectorized) - weightOf(slow.spots('code').filter((spot) => vectorWidth(spot) >= fastBits));
   // If the slower case spends as long in such vector code, that code is common to both.
   if (gainedVectors < vectorizing.leastShare * fast.ns) return undefined;
   return { ns: Math.max(0, gainOf(sides) - gainedVectors), sides, slowBits: meanBits(sides.slow), fastBits, fastShare };

@@ -39,6 +39,7 @@ export function hotLoop(side: CaseEvidence): HotLoop | undefined {
   const hot = side.executed.filter(({ weight }) => weight >= least).sort((a, b) => b.weight - a.weight);
   const [first] = hot;
   const loop = first && loopAround(first);
-  if (!loop || !first.code || !hot.every(({ instruction }) => instruction && loop.includes(instruction))) return undefined;
+  if (!loop || !first.code || !hot.every(({ instruction }) => instruction && loop.includes(instruction)))
+    return undefined;
   return { usualPath: loop.filter((each) => hot.some(({ instruction }) => instruction === each)), code: first.code };
 }

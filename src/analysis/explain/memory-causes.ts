@@ -24,7 +24,8 @@ import { collecting } from './thresholds.js';
 type MemoryCause = Extract<Cause, 'large-objects' | 'gc-survival' | 'boxing' | 'allocation'>;
 
 const boxedTypes = ({ heap }: CaseEvidence) => heap?.allocated?.types.filter(({ boxed }) => boxed) ?? [];
-const boxedBytes = (side: CaseEvidence) => sum(boxedTypes(side).map(({ bytes }) => bytes)) / (side.heap?.operations ?? 1);
+const boxedBytes = (side: CaseEvidence) =>
+  sum(boxedTypes(side).map(({ bytes }) => bytes)) / (side.heap?.operations ?? 1);
 
 /** The bytes are those that were counted during the timing. */
 function loadOf({ heap, bytes }: CaseEvidence): CollectorLoad {
@@ -77,7 +78,8 @@ function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: De
       const { links, leading } = slow.bytes > 0 ? chainOf(question) : { links: [], leading: undefined };
       if (!links.includes(kind) && !(extraBytes(question) > collecting.presentShare * slow.bytes)) return 'ruled-out';
       const made = sidesOf(question, (side) => side.allocations.filter((spot) => shows?.(spot, side) ?? true));
-      const sides = narrowed(made, ({ users }) => users.length > 0).slow.length > 0 ? made : sampledIn(question, 'memory');
+      const sides =
+        narrowed(made, ({ users }) => users.length > 0).slow.length > 0 ? made : sampledIn(question, 'memory');
       const sentences = [
         `It allocates ${versus(question, (side) => side.bytes, 'bytes')}.`,
         detail(question),
@@ -87,7 +89,11 @@ function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: De
       if (kind === leading) {
         // Fresh memory is cleared and faulted in wherever it is first touched.
         const ns = extraTime(question, 'memory') + (kind === 'large-objects' ? extraTime(question, 'kernel') : 0);
-        return { ...found, ns, leadsTo: links.slice(links.indexOf(kind) + 1).filter((link) => link !== 'allocation' || links.length > 2) };
+        return {
+          ...found,
+          ns,
+          leadsTo: links.slice(links.indexOf(kind) + 1).filter((link) => link !== 'allocation' || links.length > 2),
+        };
       }
       // A later link is reported too, with the pauses that it causes.
       const isCollectors = links.includes(kind) && (kind === 'gc-survival' || kind === 'large-objects');

@@ -23,7 +23,9 @@ export const mistakes: Mistake[] = [
   {
     name: 'GrowingList',
     cause: 'allocation',
-    frames: method(`${collections}\\.(List|Queue|Stack)<T>\\.(AddWithResize|Grow|set_Capacity|SetCapacity|PushWithResize)`),
+    frames: method(
+      `${collections}\\.(List|Queue|Stack)<T>\\.(AddWithResize|Grow|set_Capacity|SetCapacity|PushWithResize)`,
+    ),
     onlyBuilds: true,
     seen: 'makes a list grow, which copies it to a larger array each time',
     advice: 'Give the list its capacity up front, with new List<T>(count) or EnsureCapacity.',
@@ -184,7 +186,9 @@ export const mistakes: Mistake[] = [
   {
     name: 'LinearLookup',
     cause: 'more-work',
-    frames: method(`${linq}\\.((First|Single)(OrDefault)?|TryGet(First|Single))|${collections}\\.List<T>\\.(Find|FindIndex|Exists)`),
+    frames: method(
+      `${linq}\\.((First|Single)(OrDefault)?|TryGet(First|Single))|${collections}\\.List<T>\\.(Find|FindIndex|Exists)`,
+    ),
     seen: 'looks for an item by testing each in turn',
     advice: 'Build a dictionary once with ToDictionary, and look the item up by its key.',
   },
@@ -206,13 +210,15 @@ export const mistakes: Mistake[] = [
     name: 'CultureComparison',
     cause: 'more-work',
     frames: method('System\\.Globalization\\.CompareInfo\\.\\w+'),
-    seen: "compares text by the rules of a language, which is the default of StartsWith, IndexOf and CompareTo",
+    seen: 'compares text by the rules of a language, which is the default of StartsWith, IndexOf and CompareTo',
     advice: 'Pass StringComparison.Ordinal or StringComparer.Ordinal, unless people read the order.',
   },
   {
     name: 'ReflectionCall',
     cause: 'more-work',
-    frames: method('System\\.Reflection\\.((MethodBase|RuntimeMethodInfo)\\.Invoke|(Runtime)?PropertyInfo\\.[GS]etValue)'),
+    frames: method(
+      'System\\.Reflection\\.((MethodBase|RuntimeMethodInfo)\\.Invoke|(Runtime)?PropertyInfo\\.[GS]etValue)',
+    ),
     seen: 'calls a member through reflection',
     advice: 'Make a delegate once with MethodInfo.CreateDelegate, and call that.',
   },

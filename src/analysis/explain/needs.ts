@@ -2,7 +2,8 @@
 import type { CaseEvidence } from './case-evidence.js';
 import type { Question } from './cause.js';
 
-export type Need = 'pair' | 'samples' | 'machine-code' | 'heap' | 'hits' | 'branch-misses' | 'cache-misses' | 'page-faults';
+export type Need =
+  'pair' | 'samples' | 'machine-code' | 'heap' | 'hits' | 'branch-misses' | 'cache-misses' | 'page-faults';
 
 const unlessCounted = (side: CaseEvidence, ...names: string[]) =>
   names.some((name) => side.count(name) !== undefined) ? undefined : side.whyNot(names[0] ?? '');

@@ -53,7 +53,12 @@ function divide(question: Question): OwnCodeTimes {
   const work = Math.max(0, Math.min(ordinary, workTime(question)) - vectors);
   const left = ordinary - vectors - work;
 
-  const missCost = (name: string, ns: number) => ns * Math.max(0, beyondWork(question, (side) => side.count(name)));
+  const missCost = (name: string, ns: number) =>
+    ns *
+    Math.max(
+      0,
+      beyondWork(question, (side) => side.count(name)),
+    );
   const claims = {
     'slow-instruction': Math.max(
       0,

@@ -1,14 +1,5 @@
 // These causes are time that samples show in one service of the runtime, of the framework or of the kernel.
-import {
-  type CauseRule,
-  extra,
-  extraTime,
-  located,
-  sampledIn,
-  sampleShare,
-  sidesOf,
-  versus,
-} from './cause.js';
+import { type CauseRule, extra, extraTime, located, sampledIn, sampleShare, sidesOf, versus } from './cause.js';
 import { lineOfGain, narrowed } from './difference.js';
 import { assumedCost } from './thresholds.js';
 
@@ -29,7 +20,11 @@ export const exceptions: CauseRule = {
       ({ method, users }) => method.endsWith('Exception') && users.length > 0,
     );
     const sides = made.slow.length > 0 ? made : sampledIn(question, 'exceptions');
-    return { ns, ...located(sides, 'exceptions', measured, advice), isPresent: extra(question, (side) => side.thrown) > 0 };
+    return {
+      ns,
+      ...located(sides, 'exceptions', measured, advice),
+      isPresent: extra(question, (side) => side.thrown) > 0,
+    };
   },
 };
 
@@ -66,7 +61,9 @@ export const lockContention: CauseRule = {
     const counted = contentions ? `It has ${versus(question, (side) => side.contentions, 'lock contentions')}` : '';
     // A thread that waits for a lock leaves no samples, and the holder may be running or waiting meanwhile.
     if (ns < question.slow.ns / 10 && (contentions === undefined || (isPresent && question.slow.isProgram)))
-      return { unchecked: `${counted || 'Lock contentions were not counted'}, and time in which a thread waits for a lock is not recorded.` };
+      return {
+        unchecked: `${counted || 'Lock contentions were not counted'}, and time in which a thread waits for a lock is not recorded.`,
+      };
     return {
       ns,
       line: lineOfGain(sampledIn(question, 'locks')),

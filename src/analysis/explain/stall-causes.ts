@@ -26,7 +26,8 @@ export const slowInstruction: CauseRule = {
     const sampled = slowSamples(question);
     const [spot] = [...counted.slow, ...sampled.slow].filter(isSlow).sort((a, b) => b.weight - a.weight);
     const { mnemonic, operation } = spot?.instruction ?? {};
-    const runs = counted.slow.length > 0 ? `It runs ${versus(question, executedCount(isSlow), 'slow instructions')}. ` : '';
+    const runs =
+      counted.slow.length > 0 ? `It runs ${versus(question, executedCount(isSlow), 'slow instructions')}. ` : '';
     const share = percent(weightOf(sampled.slow) / slow.ns);
     return {
       ns: slowSampled + slowCounted,

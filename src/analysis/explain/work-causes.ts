@@ -45,7 +45,8 @@ export const vectorization: CauseRule = {
     const loops = scalarLoops(question);
     if (!loops) return 'ruled-out';
     const width = (bits: number) => `about ${2 ** Math.round(Math.log2(bits))} bits wide`;
-    const own = loops.slowBits > 64 ? `whose SIMD instructions are ${width(loops.slowBits)}` : 'without SIMD instructions';
+    const own =
+      loops.slowBits > 64 ? `whose SIMD instructions are ${width(loops.slowBits)}` : 'without SIMD instructions';
     return {
       ns: ownCodeTimes(question).vectors,
       line: lineOfGain(loops.sides),
@@ -71,7 +72,8 @@ export const moreWork: CauseRule = {
     const knownNs = known ? Math.min(gainOf(known.sides), times.otherWork + times.stalled) : 0;
     const sentences = [
       !lacking && countedWork(question),
-      !known && `The most ${fast ? 'extra ' : ''}time is in the instructions of ${shortName(methodOfGain(sides) ?? '')}.`,
+      !known &&
+        `The most ${fast ? 'extra ' : ''}time is in the instructions of ${shortName(methodOfGain(sides) ?? '')}.`,
       known && `That takes ${percent(gainOf({ ...known.sides, fast: [] }) / slow.ns)} of its samples.`,
     ];
     const advice = 'Do this less often, keep its result, or use a better algorithm.';

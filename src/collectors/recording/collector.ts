@@ -5,8 +5,8 @@ import type { Subject } from '../../model/case.js';
 import type { Capability } from '../../model/errors.js';
 import type { Slice } from '../../runtimes/probe-client/commands.js';
 import type { Runtime } from '../../runtimes/runtime.js';
-import { usualName } from '../../symbols/method-names.js';
 import { methodAt } from '../../symbols/identify.js';
+import { usualName } from '../../symbols/method-names.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import type { Benchmark, Program, RecordedFile } from '../../targets/workload.js';
 import {

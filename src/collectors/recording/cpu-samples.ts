@@ -6,6 +6,8 @@ import type { PerfSample } from '../../formats/perf-records.js';
 import { chunksOf } from '../../host/files.js';
 import { covering } from '../../model/code.js';
 import { at, groupBy } from '../../model/collections.js';
+import type { Clue } from '../../symbols/clues.js';
+import type { Pause } from '../../symbols/gc-log.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { type IndexedRecording, isWithin, readPerfRecords } from './indexed-recording.js';
 import type { Sample } from './sample.js';
@@ -26,19 +28,24 @@ export function visitSamples(evidence: IndexedRecording, visit: SampleVisitor): 
 export function eventStacks(
   { stacks }: IndexedRecording,
   row?: Frame,
-): (stack: readonly number[], timeNs: number, allocatedType?: () => string) => Frame[] {
+): (stack: readonly number[], timeNs: number, seen?: () => Clue) => Frame[] {
   const known = new WeakMap<readonly number[], Frame[]>();
-  return (stack, timeNs, allocatedType) => {
+  return (stack, timeNs, seen) => {
     let frames = known.get(stack);
     if (frames) return frames;
-    // A collection is started by an allocation, or else by a method that has a frame of its own.
-    const allocates = allocatedType !== undefined || row === rows.gc;
-    frames = stacks.frames(stack, timeNs, 'return', allocates ? { kind: 'allocation', type: allocatedType?.() } : undefined);
+    frames = stacks.frames(stack, timeNs, 'return', seen?.());
     const isBlocked = row === rows.outside && frames.some(({ category }) => category === 'blocking');
     frames = row ? charged(frames, isBlocked ? rows.waiting : row) : frames;
     known.set(stack, frames);
     return frames;
   };
+}
+
+/** Returns a function that names the stack which asked for a pause, with the collector's row on top. */
+export function pauseStacks(evidence: IndexedRecording): (pause: Pause) => Frame[] {
+  const framesOf = eventStacks(evidence, rows.gc);
+  return ({ stack, offset, isInduced }) =>
+    framesOf(stack, offset, () => (isInduced ? { kind: 'call', symbol: 'Collect' } : { kind: 'allocation' }));
 }
 
 function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
@@ -57,7 +64,7 @@ function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): v
 /** Returns a function that gives the frames of the kernel's samples. It must be given them in their order. */
 function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => Frame[] {
   const { recording, stacks, gc, threadNames } = evidence;
-  const askedForGc = eventStacks(evidence, rows.gc);
+  const askedForGc = pauseStacks(evidence);
   const withAllocator = allocatorRepair();
   return (sample) => {
     if (sample.pid !== recording.pid) return [rows.children];
@@ -68,7 +75,7 @@ function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => Frame
     // The collector has no symbols. It is whatever the runtime does while the program is paused, and all that its threads do.
     const pause = covering(gc.pauses, timeNs);
     if (pause && timeNs < pause.endNs && mayBeCollector(frames))
-      return pause.stack.length > 0 ? askedForGc(pause.stack, timeNs) : charged(frames, rows.gc);
+      return pause.stack.length > 0 ? askedForGc(pause) : charged(frames, rows.gc);
     const threadName = threadNames.get(sample.thread) ?? '';
     if (/^(\.NET BGC|SGen worker)/.test(threadName)) return [rows.backgroundGc];
     if (threadName.startsWith('.NET Server GC')) return [rows.gc];
@@ -103,7 +110,7 @@ function visitThreadSamples(evidence: IndexedRecording, visit: SampleVisitor): v
   const managedStacks = eventStacks(evidence);
   const outsideStacks = eventStacks(evidence, rows.outside);
   const compilingStacks = eventStacks(evidence, rows.jit);
-  const collectingStacks = eventStacks(evidence, rows.gc);
+  const collectingStacks = pauseStacks(evidence);
   const isCompiling = compilingThreads(evidence);
   let nextPause = 0;
 
@@ -117,7 +124,7 @@ function visitThreadSamples(evidence: IndexedRecording, visit: SampleVisitor): v
       const weight = pause.endNs - timeNs;
       pausedNs += weight;
       if (isWithin(windows, timeNs))
-        visit({ thread, timeNs, state: 'running', frames: collectingStacks(pause.stack, timeNs), weight });
+        visit({ thread, timeNs, state: 'running', frames: collectingStacks(pause), weight });
     }
     return pausedNs;
   };

@@ -10,12 +10,12 @@ import { sum } from '../../stats/moments.js';
 import type { Library } from '../../symbols/library.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { plainType } from '../../symbols/runtime-names.js';
-import { eventStacks, visitSamples } from './cpu-samples.js';
+import { eventStacks, pauseStacks, visitSamples } from './cpu-samples.js';
 import type { Focus } from './focus.js';
 import { type IndexedRecording, isWithin } from './indexed-recording.js';
 import { type LoopSegment, loopAt, type MainLoops } from './main-loops.js';
 import { ProfileBuilder } from './profile-builder.js';
-import { isManaged, rows } from './stacks.js';
+import { isManaged } from './stacks.js';
 
 export interface HeapFacts {
   operations: number;
@@ -97,7 +97,10 @@ export function heapRecord(
     readNettrace(chunksOf(recording.trace), recording.trace, (event) => {
       const allocation = readAllocationEvent(event);
       if (!allocation || !isWithin(windows, event.timeNs)) return;
-      const frames = framesOf(event.stack, event.timeNs, () => plainType(allocation.typeName()));
+      const frames = framesOf(event.stack, event.timeNs, () => ({
+        kind: 'allocation',
+        type: plainType(allocation.typeName()),
+      }));
       if (!known.has(frames)) {
         const own = focus(frames)?.filter(isManaged);
         known.set(frames, own && { stack: builder.stackOf(own), loop: main?.loopOf(frames) });
@@ -118,9 +121,9 @@ export function heapRecord(
     });
   }
 
-  const askedForGc = eventStacks(evidence, rows.gc);
+  const askedForGc = pauseStacks(evidence);
   for (const pause of main ? gc.pauses : []) {
-    for (const timeNs of [pause.offset, pause.endNs]) main?.sight(main.loopOf(askedForGc(pause.stack, timeNs)), timeNs);
+    for (const timeNs of [pause.offset, pause.endNs]) main?.sight(main.loopOf(askedForGc(pause)), timeNs);
   }
   if (main) visitSamples(evidence, ({ frames, timeNs }) => main.sight(main.loopOf(frames), timeNs));
   const segments = main?.segments() ?? [];

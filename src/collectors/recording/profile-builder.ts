@@ -176,7 +176,10 @@ function calleesText(names: string[]): string {
 }
 
 function linesIn({ file, line, lastLine = line }: LineRange): SourceLine[] {
-  return Array.from({ length: Math.min(lastLine - line + 1, longestMethodLines) }, (_, i) => ({ file, line: line + i }));
+  return Array.from({ length: Math.min(lastLine - line + 1, longestMethodLines) }, (_, i) => ({
+    file,
+    line: line + i,
+  }));
 }
 
 /** Returns the text of the lines that weigh, and all of each method whose code is kept. */
@@ -190,7 +193,10 @@ function sourcesOf(sites: Site[], bodies: ProfiledBody[], { library }: ProcessSy
     return [...own, ...instructions.flatMap(({ inlined }) => inlined?.place ?? [])];
   });
   const places = new Map(
-    [...whole, ...sites.flatMap(({ place }) => (place ? linesIn(place) : []))].map((place) => [`${place.line} ${place.file}`, place]),
+    [...whole, ...sites.flatMap(({ place }) => (place ? linesIn(place) : []))].map((place) => [
+      `${place.line} ${place.file}`,
+      place,
+    ]),
   );
   return [...places.values()].flatMap(({ file, line }) => {
     const text = library.sourceText({ file, line });

@@ -22,8 +22,8 @@ export interface Sampler {
   close(): Promise<void>;
 }
 
-/** Enough for a few small frames, and still about a megabyte a second. */
-const stackBytes = platform.architecture === 'x64' ? 1024 : 0;
+/** This holds the frames of the allocator's slow path, and makes about two megabytes a second. */
+const stackBytes = platform.architecture === 'x64' ? 2048 : 0;
 
 const remedies = {
   permission: 'Run "sysctl kernel.perf_event_paranoid=2", and give a container --cap-add PERFMON.',

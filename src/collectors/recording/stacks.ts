@@ -1,5 +1,6 @@
 // This file leads from a stack of addresses to the frames that a user should see.
 
+import type { DecodedInstruction } from '../../isa/x64/decoder.js';
 import { pointerArgument } from '../../isa/x64/idioms.js';
 import { covering } from '../../model/code.js';
 import { managedCategory } from '../../model/frame-category.js';
@@ -36,6 +37,9 @@ export class Stacks {
    */
   private readonly patchpoints = new Set<number>();
   private readonly allocators = new Set<number>();
+  private readonly allocatorCalls = new Map<Body, DecodedInstruction[]>();
+  /** Each of these calls was last seen with this callee. */
+  private readonly callees = new Map<DecodedInstruction, Clue>();
 
   constructor(readonly symbols: ProcessSymbols) {}
 
@@ -57,11 +61,29 @@ export class Stacks {
         const offset = i === 0 && leaf === 'timer' ? beforeSkid(body, at - body.code.start) : at - body.code.start;
         if (i > 0 && !frames.some(isManaged) && this.callsAllocator(body, offset)) frames.splice(0, i, rows.allocation);
         const clue = frames.some(isManaged) || !seen ? clueFrom(frames) : seen;
-        frames.push(...this.symbols.framesAt(body, offset, clue).toReversed());
+        frames.push(...this.symbols.framesAt(body, offset, this.improved(clue, body, offset)).toReversed());
       }
       inner = body ?? (address < 0 ? inner : undefined);
     }
     return tidied(frames.reverse());
+  }
+
+  /** A stack that ends deep in native code can lack the callee, so what an earlier stack showed of the call is used. */
+  private improved(clue: Clue | undefined, body: Body, offset: number): Clue | undefined {
+    const call = clue && covering(body.decoded, offset);
+    if (!call) return clue;
+    if (clue.kind === 'allocation' && clue.type === undefined) {
+      const all =
+        this.allocatorCalls.get(body) ?? body.decoded.filter((each) => this.callsAllocator(body, each.offset));
+      this.allocatorCalls.set(body, all);
+      return all.includes(call) ? { ...clue, order: { index: all.indexOf(call), count: all.length } } : clue;
+    }
+    if (clue.kind === 'call' && clue.callee) this.callees.set(call, clue);
+    const isManagedCall = call.target === undefined || this.symbols.bodyAt(call.target, body.code.timeNs)?.key;
+    const goesToRuntime = call.target !== undefined && this.native(call.target) === rows.runtime;
+    if (clue.kind === 'call' && !clue.callee && goesToRuntime) return { kind: 'call', inRuntime: true };
+    const lacksCallee = clue.kind === 'write-barrier' || (clue.kind === 'call' && !clue.callee);
+    return (lacksCallee && isManagedCall && this.callees.get(call)) || clue;
   }
 
   private native(address: number): Frame {
@@ -85,7 +107,7 @@ export class Stacks {
    */
   private callsAllocator({ decoded, origins, method }: Body, offset: number): boolean {
     const call = covering(decoded, offset);
-    if (call?.target === undefined || this.native(call.target) !== rows.runtime) return false;
+    if (call?.flow !== 'call' || call.target === undefined || this.native(call.target) !== rows.runtime) return false;
     if (this.allocators.has(call.target)) return true;
     const operations = method?.assembly.body(method.token)?.operations ?? [];
     const allocates = () => origins?.mayAllocate ?? operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name));
@@ -108,18 +130,19 @@ function clueFrom(beneath: Frame[]): Clue | undefined {
  * in the runtime. This returns a function that puts in the last allocation which was seen beneath the same call.
  */
 export function allocatorRepair(): (frames: Frame[]) => Frame[] {
-  const beneath = new Map<Frame | undefined, Frame[]>();
+  const beneath = new Map<Body | undefined, Map<number | undefined, Frame[]>>();
   return (frames) => {
     const known = frames.findLastIndex(isManaged) + 1;
     const innermost = frames[known - 1];
     if (frames[known] === rows.allocation) {
       const own = frames.findLastIndex(({ body }, i) => i < known && body !== innermost?.body) + 1;
-      beneath.set(frames[own - 1], frames.slice(own, known + 1));
+      const { body, offset } = frames[own - 1] ?? {};
+      beneath.set(body, (beneath.get(body) ?? new Map()).set(offset, frames.slice(own, known + 1)));
     }
     if (frames[known] !== rows.runtime || !innermost) return frames;
     // An OSR body leaves a frame without a body, where the method that it replaced stood.
     const callers = frames.slice(0, innermost.body ? known : known - 1);
-    const missing = beneath.get(callers.at(-1));
+    const missing = beneath.get(callers.at(-1)?.body)?.get(callers.at(-1)?.offset);
     return missing && (innermost.body || innermost.name === missing[0]?.name) ? [...callers, ...missing] : frames;
   };
 }

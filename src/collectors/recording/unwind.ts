@@ -25,15 +25,23 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
     const call = body && address !== undefined ? covering(body.decoded, address - 1 - body.code.start) : undefined;
     return body && call?.flow === 'call' && body.code.start + call.offset + call.bytes === address ? body : undefined;
   };
-  /**
-   * Says whether a return address at this slot fits the frame pointer that the sample has. Dead ones lie about on a
-   * stack.
-   */
-  const isLive = (slot: number): boolean => {
+  /** The frame at the frame pointer is taken for a managed method's, unless its caller is native or calls native code. */
+  const isManagedFrame = () => {
+    const address = chain[next] ?? 0;
+    const caller = returnsInto(address);
+    const target = caller && covering(caller.decoded, address - 1 - caller.code.start)?.target;
+    return caller !== undefined && (target === undefined || bodyAt(target) !== undefined);
+  };
+  /** Says whether a return address at this slot fits the frame pointer. Dead ones lie about on a stack. */
+  const isLive = (slot: number, bp: number): boolean => {
     const shape = returnsInto(wordAt(slot))?.shape;
-    return shape?.framePointer
-      ? slot + 8 + shape.framePointer.aboveSp === top?.bp
-      : shape !== undefined && isLive(slot + 8 + shape.depth);
+    if (!shape?.framePointer) return shape !== undefined && isLive(slot + 8 + shape.depth, bp);
+    const fixedFrameEnd = slot + 8 + shape.framePointer.aboveSp;
+    return fixedFrameEnd === bp || (shape.grows === true && fixedFrameEnd < bp && isManagedFrame());
+  };
+  const slotsBetween = (from: number, to: number) => {
+    const end = top && from >= top.sp ? Math.min(to, top.sp + top.bytes.left) : from;
+    return Array.from({ length: Math.max(0, Math.floor((end - from) / 8)) }, (_, i) => from + 8 * i);
   };
 
   const [ip = 0] = chain;
@@ -41,19 +49,26 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
   let sp = top?.sp;
   let bp = top?.bp;
   let next = 1;
-  const leaf = bodyAt(ip);
-  if (top && (!leaf || leaf.kind === 'overhead')) {
-    const slots = Array.from({ length: top.bytes.left >> 3 }, (_, i) => top.sp + 8 * i);
-    const live = slots.find((slot) => slot < top.bp && isLive(slot));
-    // Native code has used the frame pointer for something else, and the chain is worthless.
-    const stray = (live ?? chain.slice(1).some(bodyAt)) ? undefined : slots.find((slot) => returnsInto(wordAt(slot)));
-    if (stray !== undefined) return [ip, wordAt(stray) ?? 0, gaps.rest];
-    if (live !== undefined) stack.push(wordAt(live) ?? 0);
-    sp = live === undefined ? sp : live + 8;
-  }
   for (;;) {
     const address = stack.at(-1) ?? 0;
     const body = bodyAt(stack.length === 1 ? address : address - 1);
+    // Native code that sets up no frame of its own hides the method that called it. The allocator's slow path is such code.
+    const mayHideCaller = (!body || body.kind === 'overhead') && (stack.length === 1 || isManagedFrame());
+    if (mayHideCaller && sp !== undefined && bp !== undefined) {
+      const framePointer = bp;
+      const live = slotsBetween(sp, bp).find((slot) => isLive(slot, framePointer));
+      if (live !== undefined) {
+        stack.push(wordAt(live) ?? 0);
+        sp = live + 8;
+        continue;
+      }
+      // Native code has used the frame pointer for something else, and the chain is worthless.
+      const isLost = stack.length === 1 && !chain.slice(1).some(bodyAt);
+      const stray = isLost
+        ? slotsBetween(sp, Number.POSITIVE_INFINITY).find((slot) => returnsInto(wordAt(slot)))
+        : undefined;
+      if (stray !== undefined) return [ip, wordAt(stray) ?? 0, gaps.rest];
+    }
     // An OSR body takes over the frame pointer of the code that it replaces.
     const isReplaced = body?.tier !== 'osr' && stack.length > 1 && bodyAt((stack.at(-2) ?? 0) - 1)?.tier === 'osr';
     const slot = isReplaced && body?.shape ? body.shape.depth : slotOf(body, stack.length === 1 ? address : undefined);

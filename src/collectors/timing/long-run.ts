@@ -207,7 +207,9 @@ function partsWithin(parts: Slice[], ns: number): number {
 
 /** Returns the stretch of a long run that stands for the benchmark, in a few slices: whole cycles, where it has cycles. */
 export function representativeSlices(parts: Slice[], pattern: TimePattern, threaded: boolean): Slice[] {
-  const timed = pattern.kind === 'changing' ? parts.slice(partsWithin(parts, totalOf(parts).wallNs / 2) - 1) : parts;
+  // The part that spans the middle is left out, because one long part can hold calls from before the change.
+  const secondHalf = parts.slice(Math.min(partsWithin(parts, totalOf(parts).wallNs / 2), parts.length - 1));
+  const timed = pattern.kind === 'changing' ? secondHalf : parts;
   const cycles = wholeCycles(timed, timeSpikes(timed, threaded));
   const pieces = cycles.length > 0 ? cycles : timed.map((part) => [part]);
   const each = Math.ceil(pieces.length / mostSavedSlices);

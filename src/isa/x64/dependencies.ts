@@ -26,7 +26,8 @@ export function x64CarriedCycles(loop: readonly InstructionText[]): number {
     for (const { mnemonic, operands } of loop) {
       const [target = '', ...sources] = operands.split(', ');
       if (/^(cmp|test|j.*|nop|v?u?comis[sd]|push|pop)$/.test(mnemonic) || target === '') continue;
-      const isCleared = /xor/.test(mnemonic) && sources.every((source) => source === sources[0]) && target === sources[0];
+      const isCleared =
+        /xor/.test(mnemonic) && sources.every((source) => source === sources[0]) && target === sources[0];
       const overwrites = /^(v?mov|lea|popcnt|[lt]zcnt|set)/.test(mnemonic) || sources.length > 1;
       const readyAt = (operand: string) => {
         const address = /\[.*\]/.exec(operand)?.[0];
@@ -34,7 +35,9 @@ export function x64CarriedCycles(loop: readonly InstructionText[]): number {
         return Math.max(latest(registersIn(address)), latest([address])) + loadCycles;
       };
       const isDivision = /^i?div$/.test(mnemonic);
-      const inputs = isCleared ? [] : [...sources, ...(overwrites ? [] : [target]), ...(isDivision ? ['rax', 'rdx'] : [])];
+      const inputs = isCleared
+        ? []
+        : [...sources, ...(overwrites ? [] : [target]), ...(isDivision ? ['rax', 'rdx'] : [])];
       const done = Math.max(0, ...inputs.map(readyAt)) + (latencies.find(([name]) => name.test(mnemonic))?.[1] ?? 1);
       // A store feeds the next round only if its address stays the same.
       const address = /\[.*\]/.exec(target)?.[0];

@@ -7,6 +7,8 @@ export interface FrameShape {
   depth: number;
   /** If the prolog sets rbp, this says from which offset on, and how far above the stack pointer it then is. */
   framePointer?: { from: number; aboveSp: number };
+  /** The method moves the stack pointer further down after its prolog, as `stackalloc` does. */
+  grows?: true;
 }
 
 export function frameShapeOf(code: DecodedInstruction[]): FrameShape {
@@ -19,6 +21,10 @@ export function frameShapeOf(code: DecodedInstruction[]): FrameShape {
     shape.depth -= stackChange;
     if (sets || stackChange < 0) shape.prologBytes = offset + bytes;
   }
+  const reserves = ({ offset, mnemonic, operands }: DecodedInstruction) =>
+    offset >= shape.prologBytes && /^(sub|mov)$/.test(mnemonic) && operands.startsWith('rsp,');
+  const pushesZero = ({ mnemonic, operands }: DecodedInstruction) => mnemonic === 'push' && operands === '0';
+  if (shape.framePointer && code.some((each) => reserves(each) || pushesZero(each))) shape.grows = true;
   return shape;
 }
 

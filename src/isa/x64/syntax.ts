@@ -22,7 +22,8 @@ export function x64Operation({ mnemonic, operands }: InstructionText): Operation
   // An exchange with memory locks the cache line even without the prefix.
   if (mnemonic === 'xchg' && touchesMemory) return 'synchronize';
   if (touchesMemory) return undefined;
-  if (/^(inc|dec)$/.test(mnemonic) || (/^(add|sub)$/.test(mnemonic) && /, -?(0x[\dA-F]+|\d+)$/.test(operands))) return 'count';
+  if (/^(inc|dec)$/.test(mnemonic) || (/^(add|sub)$/.test(mnemonic) && /, -?(0x[\dA-F]+|\d+)$/.test(operands)))
+    return 'count';
   if (mnemonic === 'cmp' || mnemonic === 'test') return 'compare';
   return undefined;
 }
@@ -49,7 +50,10 @@ export function usesPointer({ operands }: InstructionText): boolean {
 
 export function x64WritesThroughPointer({ mnemonic, operands }: InstructionText): boolean {
   const [target = ''] = operands.split(', ');
-  return !/^(cmp|test|call|jmp|push|i?div|i?mul|nop|prefetch.*)$/.test(mnemonic) && usesPointer({ mnemonic, operands: target });
+  return (
+    !/^(cmp|test|call|jmp|push|i?div|i?mul|nop|prefetch.*)$/.test(mnemonic) &&
+    usesPointer({ mnemonic, operands: target })
+  );
 }
 
 export interface VectorUse {

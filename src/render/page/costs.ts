@@ -1,6 +1,13 @@
 // This file says what each line and instruction costs, in one shape for samples and for counts.
 import { costsOf, lineHits, stepsOf } from '../../analysis/hits.js';
-import { annotate, type RankedMethod, rankLines, rankMethods, type Shares, unplacedShare } from '../../analysis/profile.js';
+import {
+  annotate,
+  type RankedMethod,
+  rankLines,
+  rankMethods,
+  type Shares,
+  unplacedShare,
+} from '../../analysis/profile.js';
 import type { LineRange } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import { titleOfCounter } from '../../model/counter-names.js';
