@@ -133,8 +133,9 @@ export function placeOf(
   offset: NativeInstruction['il'],
 ): SourceLine | undefined {
   if (typeof offset !== 'number') return undefined;
-  const place =
-    covering(statements, offset)?.place ?? statements.findLast((each) => each.offset < offset && each.place)?.place;
+  // The compiler's own code at the start of a method, such as the making of a closure, counts for the first line.
+  const { place } =
+    statements.findLast((each) => each.offset <= offset && each.place) ?? statements.find((each) => each.place) ?? {};
   return place && { file: place.file, line: place.line };
 }
 

@@ -19,6 +19,8 @@ const method = z.object({
   kind: z.enum(['user', 'framework', 'native', 'overhead', 'type']),
   /** Read this through `savedCategory`, which also knows the runs of earlier and later releases. */
   category: z.string().optional(),
+  /** The statements of a method that has source lie in these lines. */
+  extent: range.optional(),
 });
 
 /** A site is a place in a method. Inlined code has a site for each method that it lies in, with one body and offset. */

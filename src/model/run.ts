@@ -95,8 +95,10 @@ const result = label.extend({
       profile: profileSchema.optional(),
       heap: heapSchema.optional(),
       counts: countsSchema.optional(),
-      /** In a comparison, the other side's source lacks these lines. */
-      changedLines: z.array(z.object({ file: z.string(), lines: z.array(index) })).optional(),
+      /** In a comparison, the other side's source lacks the `lines`, and has lines of its own above those in `insertedAbove`. */
+      changedLines: z
+        .array(z.object({ file: z.string(), lines: z.array(index), insertedAbove: z.array(index) }))
+        .optional(),
       /** A program's recorded run counted these. A benchmark has them in its launches. */
       exceptions: amount.optional(),
       lockContentions: amount.optional(),

@@ -160,6 +160,10 @@ export interface Finding {
   source?: string;
   /** In a comparison, this is set if the other side does not have the line. */
   changed?: boolean;
+  /** In a comparison, this is set if the two sides differ anywhere in the method. */
+  inChangedMethod?: boolean;
+  /** If the line is in a changed method, this is the deepest line beneath it that holds the difference. */
+  spentAt?: { file: string; line: number; lastLine?: number | undefined; method: string };
   /** This is the estimated share of the difference. It is above 1 if the slower case saves time elsewhere. */
   share?: number;
   /** The cause leads to these, in this order. Its share includes theirs. */

@@ -40,15 +40,38 @@ function counterparts(own: string[], others: string[]): (file: string) => string
 async function changedLines(own: CaseResult, other: CaseResult): Promise<ChangedLines> {
   const files = filesOf(own);
   const counterpartOf = counterparts(files, filesOf(other));
-  const read = async (file: string) => sourceLinesOf(await readFile(file)).map((line) => line.trim());
   const changes: ChangedLines = [];
   for (const file of files) {
     const theirs = counterpartOf(file);
     // A file that cannot be read, or that the other side lacks, is not marked.
-    const texts = theirs && theirs !== file && (await Promise.all([read(theirs), read(file)]).catch(() => undefined));
-    const ownLines = texts ? diffLines(...texts).filter(({ change }) => change !== '-') : [];
-    const lines = ownLines.flatMap(({ change }, i) => (change === '+' ? [i + 1] : []));
-    if (lines.length > 0) changes.push({ file, lines });
+    const texts =
+      theirs && theirs !== file && (await Promise.all([codeIn(theirs), codeIn(file)]).catch(() => undefined));
+    const change = texts ? changeBetween(...texts) : undefined;
+    if (change && change.lines.length + change.insertedAbove.length > 0) changes.push({ file, ...change });
   }
   return changes;
+}
+
+interface CodeLine {
+  line: number;
+  text: string;
+}
+
+/** Blank lines, comments and indentation are no change of the code. */
+async function codeIn(file: string): Promise<CodeLine[]> {
+  const lines = sourceLinesOf(await readFile(file)).map((text, i) => ({ line: i + 1, text: text.trim() }));
+  return lines.filter(({ text }) => text !== '' && !text.startsWith('//'));
+}
+
+function changeBetween(theirs: CodeLine[], own: CodeLine[]): { lines: number[]; insertedAbove: number[] } {
+  const textsOf = (lines: CodeLine[]) => lines.map(({ text }) => text);
+  const lines: number[] = [];
+  const insertedAbove = new Set<number>();
+  let next = 0;
+  for (const { change } of diffLines(textsOf(theirs), textsOf(own))) {
+    const line = own[change === '-' ? next : next++]?.line;
+    if (line !== undefined && change === '+') lines.push(line);
+    if (line !== undefined && change === '-') insertedAbove.add(line);
+  }
+  return { lines, insertedAbove: [...insertedAbove] };
 }

@@ -1,6 +1,7 @@
 // This file puts what `explain` found into words.
 import type { RowView } from '../analysis/view.js';
 import { groupBy } from '../model/collections.js';
+import { shortName } from '../model/method-key.js';
 import type { Finding } from '../model/summary.js';
 import { blockLines } from './columns.js';
 import { loopTable } from './heap.js';
@@ -98,6 +99,7 @@ export function findingWords(finding: Finding) {
     lastLine,
     source,
     changed,
+    spentAt,
     share,
     leadsTo = [],
     partOf,
@@ -107,7 +109,8 @@ export function findingWords(finding: Finding) {
   // What is said of one loop names its own line.
   if (share === undefined) return { title: text, points: [] };
   const points: [label: string, text: string | undefined][] = [
-    [changed ? 'Changed line' : 'Line', source?.slice(0, 160)],
+    [changed ? 'Changed line' : finding.inChangedMethod ? 'Line, in a changed method' : 'Line', source?.slice(0, 160)],
+    ['Spent in', spentAt && `${shortName(spentAt.method)}, at ${placeText(spentAt)}`],
     ['Measured', text],
     ['Inferred', inferred],
     ['Overlaps', overlaps && `The evidence cannot tell this time from that of ${listed(overlaps)}.`],

@@ -23,6 +23,8 @@ export interface Frame {
   kind: MethodKind | 'harness';
   category?: FrameCategory | undefined;
   place?: LineRange | undefined;
+  /** The statements of the user's method lie in these lines. */
+  extent?: LineRange | undefined;
   body?: Body;
   /** The instruction is at this offset of the body. */
   offset?: number;
@@ -82,11 +84,15 @@ export class ProcessSymbols {
     const position = instruction && body.decoded.length > 0 ? { body, offset: instruction.offset } : { body };
     const place = kind === 'user' ? (level?.place ?? this.placeWithoutMap(body, instruction)) : undefined;
     const own: Frame = { name, kind, category, place, ...position };
+    if (place) own.extent = this.extentOf(body.method);
     if (typeof instruction?.il === 'number') own.il = instruction.il;
     const frameOf = ({ method, isUsers, place }: Level): Frame[] => {
       const name = method && authorsName(method);
       if (!name || name.startsWith('Jitlens.')) return [];
-      return [{ name, kind: isUsers ? 'user' : 'framework', category: managedCategory(name), place, ...position }];
+      const extent = place && this.extentOf(method);
+      return [
+        { name, kind: isUsers ? 'user' : 'framework', category: managedCategory(name), place, extent, ...position },
+      ];
     };
     return [own, ...inlined.flatMap(frameOf)];
   }
@@ -96,14 +102,19 @@ export class ProcessSymbols {
     { method, origins }: Body,
     instruction: NativeInstruction | undefined,
   ): LineRange | undefined {
-    const statements = method && origins ? this.library.sources(method.assembly).statements(method.token) : [];
+    const extent = origins && this.extentOf(method);
+    if (!extent) return undefined;
+    const { file, line, lastLine = line } = extent;
+    if (instruction?.il === 'prolog') return { file, line };
+    return instruction?.il === 'epilog' ? { file, line: lastLine } : extent;
+  }
+
+  private extentOf(method: Method | undefined): LineRange | undefined {
+    const statements = method ? this.library.sources(method.assembly).statements(method.token) : [];
     const places = statements.flatMap(({ place }) => place ?? []);
-    const [first] = places;
-    if (!first) return undefined;
-    const lines = places.filter(({ file }) => file === first.file).map(({ line }) => line);
-    const { file } = first;
-    if (instruction?.il === 'prolog') return { file, line: first.line };
-    if (instruction?.il === 'epilog') return { file, line: lines.at(-1) ?? first.line };
+    const { file } = places[0] ?? {};
+    if (file === undefined) return undefined;
+    const lines = places.filter((place) => place.file === file).map(({ line }) => line);
     const [line, lastLine] = [Math.min(...lines), Math.max(...lines)];
     return { file, line, ...(lastLine > line && { lastLine }) };
   }

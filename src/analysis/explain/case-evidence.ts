@@ -32,7 +32,9 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   const { kind, category } = at(spot.stack, spot.stack.length - 1);
   const mistake = mistakeIn(spot.beneath, ['repeated-setup', 'allocation']);
   if (passesThrough(spot, 'exceptions')) return 'exceptions';
-  if (mistake?.cause === 'repeated-setup') return 'setup';
+  // A lookup that a call through reflection makes by itself is a part of that call.
+  const isInCall = mistakeIn(spot.beneath, ['repeated-setup', 'more-work'])?.cause === 'more-work';
+  if (mistake?.cause === 'repeated-setup' && !isInCall) return 'setup';
   if (passesThrough(spot, 'jit')) return 'jit';
   if (passesThrough(spot, 'gc', 'background-gc', 'allocation') || mistake?.onlyBuilds) return 'memory';
   if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';

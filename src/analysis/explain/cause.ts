@@ -2,10 +2,10 @@
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
 import type { Bucket, CaseEvidence } from './case-evidence.js';
-import { lineOfGain, mistakeOfGain, type Sides } from './difference.js';
+import { type GainingLine, lineOfGain, mistakeOfGain, type Sides } from './difference.js';
 import type { Mistake } from './mistakes.js';
 import type { Need } from './needs.js';
-import type { Spot, UsersFrame } from './spots.js';
+import type { Spot } from './spots.js';
 
 export interface Question {
   slow: CaseEvidence;
@@ -16,7 +16,7 @@ export interface Question {
 export interface CauseEstimate {
   /** The cause accounts for so much of the difference. */
   ns: number;
-  line: UsersFrame | undefined;
+  line: GainingLine | undefined;
   measured: string;
   inferred?: string | undefined;
   advice: string;

@@ -28,22 +28,47 @@ function gainsBy<Key>({ slow, fast }: Sides, keysOf: (spot: Spot) => Key[]): [Ke
 
 const lineKey = ({ method, place, text }: UsersFrame) => text?.trim() || `${method} ${place.line}`;
 
-/** Returns the deepest line of the user's code that holds most of what the slower case has beyond the faster. */
-export function lineOfGain(sides: Sides): UsersFrame | undefined {
+export interface GainingLine extends UsersFrame {
+  /** This deeper line holds the difference too, but lies in a method that is the same on both sides. */
+  spentAt?: UsersFrame;
+}
+
+/**
+ * Returns the deepest line of the user's code that holds most of what the slower case has beyond the faster. Between two
+ * commits, it is the deepest in a method that differs, since a helper that is only called more often needs no fix.
+ */
+export function lineOfGain(sides: Sides): GainingLine | undefined {
   const placed = narrowed(sides, ({ users }) => users.length > 0);
   const gain = gainOf(placed);
   // Where the placed spots gained nothing, the heaviest of them is still the best lead.
-  return gain > 0 ? (changedLine(placed, gain) ?? descend(placed, 0)) : descend({ slow: placed.slow, fast: [] }, 0);
+  if (gain <= 0) return descend({ slow: placed.slow, fast: [] }, 0);
+  const deepest = descend(placed, 0);
+  const changed = lineInChangedMethod(placed, gain);
+  if (!changed || changed.method === deepest?.method) return changed ?? deepest;
+  const beneath = placed.slow.filter(({ users }) => {
+    const keys = users.map(lineKey);
+    return (
+      deepest && keys.includes(lineKey(changed)) && keys.lastIndexOf(lineKey(deepest)) > keys.indexOf(lineKey(changed))
+    );
+  });
+  return deepest && weightOf(beneath) > locating.changedShare * gain ? { ...changed, spentAt: deepest } : changed;
 }
 
-/** A line that the commit changed is the place, even if the time is spent in what that line calls. */
-function changedLine(sides: Sides, gain: number): UsersFrame | undefined {
-  const frames = sides.slow.flatMap(({ users }) => users).filter(({ isChanged }) => isChanged);
-  const changed = new Map(frames.map((frame) => [lineKey(frame), frame]));
-  const keysOf = ({ users }: Spot) => users.map(lineKey).filter((key) => changed.has(key));
-  const holders = gainsBy(sides, keysOf).filter(([, own]) => own >= locating.changedLineShare * gain);
-  const [deepest] = holders.map(([key]) => key).sort(byDepth(sides, lineKey));
-  return changed.get(deepest ?? '');
+function lineInChangedMethod(sides: Sides, gain: number): UsersFrame | undefined {
+  const frames = sides.slow.flatMap(({ users }) => users).filter(({ isInChangedMethod }) => isInChangedMethod);
+  const changed = new Set(frames.map(({ method }) => method));
+  const holders = gainsBy(sides, ({ users }) => users.map(({ method }) => method))
+    .filter(([method, own]) => changed.has(method) && own >= locating.changedShare * gain)
+    .map(([method]) => method);
+  const [method] = holders.sort(byDepth(sides, (frame) => frame.method));
+  const own = new Map(frames.filter((frame) => frame.method === method).map((frame) => [lineKey(frame), frame]));
+  const innermostLine = ({ users }: Spot) =>
+    users
+      .filter((frame) => frame.method === method)
+      .slice(-1)
+      .map(lineKey);
+  const [key = ''] = gainsBy(sides, innermostLine)[0] ?? [];
+  return own.get(key);
 }
 
 /** Sorts keys by how deep they lie in the slower case's stacks, the deepest first. */

@@ -105,6 +105,8 @@ function findingOf(estimate: CauseEstimate & { kind: Cause; share: number }, rep
     ...(line && { method: line.method }),
     ...(line?.text !== undefined && { source: line.text.trim() }),
     ...(line?.isChanged && { changed: true }),
+    ...(line?.isInChangedMethod && { inChangedMethod: true }),
+    ...(line?.spentAt && { spentAt: { ...line.spentAt.place, method: line.spentAt.method } }),
     share,
     ...(leadsTo?.length && { leadsTo }),
     ...(partOf && reported.includes(partOf) && { partOf }),

@@ -6,7 +6,7 @@ import { type Question, sampledIn } from './cause.js';
 import { gainOf, narrowed, type Sides } from './difference.js';
 import { hottest, loopAround } from './loops.js';
 import { type Spot, weightOf } from './spots.js';
-import { sharing, vectorizing } from './thresholds.js';
+import { ranking, sharing, vectorizing } from './thresholds.js';
 
 /** Advice about an instruction helps only if the user wrote it, or the one call that it stands for, such as Math.Sqrt. */
 const isUsers = ({ beneath, users, stack }: Spot) =>
@@ -55,6 +55,13 @@ export function contendedWrites(question: Question): Sides {
 function vectorWidth(spot: Spot): number {
   const instructions = loopAround(spot) ?? [spot.instruction];
   return Math.max(0, ...instructions.map((each) => each?.vectorBits ?? 0));
+}
+
+/** Tells whether the faster case spends a notable time in vector code of methods that the slower one does not run. */
+export function hasVectorsOfItsOwn({ slow, fast }: Question): boolean {
+  const common = new Set(slow.spots('code').map(({ method }) => method));
+  const own = fast?.spots('code').filter((spot) => vectorWidth(spot) > 0 && !common.has(spot.method)) ?? [];
+  return fast !== undefined && weightOf(own) > ranking.negligibleShare * fast.ns;
 }
 
 export interface ScalarLoops {

@@ -49,7 +49,7 @@ function chainOf(question: Question): { links: MemoryCause[]; leading: MemoryCau
   const why = question.slow.heap && whyCollectionsAreSlow(extraLoad(question));
   const collector = why === 'large-objects' ? why : why === 'survivors' ? 'gc-survival' : undefined;
   const boxes = areExtraBytesBoxes(question);
-  const allocatesMore = extra(question, ({ bytes }) => bytes) > 0;
+  const allocatesMore = extra(question, ({ bytes }) => bytes) > collecting.leastExtraBytesShare * question.slow.bytes;
   const links: (MemoryCause | false | undefined)[] = [boxes && 'boxing', allocatesMore && 'allocation', collector];
   const pausesMatter = extraPauseNs(question) > collecting.pausedShareOfMemoryTime * extraTime(question, 'memory');
   const leaders: typeof links = [

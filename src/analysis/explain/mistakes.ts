@@ -217,10 +217,10 @@ export const mistakes: Mistake[] = [
     name: 'ReflectionCall',
     cause: 'more-work',
     frames: method(
-      'System\\.Reflection\\.((MethodBase|RuntimeMethodInfo)\\.Invoke|(Runtime)?PropertyInfo\\.[GS]etValue)',
+      'System\\.Reflection\\.((MethodBase|RuntimeMethodInfo)\\.Invoke|(Runtime)?PropertyInfo\\.[GS]etValue)|System\\.Delegate\\.DynamicInvoke\\w*',
     ),
     seen: 'calls a member through reflection',
-    advice: 'Make a delegate once with MethodInfo.CreateDelegate, and call that.',
+    advice: 'Make a delegate of the exact type once, as with MethodInfo.CreateDelegate<T>, and call it directly.',
   },
   {
     name: 'StructEquality',

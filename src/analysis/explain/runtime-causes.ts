@@ -1,7 +1,17 @@
 // These causes are time that samples show in one service of the runtime, of the framework or of the kernel.
-import { type CauseRule, extra, extraTime, located, sampledIn, sampleShare, sidesOf, versus } from './cause.js';
-import { lineOfGain, narrowed } from './difference.js';
-import { assumedCost } from './thresholds.js';
+import {
+  type CauseRule,
+  extra,
+  extraTime,
+  located,
+  type Question,
+  sampledIn,
+  sampleShare,
+  sidesOf,
+  versus,
+} from './cause.js';
+import { gainOf, lineOfGain, narrowed, type Sides } from './difference.js';
+import { assumedCost, ranking } from './thresholds.js';
 
 export const exceptions: CauseRule = {
   needs: ['samples'],
@@ -35,15 +45,30 @@ export const repeatedSetup: CauseRule = {
     const measured = sampleShare(question, 'setup', 'in building it');
     const inferred = question.slow.isProgram ? 'The advice assumes that the line runs more than once.' : undefined;
     const found = located(sampledIn(question, 'setup'), 'repeated-setup', measured, 'Build it once, and keep it.');
-    return { ns: extraTime(question, 'setup'), ...found, inferred };
+    const ns = extraTime(question, 'setup');
+    // What the user's own code builds again and again looks like any other work, allocation or compilation.
+    const building = ns + extraTime(question, 'memory') + extraTime(question, 'jit') + extraTime(question, 'code');
+    const gap = extra(question, (side) => side.ns);
+    const mayBuild = extra(question, ({ bytes }) => bytes) > 0 && building > ranking.notableShare * gap;
+    if (ns < ranking.negligibleShare * gap && mayBuild)
+      return { unchecked: "jitlens recognises repeated setup only in the framework's types, such as Regex." };
+    return { ns, ...found, inferred };
   },
 };
+
+/** A compiled Regex meets the JIT only when it is first used. The line to change is the one that builds it. */
+function compilingSides(question: Question): Sides {
+  const emitting = narrowed(sampledIn(question, 'setup'), ({ beneath }) =>
+    beneath.some((name) => /\.Regex(LWCG)?Compiler\./.test(name)),
+  );
+  return !question.slow.isProgram && gainOf(emitting) > 0 ? emitting : sampledIn(question, 'jit');
+}
 
 export const jitTime: CauseRule = {
   needs: ['samples'],
   weigh: (question) => ({
     ns: extraTime(question, 'jit'),
-    line: lineOfGain(sampledIn(question, 'jit')),
+    line: lineOfGain(compilingSides(question)),
     measured: sampleShare(question, 'jit', 'in the JIT compiler'),
     advice: question.slow.isProgram
       ? 'To speed up start-up, publish with ReadyToRun. Compile each expression tree or Regex only once.'

@@ -14,6 +14,8 @@ export interface UsersFrame {
   text: string | undefined;
   /** In a comparison, the other side's source lacks this line. */
   isChanged: boolean;
+  /** In a comparison, the two sides differ somewhere in the method. */
+  isInChangedMethod: boolean;
 }
 
 export interface Spot {
@@ -40,7 +42,12 @@ export function spotsIn(profile: Profile | undefined, changed: ChangedLines = []
   const methods = profile.methods.map((method) => ({ ...method, category: savedCategory(method) }));
   const bodies = profile.bodies.map(classifiedInstructions);
   const texts = new Map(profile.sources.map(({ file, line, text }) => [`${line} ${file}`, text]));
-  const changedIn = new Map(changed.map(({ file, lines }) => [file, lines]));
+  const changedIn = new Map(changed.map((change) => [change.file, change]));
+  const isMethodChanged = methods.map(({ extent }) => {
+    const { lines = [], insertedAbove = [] } = changedIn.get(extent?.file ?? '') ?? {};
+    const isInside = (line: number) => extent && line >= extent.line && line <= (extent.lastLine ?? extent.line);
+    return lines.some(isInside) || insertedAbove.some(isInside);
+  });
   const frames = new Map(
     profile.sites.map((site) => {
       const { place, method } = site;
@@ -48,7 +55,8 @@ export function spotsIn(profile: Profile | undefined, changed: ChangedLines = []
         method: at(methods, method).name,
         place,
         text: texts.get(`${place.line} ${place.file}`),
-        isChanged: changedIn.get(place.file)?.includes(place.line) ?? false,
+        isChanged: changedIn.get(place.file)?.lines.includes(place.line) ?? false,
+        isInChangedMethod: at(isMethodChanged, method),
       };
       return [site, frame];
     }),

@@ -15,8 +15,8 @@ export const ranking = {
 export const locating = {
   /** A method holds a difference if it gained this share of it. Two methods that do not call each other cannot both. */
   holdingShare: 0.55,
-  /** A line that the commit changed is far more likely the place than any other, so it needs less. */
-  changedLineShare: 0.3,
+  /** A method that the commit changed is far more likely the place than any other, so it needs less. */
+  changedShare: 0.3,
   /** A line only passes a difference on if this share of it lies in the user's methods that the line calls. */
   passingShare: 0.75,
   /** A known mistake is named if it holds this share of its cause. Below that, its advice would disappoint. */
@@ -73,6 +73,8 @@ export const counting = {
   slowestOrdinaryPace: 3,
   /** An estimate with less than this share of all the estimates for the same time is no rival to the others. */
   rivalShare: 0.1,
+  /** A kind of instruction that the slower case has this many times as often is never ruled out. */
+  presentRatio: 1.1,
   /** Extra branches are mentioned once they are this share of all branches. Fewer come with any extra work. */
   notableTestShare: 0.25,
 };
@@ -148,7 +150,9 @@ export const collecting = {
   /** Sampling blurs the bytes of a type, so extra boxes count only if they are this share of all the boxes. */
   leastExtraBoxedShare: 0.25,
   /** A kind of object that has this share of the bytes is never ruled out, however little time it seems to take. */
-  presentShare: 0.1,
+  presentShare: 0.03,
+  /** Bytes that come in bursts are a mean, which can be off by this share. A smaller difference is none. */
+  leastExtraBytesShare: 0.01,
   /** Pauses that add up to less than this are not worth a finding, however short the loop. */
   leastPauseNs: 1e6,
 };

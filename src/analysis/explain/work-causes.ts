@@ -4,7 +4,7 @@ import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
 import { beyondWork, type CauseRule, located, type Question, sampledIn, sidesOf, versus } from './cause.js';
 import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
-import { scalarLoops } from './instruction-evidence.js';
+import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
 import type { Spot } from './spots.js';
 import { assumedCost, counting } from './thresholds.js';
@@ -12,10 +12,14 @@ import { assumedCost, counting } from './thresholds.js';
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
   lineOfGain(sidesOf(question, ({ executed }) => executed.filter(test)));
 
+const hasMore = ({ slow, fast }: Question, count: (side: CaseEvidence) => number | undefined) =>
+  fast !== undefined && (count(slow) ?? 0) > counting.presentRatio * (count(fast) ?? 0);
+
 export const boundsChecks: CauseRule = {
   needs: ['samples', 'hits'],
   weigh: (question) => ({
     ns: ownCodeTimes(question).boundsChecks,
+    isPresent: hasMore(question, executedCount(isBoundsCheckSpot)),
     line: executedLine(question, isBoundsCheckSpot),
     measured: `It runs ${versus(question, executedCount(isBoundsCheckSpot), 'bounds checks')}.`,
     inferred: `This estimate assumes that each bounds check costs as much as ${assumedCost.boundsCheckInstructions} average instructions.`,
@@ -30,6 +34,7 @@ export const notInlined: CauseRule = {
     const most = callee && callee.count > 1 ? ` The method called most often is ${callee.name}.` : '';
     return {
       ns: ownCodeTimes(question).calls,
+      isPresent: hasMore(question, executedCount(isCallSpot)),
       line: executedLine(question, isCallSpot),
       measured: `It makes ${versus(question, executedCount(isCallSpot), 'calls')}.${most}`,
       inferred: `This estimate assumes that each call costs as much as ${assumedCost.callInstructions} average instructions.`,
@@ -43,12 +48,17 @@ export const vectorization: CauseRule = {
   needs: ['pair', 'samples', 'machine-code'],
   weigh(question) {
     const loops = scalarLoops(question);
+    if (!loops && hasVectorsOfItsOwn(question))
+      return {
+        unchecked: 'The faster case has SIMD code, but no loop of the slower case was found to do the same job.',
+      };
     if (!loops) return 'ruled-out';
     const width = (bits: number) => `about ${2 ** Math.round(Math.log2(bits))} bits wide`;
     const own =
       loops.slowBits > 64 ? `whose SIMD instructions are ${width(loops.slowBits)}` : 'without SIMD instructions';
     return {
       ns: ownCodeTimes(question).vectors,
+      isPresent: true,
       line: lineOfGain(loops.sides),
       measured: `It spends its extra time in loops ${own}. The faster case spends ${percent(loops.fastShare)} of its time in SIMD code that is ${width(loops.fastBits)}.`,
       inferred: "This estimate assumes that those loops do the same job as the faster case's SIMD code.",
@@ -79,6 +89,7 @@ export const moreWork: CauseRule = {
     const advice = 'Do this less often, keep its result, or use a better algorithm.';
     return {
       ns: fast ? Math.max(times.otherWork, knownNs) : times.otherWork + times.stalled,
+      isPresent: hasMore(question, instructions),
       ...located(sides, 'more-work', (known ? sentences.toReversed() : sentences).filter(Boolean).join(' '), advice),
       inferred: fast && !known ? 'This estimate assumes that all instructions take equally long.' : undefined,
     };

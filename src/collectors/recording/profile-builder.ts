@@ -71,12 +71,12 @@ export class ProfileBuilder {
   ): Profile {
     const methods: Profile['methods'] = [];
     const methodIndexes = new Map<string, number>();
-    const methodOf = ({ name, kind, category }: Pick<Frame, 'name' | 'kind' | 'category'>) => {
-      const known = methodIndexes.get(name);
-      if (known !== undefined) return known;
-      methodIndexes.set(name, methods.length);
-      methods.push({ name, kind: kind === 'harness' ? 'overhead' : kind, ...(category && { category }) });
-      return methods.length - 1;
+    const methodOf = ({ name, kind, category, extent }: Pick<Frame, 'name' | 'kind' | 'category' | 'extent'>) => {
+      const index = methodIndexes.get(name) ?? methods.length;
+      methodIndexes.set(name, index);
+      methods[index] ??= { name, kind: kind === 'harness' ? 'overhead' : kind, ...(category && { category }) };
+      if (extent) methods[index].extent = extent;
+      return index;
     };
     const kept = wanted ? this.bodiesToKeep(wanted) : [];
     const sites = this.frames.map(({ place, body, offset, ...frame }): Site => {

@@ -78,12 +78,13 @@ export class Stacks {
       this.allocatorCalls.set(body, all);
       return all.includes(call) ? { ...clue, order: { index: all.indexOf(call), count: all.length } } : clue;
     }
-    if (clue.kind === 'call' && clue.callee) this.callees.set(call, clue);
     const isManagedCall = call.target === undefined || this.symbols.bodyAt(call.target, body.code.timeNs)?.key;
-    const goesToRuntime = call.target !== undefined && this.native(call.target) === rows.runtime;
-    if (clue.kind === 'call' && !clue.callee && goesToRuntime) return { kind: 'call', inRuntime: true };
-    const lacksCallee = clue.kind === 'write-barrier' || (clue.kind === 'call' && !clue.callee);
-    return (lacksCallee && isManagedCall && this.callees.get(call)) || clue;
+    if (clue.kind === 'call' && (clue.callee || (clue.inRuntime && !isManagedCall))) {
+      this.callees.set(call, clue);
+      return clue;
+    }
+    const mayLackCallee = clue.kind === 'call' || (clue.kind === 'write-barrier' && isManagedCall);
+    return (mayLackCallee && this.callees.get(call)) || clue;
   }
 
   private native(address: number): Frame {
@@ -122,6 +123,7 @@ function clueFrom(beneath: Frame[]): Clue | undefined {
   const callee = beneath.findLast((frame) => !isStub(frame));
   if (!callee) return beneath.length > 0 ? { kind: 'call' } : undefined;
   if (callee.category === 'allocation' || callee.category === 'write-barrier') return { kind: callee.category };
+  if (callee.category === 'runtime') return { kind: 'call', inRuntime: true };
   return callee.kind === 'native' ? { kind: 'call', symbol: callee.name } : { kind: 'call', callee: callee.body?.key };
 }
 

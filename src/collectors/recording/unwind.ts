@@ -35,9 +35,15 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
   /** Says whether a return address at this slot fits the frame pointer. Dead ones lie about on a stack. */
   const isLive = (slot: number, bp: number): boolean => {
     const shape = returnsInto(wordAt(slot))?.shape;
-    if (!shape?.framePointer) return shape !== undefined && isLive(slot + 8 + shape.depth, bp);
-    const fixedFrameEnd = slot + 8 + shape.framePointer.aboveSp;
-    return fixedFrameEnd === bp || (shape.grows === true && fixedFrameEnd < bp && isManagedFrame());
+    return shape?.framePointer
+      ? slot + 8 + shape.framePointer.aboveSp === bp
+      : shape !== undefined && isLive(slot + 8 + shape.depth, bp);
+  };
+  /** The size of a frame with `stackalloc` is not known, so its return address can only be plausible. */
+  const mayBeLive = (slot: number, bp: number): boolean => {
+    const { shape, kind } = returnsInto(wordAt(slot)) ?? {};
+    const fits = shape?.grows === true && slot + 8 + (shape.framePointer?.aboveSp ?? 0) < bp;
+    return fits && kind !== 'harness' && isManagedFrame();
   };
   const slotsBetween = (from: number, to: number) => {
     const end = top && from >= top.sp ? Math.min(to, top.sp + top.bytes.left) : from;
@@ -56,7 +62,9 @@ export function unwind({ chain, top, timeNs }: PerfSample, symbols: ProcessSymbo
     const mayHideCaller = (!body || body.kind === 'overhead') && (stack.length === 1 || isManagedFrame());
     if (mayHideCaller && sp !== undefined && bp !== undefined) {
       const framePointer = bp;
-      const live = slotsBetween(sp, bp).find((slot) => isLive(slot, framePointer));
+      const slots = slotsBetween(sp, bp);
+      const live =
+        slots.find((slot) => isLive(slot, framePointer)) ?? slots.find((slot) => mayBeLive(slot, framePointer));
       if (live !== undefined) {
         stack.push(wordAt(live) ?? 0);
         sp = live + 8;
