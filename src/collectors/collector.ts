@@ -1,7 +1,7 @@
 // A collector observes one workload and returns what it saw. Only the pipeline puts that into a Run.
 import type { Caveat } from '../model/caveats.js';
 import type { Capability } from '../model/errors.js';
-import type { CaseResult } from '../model/run.js';
+import type { CaseResult, LockWaits } from '../model/run.js';
 import type { ProbeLimits } from '../runtimes/probe-client/process.js';
 import type { Workload } from '../targets/workload.js';
 import type { Region } from './regions.js';
@@ -26,7 +26,7 @@ export interface Collected<T> {
   caveats: Caveat[];
 }
 
-export type ObservedCosts = Pick<CaseResult, 'profile' | 'heap' | 'counts'>;
+export type ObservedCosts = Pick<CaseResult, 'profile' | 'heap' | 'counts'> & { lockWaits?: LockWaits };
 
 /** This is what `profile`, `gc` or `count` saw of one workload. */
 export interface Observation {

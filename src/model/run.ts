@@ -102,6 +102,8 @@ const result = label.extend({
       /** A program's recorded run counted these. A benchmark has them in its launches. */
       exceptions: amount.optional(),
       lockContentions: amount.optional(),
+      /** For this share of a program's run, some thread waited for a lock. The profile adds up the waits of all threads. */
+      lockWaits: z.object({ share: amount, profile: profileSchema }).optional(),
     })
     .optional(),
   /** If a case seemed slower than OLD, this is a second measurement of both. */
@@ -206,4 +208,5 @@ export type Table = z.infer<typeof table>;
 export type CaseLabel = z.infer<typeof label>;
 export type CaseResult = z.infer<typeof result>;
 export type Launch = z.infer<typeof launch>;
+export type LockWaits = NonNullable<NonNullable<CaseResult['study']>['lockWaits']>;
 export type ChangedLines = NonNullable<NonNullable<CaseResult['study']>['changedLines']>;

@@ -7,7 +7,7 @@ import { findValgrind } from '../collectors/counting/callgrind.js';
 import { countBenchmark } from '../collectors/counting/count-benchmark.js';
 import { missNames } from '../collectors/counting/executed.js';
 import { type CountEngine, kernelNames, tracedNames, unavailable } from '../collectors/counting/figures.js';
-import { bothAnalyses, cpuAnalysis, heapAnalysis } from '../collectors/recording/analyses.js';
+import { bothAnalyses, cpuAnalysis, heapAnalysis, lockAnalysis } from '../collectors/recording/analyses.js';
 import {
   type RecordingAnalysis,
   type RecordingSettings,
@@ -97,7 +97,7 @@ function needsSimulation({ explanation, versus }: RowView): boolean {
 }
 
 /**
- * A program gets one more run, with both recordings. If it has not been timed, that run has the user's input and
+ * A program gets one more run, with all recordings. If it has not been timed, that run has the user's input and
  * output.
  */
 async function recordProgram(
@@ -110,7 +110,9 @@ async function recordProgram(
     : state.workload;
   if (!countedRun) progress.programStarts();
   const cpu = cpuAnalysis('auto');
-  const analysis = heapAnalysis.supports(workload.runtime).ok ? bothAnalyses(cpu, heapAnalysis) : cpu;
+  const analysis = heapAnalysis.supports(workload.runtime).ok
+    ? bothAnalyses(cpu, bothAnalyses(heapAnalysis, lockAnalysis))
+    : cpu;
   const collector = recordingCollector(analysis, programRecording);
   const { value, caveats } = await withContext(state, limits, (context) => collector.collect(workload, context));
   if (countedRun && value.failure) return state;

@@ -71,6 +71,7 @@ export interface CodeWatch {
 
 export interface Instruments {
   allocations: boolean;
+  lockWaits?: boolean | undefined;
   /** This says whether the runtime itself should sample the threads. */
   ownSampler: boolean;
 }

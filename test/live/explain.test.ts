@@ -46,3 +46,59 @@ test('equal methods get an interval that holds 1, and no evidence or cause', { r
   expect(run.groups[0].cases.map(({ study }) => study)).toEqual([undefined, undefined]);
   expect(cases.map(({ findings }) => findings)).toEqual([undefined, undefined]);
 });
+
+test('a program whose threads queue for a lock is explained by that lock', { tags: 'long' }, async () => {
+  const cwd = folderWith({
+    'Queue.cs': `var gate = new object();
+      void Work()
+      {
+          for (int i = 0; i < 30; i++)
+          {
+              lock (gate)
+              {
+                  Thread.Sleep(3);
+              }
+          }
+      }
+      var threads = Enumerable.Range(0, 6).Select(_ => new Thread(Work)).ToList();
+      threads.ForEach(thread => thread.Start());
+      threads.ForEach(thread => thread.Join());`,
+  });
+  const { cases } = await jsonOf(['explain', 'Queue.cs'], { cwd });
+  expect(cases[0].findings[0]).toMatchObject({ kind: 'lock-contention', line: 6 });
+  expect(cases[0].findings[0].share).toBeGreaterThan(0.5);
+});
+
+test('a comparison names the changed method, and the unchanged helper that it spends the time in', {
+  tags: 'long',
+}, async () => {
+  const source = (check) => `using BenchmarkDotNet.Attributes;
+    public class Names
+    {
+        readonly string[] names = Enumerable.Range(0, 200).Select(i => "name number " + i % 20).ToArray();
+
+        [Benchmark]
+        public long Sum()
+        {
+            long sum = 0;
+            foreach (var name in names)
+            {
+                ${check}
+                sum += Digest(name);
+            }
+            return sum;
+        }
+
+        static long Digest(string text)
+        {
+            long hash = 17;
+            foreach (char c in text) hash = hash * 31 + c;
+            return hash;
+        }
+    }`;
+  const cwd = folderWith({ 'old/Names.cs': source(''), 'new/Names.cs': source("if (name[^1] != '7') continue;") });
+  const args = ['compare', 'old/Names.cs', 'new/Names.cs', '--explain'];
+  const { cases } = await jsonOf(args, { cwd, env: withoutValgrind });
+  const [first] = cases.find(({ findings }) => findings).findings;
+  expect(first).toMatchObject({ line: 13, inChangedMethod: true, spentAt: { line: 22 } });
+});

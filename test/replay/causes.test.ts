@@ -35,7 +35,9 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['CodeAlignmentStores', 'code-alignment', 0.8, 'all[i] = (i + 100_003)', /blocks of 32 bytes|at some addresses/],
   ['DeadCodeLoop', 'dead-code', 0.99, 'void Fast() { int hash', /500 iterations of an empty loop/],
   ['DeadCodeUnused', 'dead-code', 0.99, 'void Fast() => Math.Sqrt', /empty method/],
+  ['DependencyChainSum', 'dependency-chain', 0.6, 'Slow()', /needs a result of the round before/],
   ['ExceptionsParse', 'exceptions', 0.8, 'int.Parse(text)', /throwing and catching/],
+  ['FalseSharingCounters', 'false-sharing', 0.6, 'Interlocked.Increment', /on several threads at once/],
   ['GcSurvivalChain', 'gc-survival', 0.8, 'head = new Node', /objects survive/],
   ['JitTimeEmit', 'jit-time', 0.3, 'Emit()(3)', /JIT/],
   ['LargeObjectsPool', 'large-objects', 0.7, 'new double[50_000]', /400,0\d\d bytes \(faster case: 0/],
@@ -44,6 +46,7 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['MoreWorkSearch', 'more-work', 0.8, 'value >= wanted', /counted exactly/],
   ['NotInlinedAttribute', 'not-inlined', 0.8, 'sum = MixApart', /500 calls \(faster case: 0.*MixApart/],
   ['PageFaultsNative', 'page-faults', 0.7, 'memory[i] = 1', /page faults \(faster case: 0/],
+  ['RepeatedSetupRegex', 'repeated-setup', 0.6, 'new Regex', /builds a Regex each time/],
   ['SlowInstructionModulo', 'slow-instruction', 0.7, '% size', /500 slow instructions \(faster case: 0.*"div"/],
   ['VectorizationSearch', 'vectorization', 0.8, "text[i] != 'b'", /about (128|256|512) bits wide/],
   ['VectorizationSum', 'vectorization', 0.8, 'sum += value', /about (128|256|512) bits wide/],
@@ -59,7 +62,10 @@ describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
     expect(first.share).toBeGreaterThan(leastShare);
     if (source) expect(sourceAt(first)).toContain(source);
     else expect(first.line).toBeUndefined();
-    expect(findings.reduce((all, { share }) => all + share, explanation.unexplained)).toBeCloseTo(1);
+    const shares = findings.map(({ share }) => share);
+    expect(shares).toEqual(shares.toSorted((a, b) => b - a));
+    const explainedShare = findings.reduce((all, { share, partOf }) => (partOf ? all : all + share), 0);
+    expect(explanation.unexplained).toBeCloseTo(Math.max(0, 1 - explainedShare));
     expect(explanation.ruledOut).toContain(kind === 'exceptions' ? 'jit-time' : 'exceptions');
   });
 
@@ -72,7 +78,8 @@ describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
 
   test('gets the same answer whatever the rows are called and the operands say', () => {
     const renamed = savedRun(name, (key, value) => {
-      if (key === 'operands') return '';
+      // These two causes are about the registers and the memory that the operands name.
+      if (key === 'operands' && !/dependency-chain|false-sharing/.test(kind)) return '';
       return value?.category ? { ...value, name: 'renamed' } : value;
     });
     const shares = ({ findings }) => findings.map(({ kind, share, line }) => ({ kind, share, line }));

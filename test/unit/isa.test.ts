@@ -1,5 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { classifiedInstructions, classifyCode, isDevirtualizationGuard } from '../../src/isa/classify.js';
+import {
+  carriedCycles,
+  classifiedInstructions,
+  classifyCode,
+  isDevirtualizationGuard,
+} from '../../src/isa/classify.js';
 import { ilFlow, innermostLoops, outermostLoops, successorsOf } from '../../src/isa/control-flow.js';
 import { decodeCode, withLabels } from '../../src/isa/decode.js';
 import { listedCallee, listedFlow } from '../../src/isa/jit-syntax.js';
@@ -207,4 +212,14 @@ test('addresses are masked for a diff, and other constants are not', () => {
 test('a 64-bit constant keeps its upper half', () => {
   const [one] = decodeX64(Buffer.from('48b8000000000000f03f', 'hex'), 0);
   expect(one.operands).toBe('rax, 0x3FF0000000000000');
+});
+
+test('a loop waits for the longest chain that runs from one round into the next', () => {
+  const counter = ['inc ecx', 'cmp ecx, edx', 'jl 0'];
+  const sums = (...registers) => registers.map((name) => `vaddsd ${name}, ${name}, qword ptr [rax+rcx*8]`);
+  const one = carriedCycles(code(...sums('xmm0'), ...counter));
+  expect(carriedCycles(code(...counter))).toBe(1);
+  expect(one).toBeGreaterThan(2);
+  expect(carriedCycles(code(...sums('xmm0', 'xmm1'), ...counter))).toBe(one);
+  expect(carriedCycles(code(...sums('xmm0', 'xmm0'), ...counter))).toBe(2 * one);
 });

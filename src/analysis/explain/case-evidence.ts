@@ -47,7 +47,7 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
 }
 
 export function caseEvidence({ study = {}, program }: CaseResult, summary: CaseSummary, ns: number) {
-  const { profile, heap, counts, changedLines } = study;
+  const { profile, heap, counts, changedLines, lockWaits } = study;
   const sampled = spotsIn(profile, changedLines, ns);
   const timeIn = (test: (spot: Spot) => boolean) => weightOf(sampled.filter(test));
   const count = (name: string) => valueIn(counts?.counters[name]);
@@ -60,7 +60,7 @@ export function caseEvidence({ study = {}, program }: CaseResult, summary: CaseS
       timeIn((spot) => passesThrough(spot, 'exceptions')) > attribution.throwingShare * ns ||
       (thrown ?? 0) * attribution.leastThrowNs > attribution.throwingShare * ns,
     contends: contentions !== 0,
-    waitsForLocks: switches > 0 && (contentions ?? 0) > attribution.contendedSwitchShare * switches,
+    waitsForLocks: !lockWaits && switches > 0 && (contentions ?? 0) > attribution.contendedSwitchShare * switches,
     runtimeIsAllocator: timeIn(isInRuntime) < bytes * attribution.mostAllocatorNsPerByte,
   };
   const buckets: Map<Bucket, Spot[]> = groupBy(sampled, (spot) => bucketOf(spot, behaviour));
@@ -81,6 +81,8 @@ export function caseEvidence({ study = {}, program }: CaseResult, summary: CaseS
     /** Their weights are times. */
     spots,
     time: (bucket: Bucket) => weightOf(spots(bucket)),
+    /** Their weights add up to the time in which some thread waited for a lock. Only a program has them. */
+    lockWaits: lockWaits && spotsIn(lockWaits.profile, changedLines, lockWaits.share * ns),
     /** Their weights are how often each instruction ran. */
     executed,
     /** Their weights are bytes. */

@@ -46,7 +46,8 @@ type Figure = (side: CaseEvidence) => number | undefined;
 
 /** Writes a figure of the slower side, and of the faster if there is one. */
 export function versus({ slow, fast }: Question, figure: Figure, unit: string): string {
-  return `${amount(figure(slow) ?? 0)} ${unit}${fast ? ` (faster case: ${amount(figure(fast) ?? 0)})` : ''}`;
+  const own = amount(figure(slow) ?? 0);
+  return `${own} ${own === '1' ? unit.replace(/(?<=ch|ss)es$|s$/, '') : unit}${fast ? ` (faster case: ${amount(figure(fast) ?? 0)})` : ''}`;
 }
 
 export function extra({ slow, fast }: Question, figure: Figure): number {

@@ -16,7 +16,7 @@ import {
   sidesOf,
   versus,
 } from './cause.js';
-import { narrowed } from './difference.js';
+import type { Sides } from './difference.js';
 import { type CollectorLoad, collectorLoad, loadBeyond, whyCollectionsAreSlow } from './slow-collections.js';
 import type { Spot } from './spots.js';
 import { collecting } from './thresholds.js';
@@ -78,8 +78,10 @@ function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: De
       const { links, leading } = slow.bytes > 0 ? chainOf(question) : { links: [], leading: undefined };
       if (!links.includes(kind) && !(extraBytes(question) > collecting.presentShare * slow.bytes)) return 'ruled-out';
       const made = sidesOf(question, (side) => side.allocations.filter((spot) => shows?.(spot, side) ?? true));
-      const sides =
-        narrowed(made, ({ users }) => users.length > 0).slow.length > 0 ? made : sampledIn(question, 'memory');
+      const timed = sampledIn(question, 'memory');
+      const hasLines = (sides: Sides) => sides.slow.some(({ users }) => users.length > 0);
+      // In a program, the line with the most bytes is often not the one whose objects cost the most time.
+      const sides = !hasLines(made) || (slow.isProgram && !shows && hasLines(timed)) ? timed : made;
       const sentences = [
         `It allocates ${versus(question, (side) => side.bytes, 'bytes')}.`,
         detail(question),

@@ -50,7 +50,8 @@ function divide(question: Question): OwnCodeTimes {
   const slowSampled = sharing > 0 ? 0 : Math.max(0, gainOf(slowSamples(question)));
   const ordinary = Math.max(0, extraTime(question, 'code') - sharing - slowSampled);
   const vectors = Math.min(ordinary, scalarLoops(question)?.ns ?? 0);
-  const work = Math.max(0, Math.min(ordinary, workTime(question)) - vectors);
+  const parts = workParts(question);
+  const work = Math.max(0, Math.min(ordinary, workTime(question, parts.added)) - vectors);
   const left = ordinary - vectors - work;
 
   const missCost = (name: string, ns: number) =>
@@ -70,7 +71,6 @@ function divide(question: Question): OwnCodeTimes {
   const claimed = sum(Object.values(claims));
   const scale = claimed > left ? left / claimed : 1;
   const rivals = Object.entries(claims).filter(([, ns]) => ns > counting.rivalShare * claimed);
-  const parts = workParts(question);
   return {
     sharing,
     vectors,
@@ -87,7 +87,7 @@ function divide(question: Question): OwnCodeTimes {
 }
 
 /** Returns the time that the extra instructions take. For a lone case, that is all of them at the best pace of a CPU. */
-function workTime(question: Question): number {
+function workTime(question: Question, added: number): number {
   const { slow, fast } = question;
   const own = slow.count('instructions');
   const other = fast?.count('instructions');
@@ -97,17 +97,20 @@ function workTime(question: Question): number {
   const slowestPace = (Math.min(counting.slowestOrdinaryPace, own / other) * fast.ns) / other;
   const pace = Math.min(slow.time('code') / own, slowestPace);
   // Some of the instructions may lie in other buckets, whose time is not to be had here.
-  return own > counting.otherAlgorithmRounds * other ? extraTime(question, 'code') : Math.max(0, own - other) * pace;
+  return own > counting.otherAlgorithmRounds * other
+    ? extraTime(question, 'code')
+    : (own > other ? Math.max(own - other, added) : 0) * pace;
 }
 
 /**
  * Returns the shares of bounds checks and of calls in the extra instructions. The slower case may save instructions of
  * another kind, so each kind is set against all that was added, and not against the net difference.
  */
-function workParts(question: Question): { boundsChecks: number; calls: number } {
+function workParts(question: Question): { boundsChecks: number; calls: number; added: number } {
   const { slow, fast } = question;
   // With far more rounds it is another algorithm, and its checks and calls are only a part of its extra work.
-  if (fast && hottest(fast) * counting.otherAlgorithmRounds < hottest(slow)) return { boundsChecks: 0, calls: 0 };
+  if (fast && hottest(fast) * counting.otherAlgorithmRounds < hottest(slow))
+    return { boundsChecks: 0, calls: 0, added: 0 };
   const added = (test: (spot: Spot) => boolean, instructionsEach: number) => {
     const count = beyondWork(question, executedCount(test));
     return count < counting.fewestAddedInstructions ? 0 : count * instructionsEach;
@@ -117,5 +120,5 @@ function workParts(question: Question): { boundsChecks: number; calls: number } 
   const tests = added(isTestSpot, assumedCost.testInstructions);
   const net = extra(question, (side) => weightOf(side.executed));
   const all = Math.max(1, net, boundsChecks + calls + tests);
-  return { boundsChecks: boundsChecks / all, calls: calls / all };
+  return { boundsChecks: boundsChecks / all, calls: calls / all, added: boundsChecks + calls + tests };
 }

@@ -1,4 +1,6 @@
 // These causes are time that samples show in one service of the runtime, of the framework or of the kernel.
+import { percent } from '../../model/percent.js';
+import type { CaseEvidence } from './case-evidence.js';
 import {
   type CauseRule,
   extra,
@@ -11,6 +13,7 @@ import {
   versus,
 } from './cause.js';
 import { gainOf, lineOfGain, narrowed, type Sides } from './difference.js';
+import { weightOf } from './spots.js';
 import { assumedCost, ranking } from './thresholds.js';
 
 export const exceptions: CauseRule = {
@@ -76,6 +79,10 @@ export const jitTime: CauseRule = {
   }),
 };
 
+const blockedTime = ({ lockWaits = [] }: CaseEvidence) => weightOf(lockWaits);
+/** While one thread waits for a lock, its holder may be waiting too. That time is counted for the lock alone. */
+const otherWaiting = (side: CaseEvidence) => Math.max(0, side.time('waiting') - blockedTime(side));
+
 export const lockContention: CauseRule = {
   needs: ['samples'],
   weigh(question) {
@@ -84,16 +91,26 @@ export const lockContention: CauseRule = {
     if (contentions === 0) return 'ruled-out';
     const isPresent = extra(question, (side) => side.contentions) > 0;
     const counted = contentions ? `It has ${versus(question, (side) => side.contentions, 'lock contentions')}` : '';
-    // A thread that waits for a lock leaves no samples, and the holder may be running or waiting meanwhile.
-    if (ns < question.slow.ns / 10 && (contentions === undefined || (isPresent && question.slow.isProgram)))
+    const blockedNs = extra(question, blockedTime);
+    const advice =
+      'Give each thread its own state and combine the results at the end, or hold the lock for a shorter time.';
+    if (blockedNs > Math.max(0, ns))
       return {
-        unchecked: `${counted || 'Lock contentions were not counted'}, and time in which a thread waits for a lock is not recorded.`,
+        ns: ns + blockedNs,
+        line: lineOfGain(sidesOf(question, ({ lockWaits = [] }) => lockWaits)),
+        measured: `${counted && `${counted}. `}For ${percent(blockedTime(question.slow) / question.slow.ns)} of the time, at least one thread waits for a lock.`,
+        advice,
+        isPresent,
+        // The thread that holds the lock may be working meanwhile.
+        overlaps: ['more-work', 'allocation'],
       };
+    if (contentions === undefined && !question.slow.lockWaits && ns < ranking.notableShare * question.slow.ns)
+      return { unchecked: 'Lock contentions were not counted, and waits for a lock were not recorded.' };
     return {
       ns,
       line: lineOfGain(sampledIn(question, 'locks')),
       measured: `${counted && `${counted}. `}${sampleShare(question, 'locks', 'in taking and releasing locks')}`,
-      advice: 'Give each thread its own state and combine the results at the end, or hold the lock for a shorter time.',
+      advice,
       isPresent,
     };
   },
@@ -102,7 +119,8 @@ export const lockContention: CauseRule = {
 export const waiting: CauseRule = {
   needs: ['samples'],
   weigh: (question) => ({
-    ns: extraTime(question, 'waiting'),
+    ns: extra(question, otherWaiting),
+    isPresent: extraTime(question, 'waiting') > ranking.negligibleShare * extra(question, ({ ns }) => ns),
     line: lineOfGain(sampledIn(question, 'waiting')),
     measured: sampleShare(question, 'waiting', 'waiting time, when no thread was running'),
     advice: 'Look for sleeps, blocking I/O and hand-offs between threads. Batch them, or run them concurrently.',

@@ -99,7 +99,8 @@ export const dependencyChain: CauseRule = {
     const [own, other] = [chainCycles(slow), fast && chainCycles(fast)];
     if (own === undefined || other === undefined) return { unchecked: 'This check needs one hot loop in each case.' };
     const bindsTime = own * chaining.longestCycleNs > chaining.leastShare * slow.ns;
-    if (own < chaining.longerRatio * other || !bindsTime) return 'ruled-out';
+    const isOnlyCounter = own < chaining.fewestCyclesPerRound * hottest(slow);
+    if (own < chaining.longerRatio * other || !bindsTime || isOnlyCounter) return 'ruled-out';
     return {
       ns: Math.min(ownCodeTimes(question).stalled, (own - other) * chaining.longestCycleNs),
       line: lineOfGain(sampledIn(question, 'code')),

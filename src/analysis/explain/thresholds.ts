@@ -99,6 +99,8 @@ export const vectorizing = {
 export const chaining = {
   /** Latencies differ between CPUs by about a third, so a chain must be this many times as long as the faster case's. */
   longerRatio: 1.5,
+  /** Every loop waits one cycle a round for its counter, so a chain begins with two. */
+  fewestCyclesPerRound: 2,
   /** A cycle lasts no longer than this on any current CPU, even with another thread on the same core. */
   longestCycleNs: 0.8,
   /** A chain that could not fill this share of the time is not what the loop waits for. */

@@ -1,4 +1,4 @@
-// The ways to read a recording: for CPU time, for the heap, or for both.
+// The ways to read a recording: for CPU time, for the heap, for waits on locks, or for several of these.
 
 import { UserError } from '../../model/errors.js';
 import { sum } from '../../stats/moments.js';
@@ -7,6 +7,7 @@ import type { RecordedScope, RecordingAnalysis, RecordingSettings } from './coll
 import { cpuProfile } from './cpu-profile.js';
 import { heapRecord } from './heap-record.js';
 import type { IndexedRecording } from './indexed-recording.js';
+import { lockWaitsIn } from './lock-waits.js';
 import { cutFileText, howToRecordAgain } from './losses.js';
 import { MainLoops } from './main-loops.js';
 
@@ -87,11 +88,20 @@ function heapFacts({ stacks }: IndexedRecording, scope: RecordedScope): Paramete
   }
 }
 
+export const lockAnalysis: RecordingAnalysis = {
+  needsSamples: false,
+  needsAllocations: false,
+  needsLockWaits: true,
+  supports: heapAnalysis.supports,
+  analyse: (recording, focus) => ({ value: { lockWaits: lockWaitsIn(recording, focus) }, caveats: [] }),
+};
+
 /** Reads one recording in both ways. The caveats and the failure are those of the first. */
 export function bothAnalyses(first: RecordingAnalysis, second: RecordingAnalysis): RecordingAnalysis {
   return {
     needsSamples: first.needsSamples || second.needsSamples,
     needsAllocations: first.needsAllocations || second.needsAllocations,
+    needsLockWaits: first.needsLockWaits || second.needsLockWaits,
     supports: first.supports,
     analyse(...input) {
       const extra = second.analyse(...input).value;

@@ -37,6 +37,7 @@ export interface RecordingAnalysis {
   /** Whether it needs samples of CPU time for a benchmark. A program is always sampled. */
   needsSamples: boolean;
   needsAllocations: boolean;
+  needsLockWaits?: boolean | undefined;
   supports(runtime: Runtime): Capability<void>;
   analyse(recording: IndexedRecording, focus: Focus, scope: RecordedScope): Analysed;
 }
@@ -65,6 +66,7 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     sampler: samples ? settings.sampler : undefined,
     periodNs: 1e9 / settings.frequency,
     allocations: analysis.needsAllocations,
+    lockWaits: analysis.needsLockWaits ?? false,
   });
   const analyse: RecordingAnalysis['analyse'] = (recording, focus, scope) => {
     const analysed = analysis.analyse(recording, focus, scope);

@@ -28,6 +28,7 @@ export interface InstrumentSettings {
   sampler: 'auto' | 'kernel' | 'eventpipe' | undefined;
   periodNs: number;
   allocations: boolean;
+  lockWaits: boolean;
 }
 
 export interface Recording extends Traces {
@@ -61,6 +62,7 @@ export async function withInstruments<T>(
   }
   const wanted: Instruments = {
     allocations: settings.allocations,
+    lockWaits: settings.lockWaits,
     ownSampler: settings.sampler !== undefined && !sampler,
   };
   let launch: { folder: string; pid: number; samples?: Samples } = { folder: scratch, pid: 0 };

@@ -11,6 +11,7 @@ const keywords = {
   modules: 0x8,
   jit: 0x10,
   inlining: 0x1000,
+  contention: 0x4000,
   ilMaps: 0x20000,
   types: 0x80000,
   details: 2 ** 38,
@@ -45,10 +46,15 @@ export function traceVariables(folder: string, wanted: Keyword[], others: string
  * Allocation is reported at the verbose level of the collector's events, and at random since .NET 10. Only the inlining
  * events tell what lies in a generated method, such as the one around a minimal API's handler.
  */
-export function recordingVariables(folder: string, { allocations, ownSampler }: Instruments): Record<string, string> {
-  const gc: Keyword[] = allocations ? ['gc', 'allocations'] : ['gc'];
+export function recordingVariables(
+  folder: string,
+  { allocations, lockWaits, ownSampler }: Instruments,
+): Record<string, string> {
+  const wanted: Keyword[] = [...codeKeywords, 'inlining', 'gc'];
+  if (allocations) wanted.push('allocations');
+  if (lockWaits) wanted.push('contention');
   return {
-    ...traceVariables(folder, [...codeKeywords, 'inlining', ...gc], ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
+    ...traceVariables(folder, wanted, ownSampler ? [`${sampleProfiler}:0x0:5`] : []),
     // The rundown marks the end of Main. It also names precompiled code, which on Linux the jitdump does even after a
     // crash.
     DOTNET_EventPipeRundown: '1',

@@ -1,0 +1,67 @@
+// Where `explain` places a difference. Each stack is written as its frames, outermost first, each as METHOD:LINE. A star
+// marks a method that the commit changed.
+import { expect, test } from 'vitest';
+import { lineOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
+import { growthRemarks } from '../../src/analysis/explain/growth.js';
+
+function spotsOf(weights, shift = 0) {
+  return Object.entries(weights).map(([stack, weight]) => {
+    const [own, beneath] = stack.split(' | ');
+    const users = own.split(' ').map((frame) => {
+      const [, method, star, line] = /^(\w+)(\*?):(\d+)$/.exec(frame);
+      const place = { file: 'A.cs', line: Number(line) + shift };
+      return { method, place, text: `${method} statement ${line}`, isInChangedMethod: star === '*' };
+    });
+    return { weight, users, beneath: beneath?.split(' ') ?? [] };
+  });
+}
+
+const sidesOf = (slow, fast) => ({ slow: spotsOf(slow), fast: spotsOf(fast, 40) });
+const placeOf = (frame) => frame && `${frame.method}:${frame.place.line}`;
+
+test('the line that gained is found, and not the hottest, although the line numbers have moved', () => {
+  const sides = sidesOf({ 'Run:1 Parse:5': 100, 'Run:1 Parse:6': 30 }, { 'Run:1 Parse:5': 100, 'Run:1 Parse:6': 2 });
+  expect(placeOf(lineOfGain(sides))).toBe('Parse:6');
+});
+
+test('a difference is followed down as far as one method holds most of it', () => {
+  const slow = { 'Run:1 Load:5 Row:9 Date:20': 40, 'Run:1 Load:5 Row:9 Number:30': 40, 'Run:1 Load:6': 10 };
+  expect(placeOf(lineOfGain(sidesOf(slow, { 'Run:1 Load:6': 10 })))).toBe('Row:9');
+});
+
+test('a helper that is only called more often is named beneath the changed method that calls it', () => {
+  const found = lineOfGain(sidesOf({ 'Run:1 Parse*:5 Skip:20': 90 }, { 'Run:1 Parse*:5 Skip:20': 5 }));
+  expect([found, found.spentAt].map(placeOf)).toEqual(['Parse:5', 'Skip:20']);
+});
+
+test('of two changed methods that hold the difference, the deeper is the place', () => {
+  const slow = { 'Run:1 Open*:5 Buffers*:20': 45, 'Run:1 Open*:5 Buffers*:21': 50 };
+  const found = lineOfGain(sidesOf(slow, { 'Run:1 Open*:6': 5 }));
+  expect([found, found.spentAt].map(placeOf)).toEqual(['Buffers:21', undefined]);
+});
+
+test('a changed method that gained little is not the place', () => {
+  const slow = { 'Run:1 Log*:5': 10, 'Run:2 Search:20': 90 };
+  expect(placeOf(lineOfGain(sidesOf(slow, { 'Run:1 Log*:5': 5 })))).toBe('Search:20');
+});
+
+test('DynamicInvoke is a call through reflection, whatever it looks up inside', () => {
+  const stack = 'Run:1 | System.Delegate.DynamicInvoke(object[]) System.RuntimeType.GetMethodImpl(string)';
+  expect(mistakeOfGain(sidesOf({ [stack]: 50 }, {}), 'more-work').mistake.name).toBe('ReflectionCall');
+});
+
+function growthOf(ratios) {
+  const points = Object.entries(ratios).map(([size, ratio]) => {
+    const parameters = [{ name: 'N', text: size }];
+    const [own, other] = ['Nested', 'Hashed'].map((title) => ({ title, method: title, parameters }));
+    return { own, other, ownNs: Number(size) * ratio, ratio, low: 0.95 * ratio, high: 1.05 * ratio };
+  });
+  return [...growthRemarks(points).values()];
+}
+
+test('work that grows faster on one side is said once, and a constant factor is not', () => {
+  expect(growthOf({ 10: 2, 100: 20, 1000: 200 })).toEqual([
+    'The work grows faster in Nested. From N=10 to N=1000, its time grows 10,000x, and that of Hashed 100x.',
+  ]);
+  expect(growthOf({ 10: 5, 100: 6, 1000: 5.5 })).toEqual([]);
+});
