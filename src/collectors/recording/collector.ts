@@ -66,7 +66,7 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     sampler: samples ? settings.sampler : undefined,
     periodNs: 1e9 / settings.frequency,
     allocations: analysis.needsAllocations,
-    lockWaits: analysis.needsLockWaits ?? false,
+    lockWaits: analysis.needsLockWaits,
   });
   const analyse: RecordingAnalysis['analyse'] = (recording, focus, scope) => {
     const analysed = analysis.analyse(recording, focus, scope);

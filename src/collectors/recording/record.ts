@@ -28,7 +28,7 @@ export interface InstrumentSettings {
   sampler: 'auto' | 'kernel' | 'eventpipe' | undefined;
   periodNs: number;
   allocations: boolean;
-  lockWaits: boolean;
+  lockWaits?: boolean | undefined;
 }
 
 export interface Recording extends Traces {
