@@ -18,10 +18,14 @@ export function timed(file, args, options = {}) {
   return { stdout, seconds: (performance.now() - began) / 1000 };
 }
 
+const scratchFolders = [];
+process.on('exit', () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true });
+});
+
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'jitlens-benchmarks-'));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  scratchFolders.push(mkdtempSync(join(tmpdir(), 'jitlens-benchmarks-')));
+  return scratchFolders.at(-1);
 }
 
 export function printTable(header, rows) {

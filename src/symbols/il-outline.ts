@@ -2,7 +2,14 @@
 // runs and its loops.
 import type { Assembly } from '../formats/assembly.js';
 import { ilFlow, outermostLoops, successorsOf } from '../isa/control-flow.js';
-import { covering, type IlInstruction, type MethodIl, type Statement } from '../model/code.js';
+import {
+  covering,
+  type IlInstruction,
+  type MethodIl,
+  placeOf,
+  type SourceLine,
+  type Statement,
+} from '../model/code.js';
 import { at } from '../model/collections.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
@@ -61,6 +68,13 @@ export class IlOutline {
     while (follows(first) && belongs(at(instructions, first - 1).offset)) first--;
     while (follows(last + 1) && belongs(at(instructions, last + 1).offset)) last++;
     return instructions.slice(first, last + 1);
+  }
+
+  /** Returns the line of each call that the method ends in. The JIT may turn such a call into a jump. */
+  tailCallLines(): SourceLine[] {
+    const { instructions } = this.il;
+    const last = instructions.filter(({ callee }, i) => callee && instructions[i + 1]?.name === 'ret');
+    return last.flatMap(({ offset }) => placeOf(this.il, offset) ?? []);
   }
 
   /** Returns the outline of the method that an instruction calls, if that can be found. */

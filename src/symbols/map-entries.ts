@@ -63,7 +63,18 @@ export function mapEntriesOf(
     }
     entries.set(offset, entry);
   }
-  return [...entries.values()];
+  const all = [...entries.values()];
+  // The top of a loop often has no entry, above all in an OSR body. It then follows the loop's last entry.
+  for (const members of new Set(loops.values())) {
+    const [first, last] = [members.reduce((a, b) => Math.min(a, b)), members.reduce((a, b) => Math.max(a, b))];
+    const { il } = at(all, last);
+    const originAt = (i: number) => covering(origins, at(instructions, i).offset);
+    const before = originAt(first);
+    const hasOwnEntry = before?.offset === at(instructions, first).offset && typeof at(all, first).il === 'number';
+    if (hasOwnEntry || typeof il !== 'number') continue;
+    for (let i = first; i <= last && originAt(i) === before; i++) Object.assign(at(all, i), { il, isPastLabel: true });
+  }
+  return all;
 }
 
 /** The call that reports a failed check is shared by all checks of its kind, so it has no line. */

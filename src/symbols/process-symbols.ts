@@ -109,7 +109,7 @@ export class ProcessSymbols {
     return instruction?.il === 'epilog' ? { file, line: lastLine } : extent;
   }
 
-  private extentOf(method: Method | undefined): LineRange | undefined {
+  extentOf(method: Method | undefined): LineRange | undefined {
     const statements = method ? this.library.sources(method.assembly).statements(method.token) : [];
     const places = statements.flatMap(({ place }) => place ?? []);
     const { file } = places[0] ?? {};

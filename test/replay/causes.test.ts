@@ -46,7 +46,7 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['MoreWorkSearch', 'more-work', 0.8, 'value >= wanted', /counted exactly/],
   ['NotInlinedAttribute', 'not-inlined', 0.8, 'sum = MixApart', /500 calls \(faster case: 0.*MixApart/],
   ['PageFaultsNative', 'page-faults', 0.7, 'memory[i] = 1', /page faults \(faster case: 0/],
-  ['RepeatedSetupRegex', 'repeated-setup', 0.6, 'new Regex', /builds a Regex each time/],
+  ['RepeatedSetupRegex', 'repeated-setup', 0.6, 'Slow() => new', /builds a Regex each time/],
   ['SlowInstructionModulo', 'slow-instruction', 0.7, '% size', /500 slow instructions \(faster case: 0.*"div"/],
   ['VectorizationSearch', 'vectorization', 0.8, "text[i] != 'b'", /about (128|256|512) bits wide/],
   ['VectorizationSum', 'vectorization', 0.8, 'sum += value', /about (128|256|512) bits wide/],
@@ -66,7 +66,7 @@ describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
     expect(shares).toEqual(shares.toSorted((a, b) => b - a));
     const explainedShare = findings.reduce((all, { share, partOf }) => (partOf ? all : all + share), 0);
     expect(explanation.unexplained).toBeCloseTo(Math.max(0, 1 - explainedShare));
-    expect(explanation.ruledOut).toContain(kind === 'exceptions' ? 'jit-time' : 'exceptions');
+    expect(explanation.ruledOut).toContain(kind === 'waiting' ? 'jit-time' : 'waiting');
   });
 
   test('gets the same answer as release 0.1.0 would have saved it, without classes and categories', () => {

@@ -16,7 +16,7 @@ import { ranking } from './thresholds.js';
 import { boundsChecks, moreWork, notInlined, vectorization } from './work-causes.js';
 
 /** The order is only that in which causes are listed as ruled out or not checked. */
-export const causeRules: Record<Cause, CauseRule> = {
+const causeRules: Record<Cause, CauseRule> = {
   allocation,
   'more-work': moreWork,
   exceptions,

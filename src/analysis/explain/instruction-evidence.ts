@@ -1,16 +1,18 @@
 // This file picks the samples that lie on particular instructions: slow ones, contended writes, and loops without vectors.
-import { writesThroughPointer } from '../../isa/classify.js';
+import { carriedCycles, writesThroughPointer } from '../../isa/classify.js';
 import { sum } from '../../stats/moments.js';
 import type { CaseEvidence } from './case-evidence.js';
 import { type Question, sampledIn } from './cause.js';
 import { gainOf, narrowed, type Sides } from './difference.js';
-import { hottest, loopAround } from './loops.js';
+import { hotLoop, hottest, loopAround } from './loops.js';
 import { type Spot, weightOf } from './spots.js';
-import { ranking, sharing, vectorizing } from './thresholds.js';
+import { chaining, ranking, sharing, vectorizing } from './thresholds.js';
 
-/** Advice about an instruction helps only if the user wrote it, or the one call that it stands for, such as Math.Sqrt. */
+/** Advice about an instruction helps only if the user wrote it, or the call that stands for it, such as Math.Sqrt. */
 const isUsers = ({ beneath, users, stack }: Spot) =>
-  users.length > 0 ? beneath.length <= 1 : stack.at(-1)?.kind === 'user';
+  users.length > 0
+    ? beneath.length <= 1 || /^System\.(MathF?|Threading\.Interlocked)\./.test(beneath[0] ?? '')
+    : stack.at(-1)?.kind === 'user';
 
 type Test = (instruction: NonNullable<Spot['instruction']>) => boolean;
 const isSlowInstruction: Test = ({ operation }) => operation === 'divide' || operation === 'synchronize';
@@ -49,6 +51,21 @@ export function contendedWrites(question: Question): Sides {
   const calls = loopsOf(sides.slow).some(({ flow }) => flow === 'call');
   const holdsMost = gainOf(sides) > sharing.leastShare * (slow.ns - fast.ns);
   return holdsMost && !onlySlowIsAtomic && !calls ? sides : none;
+}
+
+/** Returns the cycles for which the rounds of the hot loop must wait for each other, in one operation. */
+export function chainCycles(side: CaseEvidence): number | undefined {
+  const loop = hotLoop(side);
+  return loop && carriedCycles(loop.usualPath) * hottest(side);
+}
+
+/** Tells whether the slower case's hot loop has a far longer chain than the faster case's, and one that could fill its time. */
+export function hasLongerChain({ slow, fast }: Question): boolean {
+  const [own, other] = [chainCycles(slow), fast && chainCycles(fast)];
+  if (own === undefined || other === undefined) return false;
+  const bindsTime = own * chaining.longestCycleNs > chaining.leastShare * slow.ns;
+  const isOnlyCounter = own < chaining.fewestCyclesPerRound * hottest(slow);
+  return own >= chaining.longerRatio * other && bindsTime && !isOnlyCounter;
 }
 
 /** Returns the width of the widest vector in the loop around a spot, or else of its own instruction. Scalar code has 0. */

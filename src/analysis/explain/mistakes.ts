@@ -148,7 +148,7 @@ export const mistakes: Mistake[] = [
     name: 'NewSerializerOptions',
     cause: 'repeated-setup',
     frames: method(
-      'System\\.Text\\.Json\\.JsonSerializerOptions\\.(\\.ctor|ConfigureForJsonSerializer|GetTypeInfoNoCaching|TrackedCachingContexts\\.\\w+)',
+      'System\\.Text\\.Json\\.JsonSerializerOptions\\.(\\.ctor|ConfigureForJsonSerializer|GetTypeInfoNoCaching|TrackedCachingContexts\\.\\w+|CachingContext\\.CreateCacheEntry)|System\\.Text\\.Json\\.Serialization\\.Metadata\\.JsonTypeInfo\\.Configure',
     ),
     seen: 'uses new JsonSerializerOptions each time it runs, so the serializer must look up or rebuild its metadata',
     advice: 'Keep the JsonSerializerOptions in a static readonly field.',
@@ -209,7 +209,8 @@ export const mistakes: Mistake[] = [
   {
     name: 'CultureComparison',
     cause: 'more-work',
-    frames: method('System\\.Globalization\\.CompareInfo\\.\\w+'),
+    // ICU does the work on Linux and macOS, and a stack from there often lacks the framework's frames.
+    frames: /^(System\.Globalization\.CompareInfo\.\w+\(|icu_\d+::(\w*Collat|UnicodeSet)|u(col|search)_)/,
     seen: 'compares text by the rules of a language, which is the default of StartsWith, IndexOf and CompareTo',
     advice: 'Pass StringComparison.Ordinal or StringComparer.Ordinal, unless people read the order.',
   },

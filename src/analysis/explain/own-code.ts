@@ -8,7 +8,7 @@ import { sum } from '../../stats/moments.js';
 import type { CaseEvidence } from './case-evidence.js';
 import { beyondWork, extra, extraTime, type Question } from './cause.js';
 import { gainOf } from './difference.js';
-import { contendedWrites, isSlow, scalarLoops, slowSamples } from './instruction-evidence.js';
+import { contendedWrites, hasLongerChain, isSlow, scalarLoops, slowSamples } from './instruction-evidence.js';
 import { hottest } from './loops.js';
 import { type Spot, weightOf } from './spots.js';
 import { assumedCost, counting } from './thresholds.js';
@@ -93,6 +93,9 @@ function workTime(question: Question, added: number): number {
   const other = fast?.count('instructions');
   if (!fast) return (own ?? 0) / assumedCost.mostInstructionsPerNs;
   if (!own || !other) return 0;
+  // Instructions that run while the loop waits for its chain cost no more than the faster case's do.
+  const isSameAlgorithm = own <= counting.slowestOrdinaryPace * other;
+  if (isSameAlgorithm && hasLongerChain(question)) return (Math.max(0, own - other) * fast.ns) / other;
   // The more the counts differ, the less alike are the instructions, and the more their pace may differ too.
   const slowestPace = (Math.min(counting.slowestOrdinaryPace, own / other) * fast.ns) / other;
   const pace = Math.min(slow.time('code') / own, slowestPace);

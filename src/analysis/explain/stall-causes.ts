@@ -1,12 +1,16 @@
 // These causes make instructions take longer. own-code.ts decides how much time each gets.
-import { carriedCycles } from '../../isa/classify.js';
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
-import type { CaseEvidence } from './case-evidence.js';
 import { amount, type CauseRule, type Question, sampledIn, sidesOf, versus } from './cause.js';
 import { lineOfGain } from './difference.js';
-import { contendedWrites, isSlow, slowSamples, usesThreads } from './instruction-evidence.js';
-import { hotLoop, hottest } from './loops.js';
+import {
+  chainCycles,
+  contendedWrites,
+  hasLongerChain,
+  isSlow,
+  slowSamples,
+  usesThreads,
+} from './instruction-evidence.js';
 import { executedCount, ownCodeTimes } from './own-code.js';
 import { weightOf } from './spots.js';
 import { assumedCost, chaining } from './thresholds.js';
@@ -86,23 +90,16 @@ export const cacheMisses: CauseRule = {
   },
 };
 
-/** Returns the cycles for which the rounds of the hot loop must wait for each other, in one operation. */
-function chainCycles(side: CaseEvidence): number | undefined {
-  const loop = hotLoop(side);
-  return loop && carriedCycles(loop.usualPath) * hottest(side);
-}
-
 export const dependencyChain: CauseRule = {
   needs: ['pair', 'samples', 'hits'],
   weigh(question) {
     const { slow, fast } = question;
     const [own, other] = [chainCycles(slow), fast && chainCycles(fast)];
     if (own === undefined || other === undefined) return { unchecked: 'This check needs one hot loop in each case.' };
-    const bindsTime = own * chaining.longestCycleNs > chaining.leastShare * slow.ns;
-    const isOnlyCounter = own < chaining.fewestCyclesPerRound * hottest(slow);
-    if (own < chaining.longerRatio * other || !bindsTime || isOnlyCounter) return 'ruled-out';
+    if (!hasLongerChain(question)) return 'ruled-out';
     return {
       ns: Math.min(ownCodeTimes(question).stalled, (own - other) * chaining.longestCycleNs),
+      isPresent: true,
       line: lineOfGain(sampledIn(question, 'code')),
       measured: `It runs ${versus(question, (side) => side.count('instructions'), 'instructions')}. In its hot loop, each round needs a result of the round before.`,
       inferred: `By the usual latencies, that chain takes ${amount(own)} cycles, against ${amount(other)} in the faster case.`,

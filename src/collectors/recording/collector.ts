@@ -6,7 +6,8 @@ import type { Capability } from '../../model/errors.js';
 import type { Slice } from '../../runtimes/probe-client/commands.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { methodAt } from '../../symbols/identify.js';
-import { usualName } from '../../symbols/method-names.js';
+import { outlineOf } from '../../symbols/il-outline.js';
+import { authorsName } from '../../symbols/method-names.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import type { Benchmark, Program, RecordedFile } from '../../targets/workload.js';
 import {
@@ -19,7 +20,7 @@ import {
 } from '../collector.js';
 import { programOutcome } from '../program.js';
 import type { Region } from '../regions.js';
-import { benchmarkCalls, type Focus, wholeProgram } from './focus.js';
+import { benchmarkCalls, type Focus, type StandIns, wholeProgram } from './focus.js';
 import { duringMain, type IndexedRecording, indexRecording } from './indexed-recording.js';
 import { requireTraceUntil } from './losses.js';
 import { type InstrumentSettings, type ProgramRecording, recordBenchmark, recordProgram } from './record.js';
@@ -87,7 +88,7 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
     const recording = indexRecording(recorded.recording, [dirname(assembly), runtime.libraries.folder]);
     if (!runtime.lacks.includes('events'))
       requireTraceUntil(recording.windows.at(-1)?.[1] ?? 0, recorded.recording.trace, recording.cut);
-    const focus = benchmarkCalls(subject, benchmarkFrame(subject, assembly, recording));
+    const focus = benchmarkCalls(subject, benchmarkFrames(subject, assembly, recording));
     const { slices } = recorded;
     const {
       value: costs,
@@ -135,11 +136,14 @@ function sourceNotes({ stacks }: IndexedRecording, assembly?: string): string[] 
 }
 
 /** A benchmark may be inherited from a class in a neighbouring assembly. */
-function benchmarkFrame({ method }: Subject, path: string, { stacks }: IndexedRecording): Frame {
+function benchmarkFrames({ method }: Subject, path: string, { stacks }: IndexedRecording): StandIns {
   const { library } = stacks.symbols;
   const own = library.open(path);
   const found = [own, ...library.neighbours(own, dirname(path))]
     .map((assembly) => methodAt(library, { path: assembly.path }, method.token))
     .find((each) => each?.assembly.methodName(each.token) === method.name);
-  return { name: found ? usualName(found) : method.name, kind: 'user' };
+  const extent = stacks.symbols.extentOf(found);
+  const anywhere: Frame = { name: found ? authorsName(found) : method.name, kind: 'user', place: extent, extent };
+  const [tailCall, ...others] = found ? outlineOf(found, library).tailCallLines() : [];
+  return { anywhere, atTailCall: tailCall && others.length === 0 ? { ...anywhere, place: tailCall } : anywhere };
 }

@@ -1,7 +1,7 @@
 // This file says which part of a stack is the user's concern.
 import type { Subject } from '../../model/case.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
-import { rows } from './stacks.js';
+import { isManaged, rows } from './stacks.js';
 
 /** A focus returns the frames that count, or undefined for a stack that does not count at all. */
 export type Focus = (frames: readonly Frame[]) => readonly Frame[] | undefined;
@@ -15,10 +15,14 @@ const callingMethods = ['JitlensLoop', 'Run', 'Time'];
 /** This keeps all stacks but those of jitlens's own hook. */
 export const wholeProgram: Focus = (frames) => (frames.some(isHarness) ? undefined : frames);
 
-/**
- * Keeps what the benchmark itself calls, and all that other threads do. `root` is its frame, for stacks that lack it.
- */
-export function benchmarkCalls({ hooks }: Subject, root: Frame): Focus {
+/** These stand in for a method in stacks that lack it: one is at its last call, and one anywhere in it. */
+export interface StandIns {
+  atTailCall: Frame;
+  anywhere: Frame;
+}
+
+/** Keeps what the benchmark itself calls, and all that other threads do. */
+export function benchmarkCalls({ hooks }: Subject, root: StandIns): Focus {
   const hookTokens = [hooks.IterationSetup?.token, hooks.IterationCleanup?.token];
   return (frames) => {
     // Where a caller was not recorded, one of the two above the loop has to do.
@@ -29,7 +33,8 @@ export function benchmarkCalls({ hooks }: Subject, root: Frame): Focus {
     if (!first || (own.length === 1 && first === rows.kernel)) return undefined;
     if (first.kind === 'user' && hookTokens.includes(first.body?.method?.token ?? 0)) return undefined;
     if (isHarness(first) || first.category === 'task-wait') return [awaiting];
+    if (first.name === root.anywhere.name) return own;
     // A method that ends in a call may jump there, and leave no frame.
-    return first.name === root.name ? own : [root, ...own];
+    return [first === frames[loop + 1] && isManaged(first) ? root.atTailCall : root.anywhere, ...own];
   };
 }

@@ -42,7 +42,7 @@ export class ProfileBuilder {
   stackOf(frames: readonly Frame[], parent = -1): number {
     let stack = parent;
     for (const frame of frames) {
-      const id = frame.body ? frame : `${frame.kind} ${frame.name}`;
+      const id = frame.body || frame.place ? frame : `${frame.kind} ${frame.name}`;
       const site = this.frameIndexes.get(id) ?? this.frames.push(frame) - 1;
       this.frameIndexes.set(id, site);
       const key = (stack + 1) * 2 ** 24 + site;

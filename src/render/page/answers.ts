@@ -30,14 +30,16 @@ const evidenceOf: Partial<Record<Cause, [measure: string, ...Kind[]]>> = {
 };
 
 /** What needs attention comes first. A reference is spoken of in the answers of its group. */
-export function answersOf(subjects: PageSubject[]): AnswerCard[] {
+export function answersOf(subjects: PageSubject[], withSource: boolean): AnswerCard[] {
   return subjects
     .filter(({ isReference }) => !isReference)
-    .map(answerOf)
+    .map((subject) => answerOf(subject, withSource))
     .sort((a, b) => order.indexOf(a.tone) - order.indexOf(b.tone));
 }
 
-function answerOf(subject: PageSubject): AnswerCard {
+const withoutSource = ({ source, ...finding }: Finding): Finding => finding;
+
+function answerOf(subject: PageSubject, withSource: boolean): AnswerCard {
   const { title, result, summary, versus, other, explanation, links, listings } = subject;
   const slower = versus?.verdict === 'faster' && other ? other : subject;
   const findings = explanation?.findings ?? (versus ? [] : (summary.findings ?? []));
@@ -49,7 +51,7 @@ function answerOf(subject: PageSubject): AnswerCard {
     text: sentenceOf(subject),
     doubts: [...caveatTexts(subject), ...theirs],
     causes: findings.map((finding) => ({
-      ...findingWords(finding),
+      ...findingWords(withSource ? finding : withoutSource(finding)),
       ...(finding.share !== undefined && { share: finding.share }),
       links: linksFor(finding, slower),
     })),

@@ -48,5 +48,5 @@ export function pageOf(run: Run, views: TableView[], options: PageOptions): Page
     counts: [],
   };
   for (const subject of subjects) addEvidence(page, subject, !options.withoutSource);
-  return { ...page, summary: answersOf(subjects) };
+  return { ...page, summary: answersOf(subjects, !options.withoutSource) };
 }
