@@ -34,6 +34,7 @@ const frameworkServices = [
     'blocking',
     /^System\.Threading\.(Monitor\.(Obj)?Wait|Thread\.(Sleep|Join)|(WaitHandle|ManualResetEventSlim|SemaphoreSlim|LowLevelLifoSemaphore)\.Wait)/,
   ],
+  ['code-generation', /^System\.(Reflection\.Emit|Linq\.Expressions\.Compiler)\./],
   ['task-wait', /^System[._].*(Awaiter|Tasks\.Task\.(InternalWait|Spin))/],
 ] as const;
 

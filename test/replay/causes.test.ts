@@ -66,6 +66,8 @@ describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
     expect(shares).toEqual(shares.toSorted((a, b) => b - a));
     const explainedShare = findings.reduce((all, { share, partOf }) => (partOf ? all : all + share), 0);
     expect(explanation.unexplained).toBeCloseTo(Math.max(0, 1 - explainedShare));
+    // Time that two findings claim is marked as a part, so the rest is not far above the whole.
+    expect(explainedShare).toBeLessThan(1.25);
     expect(explanation.ruledOut).toContain(kind === 'waiting' ? 'jit-time' : 'waiting');
   });
 

@@ -35,7 +35,7 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   // A lookup that a call through reflection makes by itself is a part of that call.
   const isInCall = mistakeIn(spot.beneath, ['repeated-setup', 'more-work'])?.cause === 'more-work';
   if (mistake?.cause === 'repeated-setup' && !isInCall) return 'setup';
-  if (passesThrough(spot, 'jit')) return 'jit';
+  if (passesThrough(spot, 'jit', 'code-generation')) return 'jit';
   if (passesThrough(spot, 'gc', 'background-gc', 'allocation') || mistake?.onlyBuilds) return 'memory';
   if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';
   if (category === 'waiting' || category === 'native-or-waiting') return behaviour.waitsForLocks ? 'locks' : 'waiting';

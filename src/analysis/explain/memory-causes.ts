@@ -61,6 +61,8 @@ function chainOf(question: Question): { links: MemoryCause[]; leading: MemoryCau
   return { links: links.flatMap((link) => link || []), leading: leaders.find(Boolean) || undefined };
 }
 
+export const leadingMemoryCause = (question: Question) => chainOf(question).leading;
+
 interface Description {
   detail(question: Question): string;
   advice: string;

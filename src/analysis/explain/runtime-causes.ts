@@ -13,6 +13,7 @@ import {
   versus,
 } from './cause.js';
 import { gainOf, lineOfGain, narrowed, type Sides } from './difference.js';
+import { leadingMemoryCause } from './memory-causes.js';
 import { weightOf } from './spots.js';
 import { assumedCost, ranking } from './thresholds.js';
 
@@ -72,7 +73,7 @@ export const jitTime: CauseRule = {
   weigh: (question) => ({
     ns: extraTime(question, 'jit'),
     line: lineOfGain(compilingSides(question)),
-    measured: sampleShare(question, 'jit', 'in the JIT compiler'),
+    measured: sampleShare(question, 'jit', 'in generating code and in the JIT compiler'),
     advice: question.slow.isProgram
       ? 'To speed up start-up, publish with ReadyToRun. Compile each expression tree or Regex only once.'
       : 'Compile each expression tree, DynamicMethod or Regex once, and keep the result.',
@@ -134,6 +135,7 @@ export const pageFaults: CauseRule = {
     const mostNs = extra(question, (side) => side.count('pageFaults')) * assumedCost.pageFaultNs;
     return {
       ns: Math.min(extraTime(question, 'kernel'), mostNs),
+      ...(leadingMemoryCause(question) === 'large-objects' && { partOf: 'large-objects' }),
       line: lineOfGain(sampledIn(question, 'kernel')),
       measured: `It has ${faults}. ${sampleShare(question, 'kernel', 'in the kernel')}`,
       inferred: 'This estimate assumes that the time in the kernel is spent on those page faults.',
