@@ -101,7 +101,10 @@ function printTruth(rows) {
 export async function truth() {
   const program = buildPlainLoop();
   const rows = [];
-  for (const pair of await pairNames()) rows.push(await measurePair(program, pair));
+  for (const pair of await pairNames()) {
+    rows.push(await measurePair(program, pair));
+    console.error(JSON.stringify(rows.at(-1)));
+  }
   printTruth(rows);
 }
 

@@ -122,3 +122,11 @@ test.for(['AllocationPoints', 'GcSurvivalChain', 'LargeObjectsPool'])(
     expect(summarize(run).cases[0].findings).toMatchObject([{ kind }]);
   },
 );
+
+test('objects that only the slower case makes are allocation first, and their survival is a part of that', () => {
+  const run = savedRun('GcSurvivalChain');
+  for (const launch of run.groups[0].cases[0].launches) launch.ownBytes = 0;
+  const [first, second] = explained(run).findings;
+  expect(first).toMatchObject({ kind: 'allocation', leadsTo: ['gc-survival'] });
+  expect(second).toMatchObject({ kind: 'gc-survival', partOf: 'allocation' });
+});

@@ -1,6 +1,7 @@
 // Where `explain` places a difference. Each stack is written as its frames, outermost first, each as METHOD:LINE. A star
 // marks a method that the commit changed.
 import { expect, test } from 'vitest';
+import { located } from '../../src/analysis/explain/cause.js';
 import { lineOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
 import { growthRemarks } from '../../src/analysis/explain/growth.js';
 
@@ -43,6 +44,17 @@ test('of two changed methods that hold the difference, the deeper is the place',
 test('a changed method that gained little is not the place', () => {
   const slow = { 'Run:1 Log*:5': 10, 'Run:2 Search:20': 90 };
   expect(placeOf(lineOfGain(sidesOf(slow, { 'Run:1 Log*:5': 5 })))).toBe('Search:20');
+});
+
+test('a collection that grows in a helper is placed in the changed method that fills it', () => {
+  const resize = 'System.Collections.Generic.Dictionary<TKey,TValue>.Resize(int,bool)';
+  const sides = sidesOf({ [`Run:1 Fill*:5 Set:20 | ${resize}`]: 50 }, {});
+  const { line, measured, advice } = located(sides, 'allocation', '', '');
+  expect([line, line.spentAt].map(placeOf)).toEqual(['Fill:5', 'Set:20']);
+  expect([measured, advice]).toEqual([
+    expect.stringMatching(/^What the line calls/),
+    expect.stringContaining('capacity'),
+  ]);
 });
 
 test('DynamicInvoke is a call through reflection, whatever it looks up inside', () => {

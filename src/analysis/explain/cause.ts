@@ -80,10 +80,14 @@ export function located(
   const found = mistakeOfGain(sides, cause);
   if (!found) return { line: lineOfGain(sides), measured, advice };
   const { mistake } = found;
-  // The advice is about the line that calls the framework, and not about a caller that the commit changed.
+  // The mistake is on the line that calls the framework. Between two commits, the fix may be in a method above it.
   const innermost = (spots: Spot[]) => spots.map((spot) => ({ ...spot, users: spot.users.slice(-1) }));
-  const line = lineOfGain({ slow: innermost(found.sides.slow), fast: innermost(found.sides.fast) });
-  return { line, measured: `The ${line ? 'line' : 'code'} ${mistake.seen}. ${measured}`, advice: mistake.advice };
+  const calling = lineOfGain({ slow: innermost(found.sides.slow), fast: innermost(found.sides.fast) });
+  const holding = lineOfGain(found.sides);
+  const isAbove = calling && holding?.isInChangedMethod && !calling.isInChangedMethod;
+  const subject = isAbove ? 'What the line calls' : calling ? 'The line' : 'The code';
+  const line = isAbove ? { ...holding, spentAt: calling } : calling;
+  return { line, measured: `${subject} ${mistake.seen}. ${measured}`, advice: mistake.advice };
 }
 
 /** Returns "N% of its samples are ...", which `what` completes. */

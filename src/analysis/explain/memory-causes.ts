@@ -52,9 +52,12 @@ function chainOf(question: Question): { links: MemoryCause[]; leading: MemoryCau
   const allocatesMore = extra(question, ({ bytes }) => bytes) > collecting.leastExtraBytesShare * question.slow.bytes;
   const links: (MemoryCause | false | undefined)[] = [boxes && 'boxing', allocatesMore && 'allocation', collector];
   const pausesMatter = extraPauseNs(question) > collecting.pausedShareOfMemoryTime * extraTime(question, 'memory');
+  // Objects that the faster case does not make at all are the first link, whatever then becomes of them.
+  const allocatesFarMore =
+    question.fast && extra(question, ({ bytes }) => bytes) > collecting.majority * question.slow.bytes;
   const leaders: typeof links = [
     boxes && 'boxing',
-    (collector === 'large-objects' || pausesMatter) && collector,
+    (collector === 'large-objects' || (pausesMatter && !allocatesFarMore)) && collector,
     allocatesMore && 'allocation',
     collector,
   ];
