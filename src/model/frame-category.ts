@@ -23,7 +23,7 @@ export const rowNames = {
 
 export type RowCategory = keyof typeof rowNames;
 
-/** These are methods of the framework that provide a service of the runtime. They keep their own names. */
+/** These are methods of the framework or of the C library that provide a service of the runtime. They keep their own names. */
 const frameworkServices = [
   ['exceptions', /^System\.Runtime\.(EH|StackFrameIterator|ExceptionServices)\./],
   [
@@ -35,6 +35,8 @@ const frameworkServices = [
     /^System\.Threading\.(Monitor\.(Obj)?Wait|Thread\.(Sleep|Join)|(WaitHandle|ManualResetEventSlim|SemaphoreSlim|LowLevelLifoSemaphore)\.Wait)/,
   ],
   ['code-generation', /^System\.(Reflection\.Emit|Linq\.Expressions\.Compiler)\./],
+  // The CPU has no instruction for `%` on floating-point numbers, so the JIT calls the C library.
+  ['float-remainder', /^_*fmodf?(_finite)?(@\S+)? \(/],
   ['task-wait', /^System[._].*(Awaiter|Tasks\.Task\.(InternalWait|Spin))/],
 ] as const;
 

@@ -8,7 +8,7 @@ import { describeThrown } from '../model/thrown.js';
 import { type Config, mainNotes, mergeConfig } from './config.js';
 import { apartmentNotes, caveatsOf, constructorCaveats, faultIn, hooksFor, strayTargets } from './declaration.js';
 import { type ResolvedJob, variantNames } from './jobs.js';
-import { nameOfValue, qualifiedName, shortName, textOfValue, titleOf } from './names.js';
+import { nameOfValue, qualifiedName, textOfValue, titleOf, unqualifiedName } from './names.js';
 
 const mostCases = 200_000;
 
@@ -58,7 +58,7 @@ export function expand(discovery: Discovery, overrides: Setting[], defaultFramew
     const empty =
       type.members.find((member) => member.rows?.length === 0) ??
       type.methods.find((method) => method.hasArguments && method.rows?.length === 0);
-    if (empty) notes.push(`${shortName(type.type)}.${empty.name} is given no values, so it has no cases.`);
+    if (empty) notes.push(`${unqualifiedName(type.type)}.${empty.name} is given no values, so it has no cases.`);
   }
   return { entries, notes };
 }
@@ -77,7 +77,7 @@ function* expandClass({ discovery, overrides, defaultFramework, type, room }: Cl
   const classConfig = mergeConfig(settings, overrides);
   const table: Table = {
     namespace: type.type.namespace ?? '',
-    type: shortName(type.type),
+    type: unqualifiedName(type.type),
     stem: qualifiedName(type.type, '.').replace(/[<>:"/\\|?*]/g, '_'),
     order: classConfig.order,
     hidden: classConfig.hidden,

@@ -18,14 +18,14 @@ const itemsInName = 5;
 export const defaultParameterWidth = 20;
 
 /** Returns a name such as "Dictionary<Int32, String>". */
-export function shortName({ name, arguments: args }: TypeName): string {
-  return args.length > 0 ? `${name.replace(/`\d+$/, '')}<${args.map(shortName).join(', ')}>` : name;
+export function unqualifiedName({ name, arguments: args }: TypeName): string {
+  return args.length > 0 ? `${name.replace(/`\d+$/, '')}<${args.map(unqualifiedName).join(', ')}>` : name;
 }
 
 /** Returns the name with the namespace, and with enclosing types joined by "+" as in a full name or by "." as in C#. */
 export function qualifiedName(type: TypeName, nesting: '+' | '.'): string {
   const enclosing = ({ outer }: TypeName): string => (outer ? `${enclosing(outer)}${outer.name}${nesting}` : '');
-  return `${type.namespace ? `${type.namespace}.` : ''}${enclosing(type)}${shortName(type)}`;
+  return `${type.namespace ? `${type.namespace}.` : ''}${enclosing(type)}${unqualifiedName(type)}`;
 }
 
 /** Returns how a value appears in a full name. Only a parameter that is declared as an array shows its items. */
@@ -45,8 +45,8 @@ export function nameOfValue(value: ShownValue, declaredAsArray: boolean): string
 /** Returns how a value appears in a table. */
 export function textOfValue({ type, text, names, array }: ShownValue, width: number): string {
   if (type === undefined) return '?';
-  if (names) return underlying(names) ? `${shortName(underlying(names) ?? names)}?` : shortName(names);
-  const whole = array ? `${shortName(array.of)}[${array.lengths.reduce((a, b) => a * b)}]` : text;
+  if (names) return underlying(names) ? `${unqualifiedName(underlying(names) ?? names)}?` : unqualifiedName(names);
+  const whole = array ? `${unqualifiedName(array.of)}[${array.lengths.reduce((a, b) => a * b)}]` : text;
   return escaped(shortened(whole, width));
 }
 
@@ -63,7 +63,7 @@ function csharpName(type: TypeName): string {
   const inner = underlying(type);
   if (inner) return `${csharpName(inner)}?`;
   const keyword = type.namespace === 'System' ? bdnKeywords[type.name] : undefined;
-  return keyword ?? [type.namespace, shortName(type)].filter(Boolean).join('.');
+  return keyword ?? [type.namespace, unqualifiedName(type)].filter(Boolean).join('.');
 }
 
 /** Escapes text as in a C# literal. */

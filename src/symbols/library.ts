@@ -116,8 +116,9 @@ export class Library {
   }
 
   /** The runtime's allocation events name a nested type without the types around it. */
-  nestedTypesCalled(name: string): Definition[] {
-    return this.likelyAssemblies().flatMap((assembly) =>
+  nestedTypesCalled(name: string, alsoIn: string[] = []): Definition[] {
+    const more = alsoIn.flatMap((each) => this.named(each, this.folders) ?? []);
+    return [...this.likelyAssemblies(), ...more].flatMap((assembly) =>
       assembly
         .typeTokens()
         .filter((token) => assembly.namedType(token).names.slice(1).at(-1) === name)

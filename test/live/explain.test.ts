@@ -4,7 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { explain } from '../../src/index.js';
-import { example, folderWith, jsonOf, samples } from '../cli.js';
+import { example, folderWith, jsonOf, samples, sourceFile } from '../cli.js';
 import { casesOf, resultsOf, withEnv } from '../library.js';
 
 const withoutValgrind = { JITLENS_VALGRIND: '/absent' };
@@ -100,5 +100,23 @@ test('a comparison names the changed method, and the unchanged helper that it sp
   const args = ['compare', 'old/Names.cs', 'new/Names.cs', '--explain'];
   const { cases } = await jsonOf(args, { cwd, env: withoutValgrind });
   const [first] = cases.find(({ findings }) => findings).findings;
-  expect(first).toMatchObject({ line: 13, inChangedMethod: true, spentAt: { line: 22 } });
+  expect(first).toMatchObject({ line: 13, inChangedMethod: true, spentAt: { line: 21 } });
+});
+
+test.for([
+  [
+    'boxing',
+    'foreach (var name in (IEnumerable<string>)names) total += name.Length;',
+    'foreach (var name in names) total += name.Length;',
+  ],
+  ['slow-instruction', 'if (i * step % 1 == 0) total++;', 'if (double.IsInteger(i * step)) total++;'],
+])('%s is found where it is not written out', { tags: 'long' }, async ([kind, slow, fast]) => {
+  const method = (name, statement) =>
+    `[Benchmark] public long ${name}() { long total = 0; for (int i = 0; i < 100; i++) { ${statement} } return total; }`;
+  const fields = 'List<string> names = ["a"]; double step = 1234.5;';
+  const target = sourceFile(`public class Pair { ${fields}\n${method('Fast', fast)}\n${method('Slow', slow)} }`);
+  // Without this, the JIT would keep the enumerator on the stack.
+  const options = { target, launchCount: 5, envVars: { DOTNET_JitObjectStackAllocation: '0' } };
+  const [, { findings }] = await withEnv(withoutValgrind, () => casesOf(explain(options)));
+  expect(findings).toContainEqual(expect.objectContaining({ kind, source: expect.stringContaining('Slow()') }));
 });

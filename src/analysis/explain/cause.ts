@@ -6,6 +6,7 @@ import { type GainingLine, lineOfGain, mistakeOfGain, type Sides } from './diffe
 import type { Mistake } from './mistakes.js';
 import type { Need } from './needs.js';
 import type { Spot } from './spots.js';
+import { counting } from './thresholds.js';
 
 export interface Question {
   slow: CaseEvidence;
@@ -52,6 +53,11 @@ export function versus({ slow, fast }: Question, figure: Figure, unit: string): 
 
 export function extra({ slow, fast }: Question, figure: Figure): number {
   return (figure(slow) ?? 0) - ((fast && figure(fast)) ?? 0);
+}
+
+/** Tells whether the slower case has clearly more of something. A cause that it stands for is then never ruled out. */
+export function hasMore({ slow, fast }: Question, figure: Figure): boolean {
+  return fast !== undefined && (figure(slow) ?? 0) > counting.presentRatio * (figure(fast) ?? 0);
 }
 
 export const extraTime = (question: Question, bucket: Bucket) => extra(question, (side) => side.time(bucket));

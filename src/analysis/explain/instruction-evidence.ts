@@ -5,7 +5,7 @@ import type { CaseEvidence } from './case-evidence.js';
 import { type Question, sampledIn } from './cause.js';
 import { gainOf, narrowed, type Sides } from './difference.js';
 import { hotLoop, hottest, loopAround } from './loops.js';
-import { type Spot, weightOf } from './spots.js';
+import { passesThrough, type Spot, weightOf } from './spots.js';
 import { chaining, ranking, sharing, vectorizing } from './thresholds.js';
 
 /** Advice about an instruction helps only if the user wrote it, or the call that stands for it, such as Math.Sqrt. */
@@ -26,8 +26,13 @@ function isAtOrBeside({ instruction, code }: Spot, test: Test): boolean {
 export const isSlow = (spot: Spot) =>
   spot.instruction !== undefined && isSlowInstruction(spot.instruction) && isUsers(spot);
 
+export const isFloatRemainder = (spot: Spot) => passesThrough(spot, 'float-remainder');
+
 export function slowSamples(question: Question): Sides {
-  return narrowed(sampledIn(question, 'code'), (spot) => isUsers(spot) && isAtOrBeside(spot, isSlowInstruction));
+  return narrowed(
+    sampledIn(question, 'code'),
+    (spot) => isFloatRemainder(spot) || (isUsers(spot) && isAtOrBeside(spot, isSlowInstruction)),
+  );
 }
 
 export const usesThreads = ({ summary, ns }: CaseEvidence) =>

@@ -1,12 +1,13 @@
 // These causes make instructions take longer. own-code.ts decides how much time each gets.
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
-import { amount, type CauseRule, type Question, sampledIn, sidesOf, versus } from './cause.js';
-import { lineOfGain } from './difference.js';
+import { amount, type CauseRule, hasMore, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import { gainOf, lineOfGain, narrowed } from './difference.js';
 import {
   chainCycles,
   contendedWrites,
   hasLongerChain,
+  isFloatRemainder,
   isSlow,
   slowSamples,
   usesThreads,
@@ -28,6 +29,15 @@ export const slowInstruction: CauseRule = {
     const { slowSampled, slowCounted } = ownCodeTimes(question);
     const counted = sidesOf(question, ({ executed }) => executed.filter(isSlow));
     const sampled = slowSamples(question);
+    const remainders = narrowed(sampled, isFloatRemainder);
+    if (gainOf(remainders) > (slowSampled + slowCounted) / 2)
+      return {
+        ns: slowSampled + slowCounted,
+        isPresent: true,
+        line: lineOfGain(remainders),
+        measured: `${percent(weightOf(remainders.slow) / slow.ns)} of its samples are in "fmod", which computes % for floating-point numbers.`,
+        advice: 'Use integers for the remainder. To test for a whole number, use double.IsInteger.',
+      };
     const [spot] = [...counted.slow, ...sampled.slow].filter(isSlow).sort((a, b) => b.weight - a.weight);
     const { mnemonic, operation } = spot?.instruction ?? {};
     const runs =
@@ -35,6 +45,7 @@ export const slowInstruction: CauseRule = {
     const share = percent(weightOf(sampled.slow) / slow.ns);
     return {
       ns: slowSampled + slowCounted,
+      isPresent: hasMore(question, executedCount(isSlow)),
       line: lineOfGain(counted.slow.length > 0 ? counted : sampled),
       measured: `${runs}${share} of its samples are on or next to slow instructions${mnemonic ? `, mainly "${mnemonic}"` : ''}.`,
       inferred:
@@ -66,6 +77,7 @@ export const branchMisses: CauseRule = {
   needs: ['samples', 'branch-misses'],
   weigh: (question) => ({
     ns: ownCodeTimes(question).branchMisses,
+    isPresent: hasMore(question, (side) => side.count('branchMisses')),
     line: missLine(question, 'branchMisses'),
     measured: `It has ${versus(question, (side) => side.count('branchMisses'), 'mispredicted branches')}. ${missSource(question, 'branchMisses')}`,
     inferred: `This estimate assumes that each mispredicted branch costs up to ${assumedCost.branchMissNs} ns.`,
@@ -81,6 +93,7 @@ export const cacheMisses: CauseRule = {
     const last = versus(question, (side) => side.count('cacheMisses'), 'times');
     return {
       ns: ownCodeTimes(question).cacheMisses,
+      isPresent: hasMore(question, (side) => side.count('l1Misses')),
       line: missLine(question, 'l1Misses'),
       measured: `It misses the L1 cache ${first}, and the last-level cache ${last}. ${missSource(question, 'l1Misses', 'cacheMisses')}`,
       inferred: `This estimate assumes that an L1 miss costs up to ${assumedCost.l1MissNs} ns, and a last-level miss up to ${assumedCost.lastLevelMissNs} ns.`,

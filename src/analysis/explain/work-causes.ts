@@ -2,7 +2,7 @@
 import { shortName } from '../../model/method-key.js';
 import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
-import { beyondWork, type CauseRule, located, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import { beyondWork, type CauseRule, hasMore, located, type Question, sampledIn, sidesOf, versus } from './cause.js';
 import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
 import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
@@ -11,9 +11,6 @@ import { assumedCost, counting } from './thresholds.js';
 
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
   lineOfGain(sidesOf(question, ({ executed }) => executed.filter(test)));
-
-const hasMore = ({ slow, fast }: Question, count: (side: CaseEvidence) => number | undefined) =>
-  fast !== undefined && (count(slow) ?? 0) > counting.presentRatio * (count(fast) ?? 0);
 
 export const boundsChecks: CauseRule = {
   needs: ['samples', 'hits'],

@@ -64,15 +64,22 @@ class Tally {
   }
 }
 
-/** On the heap, such a type is a box. */
-function isValueType(spelt: string, library: Library): boolean {
+/** On the heap, such a type is a box. `allocator` is the name of the method that made the object. */
+function isValueType(spelt: string, allocator: string, library: Library): boolean {
   if (/\[,*\]$/.test(spelt)) return false;
   const [outermost = '', ...nested] = spelt.replace(/\[.*/s, '').split('+');
   const dot = outermost.lastIndexOf('.');
   const find = (assembly: string) =>
     library.findType(assembly, outermost.slice(0, Math.max(0, dot)), [outermost.slice(dot + 1), ...nested]);
   const found = find('System.Private.CoreLib') ?? find('');
-  const all = found ? [found] : library.nestedTypesCalled(outermost);
+  // The runtime names a nested type without its outer one, and many types have an Enumerator. Their own methods make them.
+  const named = found ? [] : library.nestedTypesCalled(outermost, ['System.Private.CoreLib', 'System.Collections']);
+  const parts = allocator.split(/\W/);
+  const own = named.filter(({ assembly, token }) =>
+    parts.includes(assembly.namedType(token).names[0]?.replace(/`\d+$/, '') ?? ''),
+  );
+  const nestedOnes = () => (own.length > 0 ? own : library.nestedTypesCalled(outermost));
+  const all = found ? [found] : nestedOnes();
   return all.length > 0 && all.every(({ assembly, token }) => assembly.isValueType(token));
 }
 
@@ -109,7 +116,10 @@ export function heapRecord(
       if (!site) return;
       const { bytes, large } = allocation;
       const type = typeFrames.get(allocation.type) ?? { name: plainType(allocation.typeName()), kind: 'type' };
-      if (!typeFrames.has(allocation.type) && isValueType(allocation.typeName(), stacks.symbols.library))
+      if (
+        !typeFrames.has(allocation.type) &&
+        isValueType(allocation.typeName(), frames.findLast(isManaged)?.name ?? '', stacks.symbols.library)
+      )
         valueTypes.add(type.name);
       typeFrames.set(allocation.type, type);
       isRandom = allocation.random;
