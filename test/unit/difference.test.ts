@@ -1,7 +1,7 @@
 // Where `explain` places a difference. Each stack is written as its frames, outermost first, each as METHOD:LINE. A star
 // marks a method that the commit changed.
 import { expect, test } from 'vitest';
-import { located } from '../../src/analysis/explain/cause.js';
+import { countedLine, located } from '../../src/analysis/explain/cause.js';
 import { lineOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
 import { growthRemarks } from '../../src/analysis/explain/growth.js';
 
@@ -55,6 +55,14 @@ test('a collection that grows in a helper is placed in the changed method that f
     expect.stringMatching(/^What the line calls/),
     expect.stringContaining('capacity'),
   ]);
+});
+
+test('calls that were counted in code without lines are placed by the samples', () => {
+  const sampled = spotsOf({ 'Run:1 Escape:20': 80, 'Run:2': 5 });
+  const question = { slow: { spots: () => sampled } };
+  const withUnplaced = (weight) => ({ slow: [...spotsOf({ 'Begin:9': 40 }), { weight, users: [] }], fast: [] });
+  expect(placeOf(countedLine(question, withUnplaced(5000)))).toBe('Escape:20');
+  expect(placeOf(countedLine(question, withUnplaced(5)))).toBe('Begin:9');
 });
 
 test('DynamicInvoke is a call through reflection, whatever it looks up inside', () => {

@@ -2,11 +2,11 @@
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
 import type { Bucket, CaseEvidence } from './case-evidence.js';
-import { type GainingLine, lineOfGain, mistakeOfGain, type Sides } from './difference.js';
+import { type GainingLine, gainOf, lineOfGain, mistakeOfGain, narrowed, type Sides } from './difference.js';
 import type { Mistake } from './mistakes.js';
 import type { Need } from './needs.js';
 import type { Spot } from './spots.js';
-import { counting } from './thresholds.js';
+import { counting, locating } from './thresholds.js';
 
 export interface Question {
   slow: CaseEvidence;
@@ -67,6 +67,13 @@ export function sidesOf({ slow, fast }: Question, spotsOf: (side: CaseEvidence) 
 }
 
 export const sampledIn = (question: Question, bucket: Bucket) => sidesOf(question, (side) => side.spots(bucket));
+
+/** Counts have no stacks, so most of them may lie in code that has no line. The samples then give the line. */
+export function countedLine(question: Question, counted: Sides): GainingLine | undefined {
+  const placed = narrowed(counted, ({ users }) => users.length > 0);
+  const isTelling = placed.slow.length > 0 && gainOf(placed) >= locating.placedShare * gainOf(counted);
+  return lineOfGain(isTelling ? counted : sampledIn(question, 'code'));
+}
 
 /** Returns what the slower side has beyond what the faster would have if it ran as many instructions. */
 export function beyondWork({ slow, fast }: Question, figure: Figure): number {

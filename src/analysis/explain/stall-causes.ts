@@ -1,7 +1,7 @@
 // These causes make instructions take longer. own-code.ts decides how much time each gets.
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
-import { amount, type CauseRule, hasMore, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import { amount, type CauseRule, countedLine, hasMore, type Question, sampledIn, sidesOf, versus } from './cause.js';
 import { gainOf, lineOfGain, narrowed } from './difference.js';
 import {
   chainCycles,
@@ -69,8 +69,8 @@ function missSource({ slow }: Question, ...names: string[]): string {
 
 /** The CPU's counters give no lines, so the samples stand in for them. */
 function missLine(question: Question, name: 'l1Misses' | 'branchMisses') {
-  const missed = sidesOf(question, (side) => side.missed(name));
-  return lineOfGain(weightOf(missed.slow) > 0 ? missed : sampledIn(question, 'code'));
+  const missed = sidesOf(question, (side) => side.missed(name).filter(({ weight }) => weight > 0));
+  return countedLine(question, missed);
 }
 
 export const branchMisses: CauseRule = {

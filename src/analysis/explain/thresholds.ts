@@ -19,6 +19,8 @@ export const locating = {
   changedShare: 0.3,
   /** A line only passes a difference on if this share of it lies in the user's methods that the line calls. */
   passingShare: 0.75,
+  /** Counted instructions give the line only if this share of them has one. The rest could be anywhere. */
+  placedShare: 0.5,
   /** A known mistake is named if it holds this share of its cause. Below that, its advice would disappoint. */
   mistakeShare: 0.3,
 };

@@ -2,7 +2,17 @@
 import { shortName } from '../../model/method-key.js';
 import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
-import { beyondWork, type CauseRule, hasMore, located, type Question, sampledIn, sidesOf, versus } from './cause.js';
+import {
+  beyondWork,
+  type CauseRule,
+  countedLine,
+  hasMore,
+  located,
+  type Question,
+  sampledIn,
+  sidesOf,
+  versus,
+} from './cause.js';
 import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
 import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
@@ -10,7 +20,10 @@ import type { Spot } from './spots.js';
 import { assumedCost, counting } from './thresholds.js';
 
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
-  lineOfGain(sidesOf(question, ({ executed }) => executed.filter(test)));
+  countedLine(
+    question,
+    sidesOf(question, ({ executed }) => executed.filter(test)),
+  );
 
 export const boundsChecks: CauseRule = {
   needs: ['samples', 'hits'],
