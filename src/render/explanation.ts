@@ -83,7 +83,7 @@ function briefList(explanation: Explained): string[] {
   const sentences = [
     ruledOut.length > 0 &&
       `Not the cause: ${listed(ruledOut.slice(0, mostRuledOut))}${rest > 0 ? `, and ${rest} more` : ''}.`,
-    !showsUnchecked && unchecked.length > 0 && `Not checked: ${unchecked.length}.`,
+    !showsUnchecked && unchecked.length > 0 && `Causes not checked: ${unchecked.length}.`,
     '--json lists all causes.',
   ];
   const reasons = showsUnchecked ? otherCauses({ ...explanation, ruledOut: [], minor: [] }) : [];

@@ -68,6 +68,10 @@ describe.for(pairs)('%s', ([name, kind, leastShare, source, evidence]) => {
     expect(explanation.unexplained).toBeCloseTo(Math.max(0, 1 - explainedShare));
     // Time that two findings claim is marked as a part, so the rest is not far above the whole.
     expect(explainedShare).toBeLessThan(1.25);
+    // Older fixtures have no count of exceptions, and without one they cannot be ruled out.
+    const uncounted = explanation.unchecked.filter(({ reason }) => reason === 'Exceptions were not counted.');
+    const notBlamed = [...explanation.ruledOut, ...uncounted.map((each) => each.kind)];
+    expect(notBlamed).toContain(kind === 'exceptions' ? 'jit-time' : 'exceptions');
     expect(explanation.ruledOut).toContain(kind === 'waiting' ? 'jit-time' : 'waiting');
   });
 

@@ -60,7 +60,7 @@ function lineInChangedMethod(sides: Sides, gain: number): UsersFrame | undefined
   const holders = gainsBy(sides, ({ users }) => users.map(({ method }) => method))
     .filter(([method, own]) => changed.has(method) && own >= locating.changedShare * gain)
     .map(([method]) => method);
-  const [method] = holders.sort(byDepth(sides, (frame) => frame.method));
+  const [method] = holders.sort(byDepth(sides));
   const own = new Map(frames.filter((frame) => frame.method === method).map((frame) => [lineKey(frame), frame]));
   const innermostLine = ({ users }: Spot) =>
     users
@@ -71,10 +71,10 @@ function lineInChangedMethod(sides: Sides, gain: number): UsersFrame | undefined
   return own.get(key);
 }
 
-/** Sorts keys by how deep they lie in the slower case's stacks, the deepest first. */
-function byDepth({ slow }: Sides, keyOf: (frame: UsersFrame) => string): (a: string, b: string) => number {
+/** Sorts methods by how deep they lie in the slower case's stacks, the deepest first. */
+function byDepth({ slow }: Sides): (a: string, b: string) => number {
   const depthOf = (key: string) => {
-    const depths = slow.map(({ users, weight }) => ({ weight, depth: users.findIndex((each) => keyOf(each) === key) }));
+    const depths = slow.map(({ users, weight }) => ({ weight, depth: users.findIndex((each) => each.method === key) }));
     const holding = depths.filter(({ depth }) => depth >= 0);
     return weightOf(holding.map(({ weight, depth }) => ({ weight: weight * depth }))) / weightOf(holding);
   };
@@ -86,7 +86,7 @@ function descend(sides: Sides, skipped: number): UsersFrame | undefined {
   const framesOf = ({ users }: Spot) => users.slice(skipped);
   const methods = gainsBy(sides, (spot) => framesOf(spot).map(({ method }) => method));
   const holders = methods.filter(([, own], i) => i === 0 || own >= locating.holdingShare * gainOf(sides));
-  const [method] = holders.map(([name]) => name).sort(byDepth(sides, (frame) => frame.method));
+  const [method] = holders.map(([name]) => name).sort(byDepth(sides));
   if (method === undefined) return undefined;
 
   // The two benchmarks' own methods have different names, so the faster case's lines are taken from any method.

@@ -5,7 +5,7 @@ import type { Cause } from '../../model/summary.js';
 export interface Mistake {
   /** The pair in examples/Mistakes.cs has this name. */
   name: string;
-  cause: Extract<Cause, 'allocation' | 'repeated-setup' | 'more-work' | 'exceptions' | 'jit-time'>;
+  cause: Extract<Cause, 'allocation' | 'repeated-setup' | 'more-work' | 'exceptions'>;
   /** This is tested against the full name of each method, and against the name of an allocated type. */
   frames: RegExp;
   /** The method does nothing but build the object, so all its time is the price of allocating. */

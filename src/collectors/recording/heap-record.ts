@@ -72,14 +72,14 @@ function isValueType(spelt: string, allocator: string, library: Library): boolea
   const find = (assembly: string) =>
     library.findType(assembly, outermost.slice(0, Math.max(0, dot)), [outermost.slice(dot + 1), ...nested]);
   const found = find('System.Private.CoreLib') ?? find('');
+  if (found) return found.assembly.isValueType(found.token);
   // The runtime names a nested type without its outer one, and many types have an Enumerator. Their own methods make them.
-  const named = found ? [] : library.nestedTypesCalled(outermost, ['System.Private.CoreLib', 'System.Collections']);
+  const named = library.nestedTypesCalled(outermost, ['System.Private.CoreLib', 'System.Collections']);
   const parts = allocator.split(/\W/);
   const own = named.filter(({ assembly, token }) =>
     parts.includes(assembly.namedType(token).names[0]?.replace(/`\d+$/, '') ?? ''),
   );
-  const nestedOnes = () => (own.length > 0 ? own : library.nestedTypesCalled(outermost));
-  const all = found ? [found] : nestedOnes();
+  const all = own.length > 0 ? own : library.nestedTypesCalled(outermost);
   return all.length > 0 && all.every(({ assembly, token }) => assembly.isValueType(token));
 }
 

@@ -188,8 +188,7 @@ function sourcesOf(sites: Site[], bodies: ProfiledBody[], { library }: ProcessSy
     const places = statements.flatMap(({ place }) => place ?? []);
     const [first] = places.toSorted((a, b) => a.line - b.line);
     const last = places.reduce((line, place) => (place.file === first?.file ? Math.max(line, place.endLine) : line), 0);
-    const length = first ? Math.min(last - first.line + 1, longestMethodLines) : 0;
-    const own = Array.from({ length }, (_, i) => ({ file: first?.file ?? '', line: (first?.line ?? 0) + i }));
+    const own = first ? linesIn({ file: first.file, line: first.line, lastLine: last }) : [];
     return [...own, ...instructions.flatMap(({ inlined }) => inlined?.place ?? [])];
   });
   const places = new Map(

@@ -42,6 +42,7 @@ export interface Costed {
 const notableShare = 0.02;
 
 export function sampledCosts(profile: Profile): Costed {
+  const rankedLines = rankLines(profile);
   const isBytes = profile.unit === 'bytes';
   const both = ({ self, calls }: Shares) => (isBytes ? [self + calls] : [self + calls, self]);
   const ranked = new Map(profile.bodies.length > 0 ? rankMethods(profile).map((method) => [method.index, method]) : []);
@@ -62,8 +63,8 @@ export function sampledCosts(profile: Profile): Costed {
       lines: `The figures are sampled shares of ${isBytes ? 'the allocated bytes' : 'the time'}. A line includes its calls to methods that have no source.`,
     },
     text: shareText,
-    lines: rankLines(profile).map(({ file, line, lastLine, share }) => ({ file, line, lastLine, values: [share] })),
-    unplaced: unplacedShare(rankLines(profile)),
+    lines: rankedLines.map(({ file, line, lastLine, share }) => ({ file, line, lastLine, values: [share] })),
+    unplaced: unplacedShare(rankedLines),
     bodies: profile.bodies.flatMap((body) => {
       const method = ranked.get(body.method);
       return method && method.total >= notableShare ? { body, costs: () => costs(body, method) } : [];
