@@ -14,7 +14,7 @@ import { UserError } from '../model/errors.js';
 import { platform } from '../platform/current.js';
 import type { Build } from '../runtimes/runtime.js';
 import { BuildFailure } from './build-failure.js';
-import { type ProjectReport, survey } from './project-inputs.js';
+import { type ProjectReport, type Survey, survey } from './project-inputs.js';
 import type { BuildContext, SpecialBuild } from './target.js';
 
 export interface BuildRequest {
@@ -35,12 +35,14 @@ export const shields = ['Directory.Build.props', 'Directory.Build.targets', 'Dir
 
 const publishFolder = 'published';
 
-interface Receipt {
+interface Receipt extends Omit<Survey, 'stamps'> {
   startedMs: number;
   finishedMs: number;
   reports: ProjectReport[];
-  fingerprint: string | undefined;
 }
+
+/** A build may leave out the restore, or be made to compile everything again. */
+type BuildMode = 'no-restore' | 'usual' | 'afresh';
 
 export async function buildWithSdk(given: BuildRequest, context: BuildContext): Promise<Build> {
   const request = await withSpecialSettings(given);
@@ -61,8 +63,11 @@ export async function buildWithSdk(given: BuildRequest, context: BuildContext): 
     const hidden = changed.some(
       ({ modifiedMs, changedMs }) => changedMs - modifiedMs > 500 || modifiedMs <= (last?.finishedMs ?? 0),
     );
+    // A restore takes a second even if it has nothing to do.
+    const isRestored = last?.restoreFingerprint !== undefined && last.restoreFingerprint === now?.restoreFingerprint;
+    const mode = hidden || wasCutShort ? 'afresh' : isRestored ? 'no-restore' : 'usual';
     await writeFile(unfinished, '');
-    const receipt = await build(request, hidden || wasCutShort, context).catch(async (error) => {
+    const receipt = await build(request, mode, context).catch(async (error) => {
       if (error instanceof BuildFailure) await rm(unfinished, { force: true });
       throw error;
     });
@@ -151,8 +156,9 @@ async function fileWith(elements: string): Promise<string> {
   return join(await cached('generated', digest(elements), write), name);
 }
 
-function build(request: BuildRequest, afresh: boolean, context: BuildContext): Promise<Receipt> {
+function build(request: BuildRequest, mode: BuildMode, context: BuildContext): Promise<Receipt> {
   const { file, name, args, extras, output: folder, special } = request;
+  const afresh = mode === 'afresh';
   context.onBuild();
   return withScratch(async (scratch) => {
     // MSBuild reads nothing this soon, and the margin covers a file that was written just before.
@@ -173,6 +179,7 @@ function build(request: BuildRequest, afresh: boolean, context: BuildContext): P
     const configuration = special?.configuration ?? 'Release';
     const flags = ['--configuration', configuration, '--disable-build-servers', '--verbosity', 'quiet', ...args];
     if (folder) flags.push('--output', folder);
+    if (mode === 'no-restore') flags.push('--no-restore');
     if (afresh && !special?.isNative) flags.push('--no-incremental');
     // MSBuild splits a path at commas and semicolons, so the file is named from its own folder.
     const command = dotnetCommand(
@@ -186,7 +193,8 @@ function build(request: BuildRequest, afresh: boolean, context: BuildContext): P
     await rm(fresh, { force: true });
     const texts = await Promise.all((await readdir(scratch)).map((each) => readFile(join(scratch, each), 'utf8')));
     const reports = texts.sort().map(parseReport);
-    return { startedMs, finishedMs: Date.now(), reports, fingerprint: survey(reports).fingerprint };
+    const { fingerprint, restoreFingerprint } = survey(reports);
+    return { startedMs, finishedMs: Date.now(), reports, fingerprint, restoreFingerprint };
   });
 }
 
@@ -204,6 +212,7 @@ function parseReport(text: string): ProjectReport {
     project: one('project'),
     assembly: one('assembly'),
     packages: one('packages'),
+    assets: one('assets'),
     loose: one('loose') === 'true',
     inputs: all('input'),
     outputs: all('output').map((folder) => resolve(folder)),

@@ -11,6 +11,8 @@ export interface ProjectReport {
   project: string;
   assembly: string;
   packages: string;
+  /** The restore wrote its result to this file. */
+  assets?: string;
   /** This is set for a source file with `#:` lines, whose project exists only in memory. */
   loose: boolean;
   inputs: string[];
@@ -20,6 +22,8 @@ export interface ProjectReport {
 
 export interface Survey {
   fingerprint: string | undefined;
+  /** This covers only what a restore reads and writes, so an edit to a source file leaves it the same. */
+  restoreFingerprint: string | undefined;
   /** Each input has its modification time here, and the time when it really last changed. */
   stamps: { modifiedMs: number; changedMs: number }[];
 }
@@ -57,9 +61,9 @@ export function survey(reports: ProjectReport[]): Survey {
 
   const projects = reports.flatMap(({ project }) => [project, `${project}.user`]);
   const scripts = readScripts([...projects, ...inherited(inheritedScripts)]);
+  const settings = [...scripts.files, ...inherited(inheritedSettings)];
   const inputs = new Set([
-    ...scripts.files,
-    ...inherited(inheritedSettings),
+    ...settings,
     ...folders.map((folder) => join(folder, 'runtimeconfig.template.json')),
     ...reports.flatMap((report) => report.inputs),
   ]);
@@ -74,10 +78,26 @@ export function survey(reports: ProjectReport[]): Survey {
 
   const knowable = scripts.complete && !unknowable.test(scripts.text) && !reports.some((report) => report.loose);
   const names = knowable && folders.map((folder) => filesUnder(folder, isOutput));
+  const restored = reports.flatMap(restoreFiles);
+  variables.sort();
   return {
-    fingerprint: names ? digest(names, stamps, products.map(stamp), variables.sort()) : undefined,
+    fingerprint: names ? digest(names, stamps, products.map(stamp), variables) : undefined,
+    restoreFingerprint: knowable ? digest([...settings, ...restored].map(stamp), variables) : undefined,
     stamps,
   };
+}
+
+/** Returns the files that a restore wrote or relied on, with one file of each package. NuGet lists those beside its result. */
+function restoreFiles({ project, assets }: ProjectReport): string[] {
+  if (!assets) return [];
+  const list = join(dirname(assets), 'project.nuget.cache');
+  const files = [join(dirname(project), 'packages.lock.json'), assets, list];
+  try {
+    return [...files, ...JSON.parse(readFileSync(list, 'utf8')).expectedPackageFiles];
+  } catch {
+    // A list that is missing or damaged has another stamp than before, which is enough to cause a restore.
+    return files;
+  }
 }
 
 /** On Windows, this ignores letter case. */

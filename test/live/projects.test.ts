@@ -1,4 +1,4 @@
-import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { benchJson, dotnet, failuresOf, folderWith, kindsOf, projectText, withNet8 } from '../cli.js';
@@ -36,6 +36,24 @@ describe('a project as the SDK makes it', () => {
     writeFileSync(program, sized('oops'));
     expect(await refusalOf(measure(folder))).toMatch(/Program\.cs\(3,60\): error CS0103.*context$/);
   });
+});
+
+test('a project is restored again once its packages or its references have changed', { tags: 'long' }, async () => {
+  const source = (statement) => `namespace BenchmarkDotNet.Attributes { class BenchmarkAttribute : Attribute; }
+public class T { [BenchmarkDotNet.Attributes.Benchmark] public void A() { ${statement} } static void Main() { } }`;
+  const project = (items) => projectText({ items }).replace(/<PackageReference Include="BenchmarkDotNet".*?>/, '');
+  const folder = folderWith({ 'P.csproj': project(''), 'Program.cs': source('') });
+  const packages = join(folderWith(), 'packages');
+  const namesAfterEdit = (statement) => {
+    writeFileSync(join(folder, 'Program.cs'), source(statement));
+    return namesIn(folder, { packages });
+  };
+  expect(await namesIn(folder, { packages })).toEqual(['T.A']);
+
+  writeFileSync(join(folder, 'P.csproj'), project('<PackageReference Include="Newtonsoft.Json" Version="13.0.3" />'));
+  expect(await namesAfterEdit('Newtonsoft.Json.JsonConvert.SerializeObject(1);')).toEqual(['T.A']);
+  rmSync(packages, { recursive: true });
+  expect(await namesAfterEdit('Newtonsoft.Json.JsonConvert.SerializeObject(2);')).toEqual(['T.A']);
 });
 
 test('a global.json that cannot be met is named', async () => {

@@ -57,11 +57,20 @@ test('a slow call in one process only is an accident, and changes nothing', asyn
 test.each([
   ['slower', 20 * us, 60 * us],
   ['far slower', 20 * us, 5 * ms],
+  ['a little slower', 20 * us, 30 * us],
   ['faster', 60 * us, 20 * us],
+  ['a little faster', 30 * us, 20 * us],
 ])('a benchmark that becomes %s is timed afterwards, with a caveat', async (_, firstNs, laterNs) => {
   const timing = await timeAlone({ callNs: ({ call }) => (call * firstNs < 200 * ms ? firstNs : laterNs) });
   expect(timingOf(timing).mean / laterNs).toBeCloseTo(1, 1);
   expect(kinds(timing)).toEqual(['rare-cost', 'drift']);
+});
+
+test('a slow spell of the machine during the long run costs no further process', async () => {
+  const inSpell = ({ call, process }) => process === 0 && call > 1000 && call < 5000;
+  const { timings, machine } = await timeScripts([{ callNs: (call) => (inSpell(call) ? 32 * us : 20 * us) }]);
+  expect(kinds(timings[0])).toEqual([]);
+  expect(machine.probes).toHaveLength(timings[0].launches.length);
 });
 
 test('the horizon is half a second, and grows with --precision and --budget', async () => {

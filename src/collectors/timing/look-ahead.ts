@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { percent } from '../../model/percent.js';
 import { roughCount, roughSize, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
-import { sum } from '../../stats/moments.js';
+import { median, sum } from '../../stats/moments.js';
 import { addCaveat, type Calibration } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
@@ -31,6 +31,8 @@ const largeGrowthBytes = 4e6;
 const leastPaceShare = 0.15;
 /** A recurring cost is measured over this many cycles, as far as the horizon has room for them. */
 const wantedCycles = 10;
+/** A process runs alone for this long, to check a change that its long run showed. */
+const aloneNs = 20e6;
 
 /** Takes the long run of each benchmark that has not had one. */
 export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number, guard: Guard): Promise<void> {
@@ -117,7 +119,9 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
   const untimedNs = Math.max(settlingTime(timed), agingNs);
   const patternIn = ({ parts }: LongRun) => timePattern(parts, calibration.threaded ?? false, untimedNs);
   let pattern = patternIn(first) ?? changeSinceBeginning(calibration, first.parts);
-  const isFaint = pattern?.kind === 'changing' && Math.abs(Math.log(pattern.factor)) < Math.log(2);
+  const factor = pattern?.kind === 'changing' ? pattern.factor : undefined;
+  const isFaint = factor !== undefined && Math.abs(Math.log(factor)) < Math.log(2);
+  if (isFaint && !(await changeShowsAlone(timed, factor))) pattern = undefined;
   for (let repeats = isFaint ? 2 : 1; pattern && repeats > 0; repeats--) {
     await timed.restart();
     const again = patternIn(await timed.turn(() => timed.longRun(horizonNs)));
@@ -140,6 +144,19 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
   const durationNs = pattern.kind === 'changing' ? 2 * horizonNs : Math.min(horizonNs, wantedCycles * pattern.cycleNs);
   calibration.longRun = { pattern, durationNs };
   if (pattern.kind === 'changing' || first.outgrewMemory) await timed.restart();
+}
+
+/**
+ * Long runs that share the machine can slow each other down for a while, which looks like a change. So this compares two
+ * moments at which the process ran alone: its first calls, and now. That is far quicker than a fresh process.
+ */
+async function changeShowsAlone(timed: BenchmarkProcess, factor: number): Promise<boolean> {
+  const beginning = timed.active.calibration?.beginning;
+  if (!beginning) return true;
+  const { parts } = await timed.turn(() => timed.longRun(aloneNs));
+  const nowNs = median(parts.map((part) => busyNs(part) / part.calls));
+  // At least half of the change must still be there.
+  return Math.log(nowNs / beginning.callNs) / Math.log(factor) > 0.5;
 }
 
 /** Calibration can take long enough for a benchmark to have slowed down before the first long run begins. */
