@@ -13,6 +13,8 @@ const processStartNs = 80e6;
  * A script may have:
  * - `callNs({ call, process })`, the time of a call, by its number within its process and by that process's number;
  * - `bytes({ call })`, what a call allocates;
+ * - `liveBytes({ call })`, what is alive once so many calls have been made;
+ * - `isCompiling({ call })`, whether the JIT's thread is busy during a slice that begins with that call;
  * - `setupNs`, `writesFiles` and `job`;
  * - `failure({ process, others })`, a message with which the setup throws. `others` counts the other live processes.
  */
@@ -74,8 +76,10 @@ class FakeProbe {
     machine.mostAlive = Math.max(machine.mostAlive, machine.alive().length);
     this.run(leadInCalls);
     const bytesBefore = this.bytes;
+    const isCompiling = this.script.isCompiling?.({ call: this.calls });
     const wallNs = callee === 0 ? this.run(calls * timings) : calls * timings;
     const figures = { calls: calls * timings, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
+    if (isCompiling) Object.assign(figures, { compiles: 1, jitNs: wallNs, processCpuNs: 2 * wallNs });
     figures.ownBytes = this.bytes - bytesBefore;
     figures.allBytes = figures.ownBytes;
     return sliceFigures.map((name) => figures[name] ?? 0);
@@ -84,7 +88,8 @@ class FakeProbe {
   async ask(_, [code, ...fields]) {
     this.machine.signal?.throwIfAborted();
     const name = commandNames[code];
-    const fixed = { pad: [], cleanup: [], load: [0], collect: [0], liveBytes: [0], litter: [0], locate: [-1] };
+    const live = [this.script.liveBytes?.({ call: this.calls }) ?? 0];
+    const fixed = { pad: [], cleanup: [], load: [0], collect: live, liveBytes: live, litter: [0], locate: [-1] };
     return { numbers: fixed[name] ?? this[name](fields) };
   }
 

@@ -115,3 +115,29 @@ test('a collection that grows to its final size at the start is warm-up, in the 
   expect(allocationOf(timing).bytes).toBe(0);
   expect(kinds(timing)).toEqual([]);
 });
+
+test.each([
+  ['fills a cache', 500, 100],
+  ['never stops growing', Number.POSITIVE_INFINITY, 1],
+  ['builds all in its first call', 1, 1],
+])('a benchmark that %s (%d items) is timed with a tiering delay of %i ms', async (_, items, delayMs) => {
+  const itemBytes = items === 1 ? 1e5 : 200;
+  const script = {
+    callNs: () => 20 * us,
+    bytes: ({ call }) => (call < items ? itemBytes : 0),
+    liveBytes: ({ call }) => Math.min(call, items) * itemBytes,
+  };
+  const { machine } = await timeScripts([script], { launchCount: 3 });
+  expect(machine.probes.slice(-3).map((probe) => probe.delayMs)).toEqual([delayMs, delayMs, delayMs]);
+});
+
+test('code that the JIT optimizes late is not taken to use threads, and is timed once it is optimized', async () => {
+  const isLate = (call) => call > 16_000 && call < 17_000;
+  const timing = await timeAlone({
+    callNs: ({ call }) => (call < 17_000 ? 23 * us : 20 * us),
+    isCompiling: ({ call }) => call < 600 || isLate(call),
+  });
+  expect(timing.learned.calibration.threaded).toBe(false);
+  expect(timingOf(timing).mean / (20 * us)).toBeCloseTo(1, 1);
+  expect(kinds(timing)).toEqual([]);
+});

@@ -9,7 +9,7 @@ import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './active-case.js';
 import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
-import { noteOtherThreads, watchIdle, withoutClockReading } from './other-threads.js';
+import { noteOtherThreads, useOfThreads, watchIdle, withoutClockReading } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
 import { delayForFirstCall, longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
 import type { TimedProcess } from './timed-process.js';
@@ -43,6 +43,8 @@ export class BenchmarkProcess implements TimedProcess {
   private isSetUp = false;
   private firstCall: Preparation = { ns: 0, promotions: 0 };
   private delayMs = shortestDelayMs;
+  /** A case's first process notes how much its warm-up, after the first call, added to the live heap. */
+  warmUpGrowthBytes = 0;
   /** Closes this process, and starts a fresh one in its place. */
   restart!: () => Promise<void>;
   /** The process took this long before it could be timed. */
@@ -141,6 +143,8 @@ export class BenchmarkProcess implements TimedProcess {
     const { active } = this;
     const { workload } = active;
     this.warmUpNs = [];
+    const watchesHeap = workload.runtime.tiered && !active.calibration;
+    let firstHeapBytes = 0;
     const warm: Warm = async (order) => {
       // A plain process calls the benchmark all through the delay, so that its calls outweigh the setup's in any profile.
       const isFirst = this.warmUpNs.length === 0;
@@ -148,6 +152,7 @@ export class BenchmarkProcess implements TimedProcess {
       const fillsDelay = isFirst && this.delayMs > stepMs;
       const seen = await probe.warm(this.process, { ...order, burstNs: fillsDelay ? 0.8 * this.delayMs * ms : 0 });
       if (isFirst) this.firstCall = seen.firstStep;
+      if (isFirst && watchesHeap) firstHeapBytes = await probe.collect(this.process);
       this.warmUpNs.push(...seen.firstStepsNs.map((ns) => Number((ns / order.callsPerStep).toPrecision(3))));
       return seen;
     };
@@ -161,6 +166,7 @@ export class BenchmarkProcess implements TimedProcess {
     const { random } = this.settings;
     this.warmed = await warmUp(this.process, warm, workload, calibration, reference.calibration, budgetNs, random);
     this.callsSinceWarmUp = 0;
+    if (watchesHeap) this.warmUpGrowthBytes = this.warmed.heapBytes - firstHeapBytes;
     const isFirst = active.launches.length === 0 && !active.lookAhead;
     const fairer = isFirst && calibrationLikeReference(calibration, reference.calibration);
     if (fairer) active.calibration = fairer;
@@ -204,13 +210,10 @@ export class BenchmarkProcess implements TimedProcess {
     if (!calibration || fixedCalls(this.active.workload) || this.warmed.callNs > 5 * ms) return;
     if (calibration.cycleNs === undefined) {
       const sample = await this.run(10 * ms, 0);
-      // Unless it waits, its own CPU time is the measure: on a busy machine, most of the elapsed time can be other processes'.
-      const ownNs = sample.waits > 2 ? sample.wallNs : sample.threadCpuNs;
-      calibration.parallel = this.threads > 1 || sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
-      calibration.threaded = calibration.parallel || sample.waits > 2;
+      const began = awakeMs();
+      Object.assign(calibration, await useOfThreads(this, sample));
       const mayCollect =
         sample.gen0 > 0 || (sample.allBytes / probe.busyNs(sample)) * longestCycleNs > leastBudgetBytes;
-      const began = awakeMs();
       calibration.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
       calibration.beginning = {
         callNs: probe.busyNs(sample) / sample.calls,

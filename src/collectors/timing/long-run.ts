@@ -177,11 +177,11 @@ function changeFrom(parts: Slice[], threaded: boolean): number {
 
 /**
  * Returns how many parts at the start of a run are still warm-up: the JIT optimizes code that is called only now and
- * then, or collections grow to their final size. It is at most half of the run.
+ * then, or collections grow to their final size.
  */
 export function warmUpParts(parts: Slice[], threaded: boolean): number {
   // The thread pool's own code is optimized bit by bit for seconds, which is not worth waiting for.
-  const compiling = threaded ? 0 : Math.min(lastBusyCompile(parts) + 1, Math.floor(parts.length / 2));
+  const compiling = threaded ? 0 : lastBusyCompile(parts) + 1;
   return Math.max(parts.length - steadyParts(parts).length, compiling);
 }
 

@@ -19,12 +19,15 @@ import {
   warmUpParts,
 } from './long-run.js';
 import { noteOtherThreads, othersAllocateUnprompted } from './other-threads.js';
+import { runtimeDelayMs } from './tiering-delay.js';
 import { allDone, type Guard } from './timed-process.js';
 
 /** With fewer calls than this in the horizon, the usual slices cover about as much. */
 const fewestCalls = 4;
 /** The runtime's own objects make a heap grow by less than this. */
 const leastGrowthBytes = 8000;
+/** The live bytes can be off by the 8 KB that the runtime hands to a thread at a time. */
+const leastFilledBytes = 10_000;
 /** Growth of this size changes what a call costs. A smaller jump may also be the runtime's, and no list that doubles. */
 const largeGrowthBytes = 4e6;
 /** Between two doublings of a dictionary, only its items are added, which may be this small a share of its growth. */
@@ -57,7 +60,24 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
   const threaded = due.filter((timed) => !plain.includes(timed));
   await allDone(Array.from({ length: availableParallelism() }, () => workThrough(plain)));
   await workThrough(threaded);
-  for (const [timed, run] of runs) await guard(timed, () => chooseMethod(timed, run, horizonNs));
+  for (const [timed, run] of runs) {
+    await guard(timed, async () => {
+      await chooseMethod(timed, run, horizonNs);
+      await optimizeOnceFilled(timed);
+    });
+  }
+}
+
+/**
+ * A plain process fills a cache during the tiering delay, so PGO sees the hits. With a short delay it would see the misses.
+ * So a benchmark whose first calls build something up, and whose later calls do not, gets the runtime's own delay.
+ */
+async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
+  const { calibration, lookAhead } = timed.active;
+  const fills = timed.warmUpGrowthBytes > leastFilledBytes && lookAhead?.retainedBytesPerCall === 0;
+  if (!fills || !calibration || calibration.delayMs === runtimeDelayMs) return;
+  calibration.delayMs = runtimeDelayMs;
+  await timed.restart();
 }
 
 /** Notes all but the time: how far the run looked, the bytes, the work of other threads, and growth. */
@@ -86,7 +106,7 @@ function agingNeeded({ threaded = false, beginning }: Calibration, parts: Slice[
   const { allBytes, calls } = totalOf(parts);
   // Collections that grew before the long run began show only in how much more was allocated then.
   const grewBefore = beginning !== undefined && beginning.bytesPerCall > Math.max(1, (3 * allBytes) / calls);
-  return Math.min(horizonNs / 2, youngNs + (grewBefore || youngNs > 0 ? 2 * (beginning?.ns ?? 0) : 0));
+  return Math.min(horizonNs, youngNs + (grewBefore || youngNs > 0 ? 2 * (beginning?.ns ?? 0) : 0));
 }
 
 /**

@@ -19,6 +19,7 @@ const watchNs = 10 * ms;
 /** The JIT's thread also installs the code that it compiles, and may be in the middle of a method. */
 const tieringFactor = 2;
 const mostWatches = 8;
+const mostRetakes = 4;
 const negligibleShare = 0.02;
 /** Reading the clocks takes less than this. More than this is other threads' work. */
 const longestReadingNs = 10_000;
@@ -26,6 +27,26 @@ const longestReadingNs = 10_000;
 /** Waits without calling the benchmark, and returns what happened meanwhile. The process must be thawed. */
 export function watchIdle({ process }: BenchmarkProcess, ns: number): Promise<Slice> {
   return slice(process, { callee: 'nothing', unrolled: false, calls: Math.ceil(ns) });
+}
+
+/**
+ * Tells from a sample whether the benchmark waits or uses other threads. The JIT has a thread too, and pauses the others
+ * to install its code. So a sample in which it was at work is taken again.
+ */
+export async function useOfThreads(
+  timed: BenchmarkProcess,
+  first: Slice,
+): Promise<{ parallel: boolean; threaded: boolean }> {
+  const hasCallers = (timed.active.workload.case.job.threads ?? 1) > 1;
+  for (let sample = first, retakes = 0; ; retakes++) {
+    const waits = sample.waits > 2;
+    // Unless it waits, its own CPU time is the measure: on a busy machine, most of the elapsed time can be other processes'.
+    const ownNs = waits ? sample.wallNs : sample.threadCpuNs;
+    const parallel = hasCallers || sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
+    const threaded = parallel || waits;
+    if (!threaded || sample.compiles === 0 || retakes === mostRetakes) return { parallel, threaded };
+    sample = await timed.run(watchNs, 0);
+  }
 }
 
 /** The JIT's thread is left out, and so are the collector's threads while the caller is paused for them. */
