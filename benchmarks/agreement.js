@@ -1,70 +1,93 @@
-// How well absolute times agree with BenchmarkDotNet's. The tools take turns on the thirty cases of Ordinary.cs, and the
-// one that goes first changes in each round. ROUNDS sets the number of rounds, and FILTER selects cases.
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+// How well absolute times agree with BenchmarkDotNet's. The tools take turns on each of the thirty cases of Ordinary.cs,
+// and the one that goes first changes in each round. ROUNDS sets the number of rounds, and FILTER selects cases.
+import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { median } from '../dist/stats/moments.js';
-import { cli, here, newProject, printTable, scratchFolder, timed } from './harness.js';
+import { bench, summarize } from '../dist/index.js';
+import { mean, median } from '../dist/stats/moments.js';
+import { here, newProject, printTable, scratchFolder, timed } from './harness.js';
 
-/** BenchmarkDotNet's default job would take half an hour for three rounds. This one warms up for a second, and measures for another. */
-const theirJob = ['--iterationTime', '100', '--warmupCount', '10', '--iterationCount', '10'];
+/** BenchmarkDotNet's default job would take an hour. This one warms up for a second, and measures for another. */
+const theirJob = ['--iterationTime', '200', '--warmupCount', '5', '--iterationCount', '5'];
 const notable = 0.1;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const signed = (share) => `${share > 0 ? '+' : ''}${percent(share)}`;
 
-/** Each tool gives a map from a case's name to its mean. */
-const tools = {
-  theirs(project, filter) {
-    const artifacts = scratchFolder();
-    const args = [...theirJob, '--filter', ...filter, '--exporters', 'json', '--artifacts', artifacts];
-    timed('dotnet', [join('bin', 'Release', targetFolder(project), 'Suite.dll'), ...args], { cwd: project });
-    timed('dotnet', ['build-server', 'shutdown']);
-    const folder = join(artifacts, 'results');
-    const reports = readdirSync(folder).filter((name) => name.endsWith('.json'));
-    const cases = reports.flatMap((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')).Benchmarks);
-    return new Map(cases.map(({ FullName, Statistics }) => [FullName, Statistics.Mean]));
-  },
-  ours(project, filter) {
-    const { stdout } = timed(process.execPath, [cli, 'bench', project, '--filter', ...filter, '--json']);
-    return new Map(JSON.parse(stdout).cases.map(({ name, time }) => [name, time.mean]));
-  },
-};
+/**
+ * Has BenchmarkDotNet build its program once. Returns the command that it ran for each case, so that the case can be run
+ * again without another build.
+ */
+function theirCommands(project, filter) {
+  const output = join(project, 'bin', 'Release');
+  const suite = join(output, readdirSync(output)[0], 'Suite.dll');
+  const { stdout } = timed('dotnet', [suite, ...theirJob, '--keepFiles', '--filter', ...filter], { cwd: project });
+  timed('dotnet', ['build-server', 'shutdown']);
+  const executed = /^\/\/ Execute: dotnet (\S+) .* --benchmarkName (\S+) .* --benchmarkId (\d+) in (.*)$/gm;
+  return [...stdout.matchAll(executed)].map(([, program, name, id, cwd]) => ({
+    name,
+    args: [program, '--benchmarkName', name, '--benchmarkId', id],
+    cwd,
+  }));
+}
 
-const targetFolder = (project) => readdirSync(join(project, 'bin', 'Release'))[0];
+/** The result lines are those from which BenchmarkDotNet takes its mean: without overhead and outliers. */
+function theirMean({ args, cwd }) {
+  const { stdout } = timed('dotnet', args, { cwd });
+  const results = [...stdout.matchAll(/^WorkloadResult +\d+: (\d+) op, ([\d.]+) ns/gm)];
+  return mean(results.map(([, operations, ns]) => ns / operations));
+}
 
-export function agreement(rounds = Number(process.env.ROUNDS ?? 3), filter = (process.env.FILTER ?? '*').split(' ')) {
-  if (!Number.isInteger(rounds) || rounds < 1) throw new RangeError('ROUNDS must be a whole number, and at least 1.');
-  const began = performance.now();
+async function ourMean(project, { name }) {
+  return summarize(await bench({ target: project, filter: [name] })).cases[0].time.mean;
+}
+
+/** The machine's noise only ever adds time, so the fastest round is the least disturbed one. */
+const statistics = { 'The median round': median, 'The fastest round': (times) => Math.min(...times) };
+
+function printAgreement(cases) {
+  const times = (means) => means.map((ns) => Number(ns.toPrecision(3)).toLocaleString('en')).join(' / ');
+  const difference = ({ theirs, ours }, statistic) => statistic(ours) / statistic(theirs) - 1;
+  printTable(
+    ['Case', 'BenchmarkDotNet 0.15.8, ns in each round', 'jitlens, ns in each round', ...Object.keys(statistics)],
+    cases.map((each) => [
+      each.name,
+      times(each.theirs),
+      times(each.ours),
+      ...Object.values(statistics).map((statistic) => signed(difference(each, statistic))),
+    ]),
+  );
+  printTable(
+    ['Of each tool', 'Median difference', 'Median with its sign', `Over ${100 * notable}%`],
+    Object.entries(statistics).map(([label, statistic]) => {
+      const differences = cases.map((each) => difference(each, statistic));
+      const far = cases.filter((_, i) => Math.abs(differences[i]) > notable).map(({ name }) => name);
+      return [label, percent(median(differences.map(Math.abs))), signed(median(differences)), far.join(', ') || 'none'];
+    }),
+  );
+  const steps = (tool) => cases.flatMap((each) => each[tool].slice(1).map((ns, i) => Math.abs(ns / each[tool][i] - 1)));
+  printTable(
+    ['Tool', 'Median difference from its own last round'],
+    [
+      ['BenchmarkDotNet', percent(median(steps('theirs')))],
+      ['jitlens', percent(median(steps('ours')))],
+    ],
+  );
+}
+
+export async function agreement() {
+  const rounds = Number(process.env.ROUNDS ?? 5);
+  if (!Number.isInteger(rounds) || rounds < 2) throw new RangeError('ROUNDS must be a whole number, and at least 2.');
   const project = newProject(scratchFolder());
   copyFileSync(join(here, 'Ordinary.cs'), join(project, 'Program.cs'));
   timed('dotnet', ['build', project, '--configuration', 'Release', '--disable-build-servers']);
-  const runs = { theirs: [], ours: [] };
-  for (let round = 0; round < rounds; round++)
-    for (const tool of round % 2 ? ['ours', 'theirs'] : ['theirs', 'ours'])
-      runs[tool].push(tools[tool](project, filter));
-
-  const cases = [...runs.theirs[0].keys()].map((name) => {
-    const [theirs, ours] = [runs.theirs, runs.ours].map((all) => all.map((means) => means.get(name)));
-    return { name, theirs, ours, difference: median(ours) / median(theirs) - 1 };
-  });
-  const times = (means) => means.map((ns) => Number(ns.toPrecision(3)).toLocaleString('en')).join(' / ');
-  printTable(
-    ['Case', 'BenchmarkDotNet 0.15.8, ns in each round', 'jitlens, ns in each round', 'Difference of the medians'],
-    cases.map(({ name, theirs, ours, difference }) => [name, times(theirs), times(ours), signed(difference)]),
-  );
-  const differences = cases.map(({ difference }) => difference);
-  const far = cases.filter(({ difference }) => Math.abs(difference) > notable);
-  printTable(
-    ['Cases', 'Rounds', 'Median difference', 'Median with its sign', `Over ${100 * notable}%`, 'Minutes'],
-    [
-      [
-        cases.length,
-        rounds,
-        percent(median(differences.map(Math.abs))),
-        signed(median(differences)),
-        far.map(({ name, difference }) => `${name} ${signed(difference)}`).join(', ') || 'none',
-        ((performance.now() - began) / 60_000).toFixed(1),
-      ],
-    ],
-  );
+  const commands = theirCommands(project, (process.env.FILTER ?? '*').split(' '));
+  const cases = commands.map((command) => ({ ...command, theirs: [], ours: [] }));
+  for (let round = 0; round < rounds; round++) {
+    for (const each of cases) {
+      if (round % 2 === 0) each.theirs.push(theirMean(each));
+      each.ours.push(await ourMean(project, each));
+      if (round % 2 === 1) each.theirs.push(theirMean(each));
+    }
+  }
+  printAgreement(cases);
 }

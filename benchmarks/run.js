@@ -17,10 +17,11 @@ import { tool } from './tool.js';
 import { setups, truth } from './truth.js';
 import { trying } from './trying.js';
 import { afterEdit, explainCost, shortCommands } from './turnaround.js';
-import { theirAlarms, versus } from './versus.js';
+import { sixCases, theirAlarms, versus } from './versus.js';
 
 const parts = {
   versus,
+  sixCases,
   truth,
   setups,
   known,

@@ -5,12 +5,14 @@ import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { bench, listCases, summarize } from '../dist/index.js';
+import { sum } from '../dist/stats/moments.js';
 import { here, printTable, scratchFolder, timed } from './harness.js';
 import { theirRatios } from './versus.js';
 
 const pairsFile = join(here, 'truth', 'Pairs.cs');
-const turnMs = 500;
-const turns = 20;
+const warmUpMs = 500;
+const turnMs = 100;
+const turns = 100;
 /** These caveats name a reason why a ratio may differ from that of a long loop. */
 const reasons = ['rare-cost', 'other-threads', 'drift', 'deferred', 'code-alignment', 'not-final-tier', 'jit-active'];
 
@@ -26,39 +28,42 @@ function buildPlainLoop() {
 function startLoop(program, pair, method) {
   const child = spawn('dotnet', [program, pair, method], { stdio: ['pipe', 'pipe', 'inherit'] });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  const loop = { calls: 0, ns: 0, child };
-  loop.takeTurn = async (counts) => {
+  const loop = { child, turns: [] };
+  loop.takeTurn = async (ms) => {
     child.kill('SIGCONT');
-    child.stdin.write(`${turnMs}\n`);
+    child.stdin.write(`${ms}\n`);
     const [calls, ns] = (await lines.next()).value.split(' ').map(Number);
     child.kill('SIGSTOP');
-    if (!counts) return;
-    loop.calls += calls;
-    loop.ns += ns;
+    return { calls, ns };
   };
   return loop;
 }
 
+const timePerCall = (taken) => sum(taken.map(({ ns }) => ns)) / sum(taken.map(({ calls }) => calls));
+
 /**
- * Each method loops for ten seconds in its own process, after one turn of warm-up. This kind of machine can change its
+ * Each method loops for ten seconds in its own process, after a warm-up. This kind of machine can change its
  * speed by more than 10% within seconds. So the two loops take turns, and they pause halfway while jitlens measures.
  */
 async function measurePair(program, pair) {
   const loops = [];
   for (const method of ['A', 'B']) {
     loops.push(startLoop(program, pair, method));
-    await loops.at(-1).takeTurn(false);
+    await loops.at(-1).takeTurn(warmUpMs);
   }
   const takeHalfTheTurns = async () => {
-    for (let turn = 0; turn < turns / 2; turn++) for (const loop of loops) await loop.takeTurn(true);
-    const [a, b] = loops.map(({ calls, ns }) => ns / calls);
+    for (let turn = 0; turn < turns / 2; turn++) for (const loop of loops) loop.turns.push(await loop.takeTurn(turnMs));
+  };
+  const ratioOver = (from, to) => {
+    const [a, b] = loops.map((loop) => timePerCall(loop.turns.slice(from, to)));
     return b / a;
   };
-  const firstHalf = await takeHalfTheTurns();
+  await takeHalfTheTurns();
   const measured = await jitlensRatio(pair);
-  const plain = await takeHalfTheTurns();
+  await takeHalfTheTurns();
   for (const { child } of loops) child.kill('SIGKILL');
-  return { pair, plain, firstHalf, ...measured };
+  const fifths = [0, 1, 2, 3, 4].map((i) => ratioOver((i * turns) / 5, ((i + 1) * turns) / 5));
+  return { pair, plain: ratioOver(0, turns), fifths, ...measured };
 }
 
 async function pairNames() {
@@ -69,18 +74,19 @@ async function pairNames() {
 async function jitlensRatio(pair) {
   const { cases } = summarize(await bench({ target: pairsFile, filter: [`${pair}.*`] }));
   const caveats = [...new Set(cases.flatMap((each) => each.caveats.map(({ kind }) => kind)))];
-  return { ratio: cases[1].versus.ratio, caveats };
+  const { ratio, low, high } = cases[1].versus;
+  return { ratio, low, high, caveats };
 }
 
 function printTruth(rows) {
   const isRight = ({ plain, ratio }) => Math.abs(ratio / plain - 1) <= 0.1;
   const count = (test) => `${rows.filter(test).length} of ${rows.length}`;
   printTable(
-    ['Pair', 'Plain loop', 'Its first half', 'jitlens', 'Off by', 'Caveats'],
-    rows.map(({ pair, plain, firstHalf, ratio, caveats }) => [
+    ['Pair', 'Plain loop', 'Its range over two seconds at a time', 'jitlens', 'Off by', 'Caveats'],
+    rows.map(({ pair, plain, fifths, ratio, caveats }) => [
       pair,
       plain.toPrecision(3),
-      firstHalf.toPrecision(3),
+      [Math.min(...fifths), Math.max(...fifths)].map((each) => each.toPrecision(3)).join('-'),
       ratio.toPrecision(3),
       `${((ratio / plain - 1) * 100).toFixed(1)}%`,
       caveats.join(', '),

@@ -38,8 +38,8 @@ async function runRival(rival, condition, cwd, args) {
 }
 
 /** Gives the seconds, and each case's mean. */
-async function race(tool, condition) {
-  const project = projectOf('Suite.cs', rivals[tool]?.[0]);
+async function race(source, tool, condition) {
+  const project = projectOf(source, rivals[tool]?.[0]);
   if (tool in rivals) {
     const { seconds, reports } = await runRival(tool, condition, project, ['--filter', '*']);
     return { seconds, means: Object.fromEntries(reports.flat().map((each) => [each.FullName, each.Statistics.Mean])) };
@@ -51,11 +51,11 @@ async function race(tool, condition) {
   return { seconds, means: Object.fromEntries(JSON.parse(stdout).cases.map(({ name, time }) => [name, time.mean])) };
 }
 
-export async function versus() {
-  for (const condition of conditions) {
+async function printRaces(source, tools, machineConditions) {
+  for (const condition of machineConditions) {
     const runs = [];
-    for (const tool of [...Object.keys(rivals), 'jitlens', 'jitlens', 'jitlens'])
-      runs.push({ tool, ...(await race(tool, condition)) });
+    for (const tool of [...tools, 'jitlens', 'jitlens', 'jitlens'])
+      runs.push({ tool, ...(await race(source, tool, condition)) });
     const ns = (value) => Number(value.toPrecision(3)).toLocaleString('en');
     printTable(
       [`Machine ${condition}`, ...runs.map(({ tool }) => tool)],
@@ -66,6 +66,14 @@ export async function versus() {
     );
   }
 }
+
+/** RIVALS is a pattern that selects BenchmarkDotNet's versions and jobs. QUIET=1 leaves out the busy machine. */
+export function versus() {
+  const tools = Object.keys(rivals).filter((name) => new RegExp(process.env.RIVALS ?? '').test(name));
+  return printRaces('Suite.cs', tools, process.env.QUIET ? ['quiet'] : conditions);
+}
+
+export const sixCases = () => printRaces('Six.cs', ['0.15.8, default job'], ['quiet']);
 
 /** One A/A pair of each kind. BenchmarkDotNet gives no verdict unasked, so it is read in three ways. */
 async function rivalAlarms(rival, condition) {

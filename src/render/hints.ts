@@ -1,4 +1,5 @@
 // What to run next: the last line of a command's output, and the commands that its messages name.
+
 import { mistakes } from '../analysis/explain/mistakes.js';
 import { judgeTrials } from '../analysis/explain/trials.js';
 import { methodHits } from '../analysis/hits.js';
@@ -7,6 +8,7 @@ import type { RowView, TableView } from '../analysis/view.js';
 import { unique } from '../model/collections.js';
 import type { Profile } from '../model/profile.js';
 import type { Session } from '../model/run.js';
+import { isMonoBased, runtimeKindOf } from '../model/runtime-kind.js';
 import type { Finding } from '../model/summary.js';
 import {
   type CommandLine,
@@ -61,7 +63,7 @@ const hints: ((situation: Situation) => Hint)[] = [
 export function nextStep(views: TableView[], context: HintContext): string | undefined {
   const situation = { ...context, rows: views.flatMap((view) => view.rows) };
   // NativeAOT code can only be timed, so no hint leads from it to another command.
-  const isNative = situation.rows.some(({ result }) => result.runtime?.startsWith('NativeAOT'));
+  const isNative = situation.rows.some(({ result }) => runtimeKindOf(result.runtime) === 'nativeaot');
   for (const offer of hints) {
     const hint = offer(situation);
     if (hint && (!isNative || hint[1].command === context.invocation.command))
@@ -189,13 +191,9 @@ function tryAdvice({ invocation, session, rows }: Situation): Hint {
 
 /** `gc` skips a case whose runtime was found, and reports no collections. */
 function countCollections({ invocation, session, rows }: Situation): Hint {
-  const isUnsupported = ({ result }: RowView) => result.status === 'skipped' && isMono(result.runtime);
+  const isUnsupported = ({ result }: RowView) => result.status === 'skipped' && isMonoBased(result.runtime);
   if (invocation.command !== 'gc' || rows.length === 0 || !rows.every(isUnsupported)) return undefined;
   return ['Count the collections?', commandOn(invocation, 'bench', session.target)];
-}
-
-function isMono(runtime = ''): boolean {
-  return runtime.includes('Mono');
 }
 
 /** Above this share of waiting, a profile of CPU time leaves out too much. */
@@ -208,7 +206,7 @@ function whatItWaitsFor(situation: Situation): Hint {
     const [first] = summary.findings ?? [];
     const isWait = first ? /^(waiting|lock-contention|blocked-on-task)$/.test(first.kind) && summary.waits : false;
     return (
-      !isMono(runtime) &&
+      !isMonoBased(runtime) &&
       ((profile && process) || (waiting?.self ?? 0) > notableWaitShare || summary.requests || isWait)
     );
   };
@@ -227,7 +225,7 @@ function whatStays(situation: Situation): Hint {
   const retains = ({ result, summary }: RowView) => !result.memory && !result.side && summary.retainedBytes;
   const row = rows.find((each) => isOk(each) && (isOneSnapshot(each) || retains(each) || each.explanation?.heapRise));
   const line = row && !isRecording(situation) && !row.result.process?.isChild && commandFor(situation, 'memory', row);
-  if (!line || isMono(row.result.runtime)) return undefined;
+  if (!line || isMonoBased(row.result.runtime)) return undefined;
   if (retains(row)) return ['What stays alive?', line];
   return ['Does it leak?', withFlags(line, { '--duration': ['30s'] })];
 }
@@ -255,7 +253,7 @@ function whySidesDiffer(situation: Situation): Hint {
 function whoseGarbage(situation: Situation): Hint {
   const { invocation, session, rows } = situation;
   const collects = ({ result }: RowView) =>
-    result.profile && !result.runtime?.endsWith('(Mono)') && isGarbageNotable(result.profile);
+    result.profile && runtimeKindOf(result.runtime) !== 'mono-dotnet' && isGarbageNotable(result.profile);
   if (isRecording(situation) || !rows.some(collects)) return undefined;
   return ['Which code allocates?', commandOn(invocation, 'gc', session.target)];
 }

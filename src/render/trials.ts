@@ -25,7 +25,9 @@ function gainLines({ trial, tried }: Gain, title: string, paint: Paint): string[
   const heading = `With this ${patch ? 'patch' : 'setting'}, ${title} is ${verdictText(tried)}, as a second measurement confirmed:`;
   const sentences = [
     ...trial.changes.map((change) => `${changeText(change)}.`),
-    trial.uncompared ? `Check the results yourself: ${trial.uncompared}.` : 'The results are equal.',
+    trial.uncompared
+      ? `Before you keep it, check that it computes the same: ${trial.uncompared}.`
+      : 'The results are equal.',
     ...(trial.patch?.folder ? [whereToApply(trial.patch.folder)] : []),
     ...(price ? [price] : []),
     ...(projectLines ? ['Add these lines to the project file:'] : []),

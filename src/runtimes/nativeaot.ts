@@ -19,6 +19,7 @@ export function nativeAot(jit: Runtime): Runtime {
   return {
     ...jit,
     jit,
+    onlyTimed: refusal,
     framework: `nativeaot${version}`,
     description,
     tiered: false,

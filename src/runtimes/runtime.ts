@@ -105,6 +105,8 @@ export interface Runtime {
   libraries: { folder: string; core: string };
   /** NativeAOT has this runtime of the same version, on which `launcher` starts the probe. */
   jit?: Runtime;
+  /** This is set if code on this runtime can only be timed, and says why. */
+  onlyTimed?: Capability<never>;
   /** This says whether it compiles a method again when that gets hot. */
   tiered: boolean;
   /** This is what the probe cannot count or set here. */

@@ -68,5 +68,7 @@ test('a program with PublishAot is timed natively on request, and cannot be prof
   ]);
   const runtimes = ['nativeaot10.0'];
   expect((await measure(target, { runtimes })).cases).toMatchObject([{ status: 'ok', variant: 'nativeaot10.0' }]);
-  expect((await casesOf(profile({ target, runtimes })))[0].message).toContain('give --runtimes net10.0');
+  expect(await casesOf(profile({ target, runtimes }))).toMatchObject([
+    { status: 'skipped', message: expect.stringContaining('give --runtimes net10.0') },
+  ]);
 });

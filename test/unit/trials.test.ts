@@ -61,7 +61,7 @@ test('all clear gains go on to the second measurement, or else the most hopeful 
 test('results that were not compared are never called equal', () => {
   const trials = [second('X', 0.5, { patch: { text: '+\u001b[2J' }, uncompared: 'it returns nothing' })];
   expect(summaryWith(trials).findings[0].tried.change).toBe('X, at A.cs:7 (it returns nothing)');
-  expect(shown(trials)).toMatch(/Check the results yourself: it returns nothing\.\n\n {4}\+\\u001b/);
+  expect(shown(trials)).toMatch(/check that it computes the same: it returns nothing\.\n\n {4}\+\\u001b/);
   expect(shown(trials)).not.toContain('equal');
   expect(shown([])).toMatch(/^Nothing was tried/);
 });

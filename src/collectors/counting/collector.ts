@@ -9,8 +9,10 @@ import type { CountSettings } from './figures.js';
 export function countingCollector(settings: CountSettings): Collector<Observation> {
   const reason = '"count" has to run the code, so it cannot use a recorded trace or a running process.';
   return {
-    supports: ({ kind }) =>
-      kind === 'benchmark' || kind === 'program' ? supported : { ok: false, reason, remedy: '' },
+    supports(workload) {
+      if (workload.kind === 'benchmark') return workload.runtime.onlyTimed ?? supported;
+      return workload.kind === 'program' ? supported : { ok: false, reason, remedy: '' };
+    },
     async collect(workload, context) {
       if (workload.kind === 'recording' || workload.kind === 'process') throw new TypeError(reason);
       if (workload.kind === 'benchmark') {

@@ -191,7 +191,8 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
   }
 
   return {
-    supports: (workload) => ('runtime' in workload ? analysis.supports(workload.runtime) : supported),
+    supports: (workload) =>
+      'runtime' in workload ? (workload.runtime.onlyTimed ?? analysis.supports(workload.runtime)) : supported,
     async collect(workload, context) {
       if (workload.kind === 'recording') return collectFile(workload);
       if (workload.kind === 'process') return collectProcess(workload, context);

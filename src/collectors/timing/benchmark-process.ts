@@ -29,6 +29,9 @@ const longestCycleNs = 120 * ms;
 /** The collector lets at least this much be allocated between two collections that are worth waiting for. */
 const leastBudgetBytes = 3e6;
 
+/** Code can take 50% longer in its first milliseconds at full speed, so a process's first turn has this lead-in. */
+const firstLeadInNs = 4 * ms;
+
 /** Waking threads takes tens of microseconds, so calls that they share must go on for this long. */
 const shortestSharedNs = 2 * ms;
 const sharedWarmUpNs = 60 * ms;
@@ -309,7 +312,8 @@ export class BenchmarkProcess implements TimedProcess {
     const { count, sliceNs, leadInNs } = this.schedule;
     const isHalfway = this.slices.length > 0 && this.slices.length === Math.floor(count / 2);
     if (isHalfway && this.active.workload.case.job.randomizeMemory) await this.reshuffle();
-    const slice = await this.turn(() => this.run(sliceNs, leadInNs));
+    const ownLeadInNs = this.slices.length === 0 ? Math.max(leadInNs, firstLeadInNs) : leadInNs;
+    const slice = await this.turn(() => this.run(sliceNs, ownLeadInNs));
     this.slices.push(slice);
     this.learn(slice, this.total('wallNs') / this.total('calls'));
   }
