@@ -57,7 +57,7 @@ describe.skipIf(!hasWine)('under Wine', { tags: ['long'] }, () => {
     expect([code, stdout]).toEqual([0, expect.stringMatching(/new int\[4\][^\r]*newarr/)]);
   });
 
-  // Under Wine, explain fails in a few runs of a hundred, for a reason that is not known.
+  // Under Wine, explain fails in about one run of a hundred, for a reason that is not known.
   test('explain finds the line that allocates', { retry: 1 }, async () => {
     const { cases } = await jsonOnWindows(['explain', 'Sums.cs', '--filter', '*Allocates', '--launchCount', '1'], {
       cwd,
