@@ -30,7 +30,7 @@ async function score(command, runtime) {
 /** .NET 8 must be installed, or lie in the folder that DOTNET_ROOT names. */
 export async function lines() {
   const rows = [];
-  for (const runtime of ['net10.0', 'net8.0'])
+  for (const runtime of ['net8.0', 'net10.0'])
     for (const command of [profile, gc]) rows.push(await score(command, runtime));
   printTable(['Runtime', 'Command', 'Top line right', 'Misses'], rows);
 }
