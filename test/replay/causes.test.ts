@@ -167,6 +167,17 @@ test('objects that only the slower case makes are allocation first, and their su
   expect(second).toMatchObject({ kind: 'gc-survival', partOf: 'allocation' });
 });
 
+test('extra time in a method that builds objects is more work if the slower case allocates less', () => {
+  const asIfSplit = (_, value) =>
+    typeof value === 'string' && value.startsWith('System.Text.StringBuilder.') ? 'System.String.Split(char)' : value;
+  const run = savedRun('MoreWorkIndexer', asIfSplit);
+  expect(JSON.stringify(run)).toContain('System.String.Split(char)');
+  for (const launch of run.groups[0].cases[0].launches) launch.ownBytes = 1e9;
+  const [first] = explained(run).findings;
+  expect(first.kind).toBe('more-work');
+  expect(first.share).toBeGreaterThan(0.5);
+});
+
 test("EventPipe's samples without counts rule out no cause that lies in single instructions", () => {
   const causes = ['slow-instruction', 'vectorization', 'false-sharing'];
   const exact = explained(savedRun('ExceptionsParse')).explanation;

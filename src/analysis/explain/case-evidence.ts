@@ -28,6 +28,7 @@ interface Behaviour {
   contends: boolean;
   waitsForLocks: boolean;
   runtimeIsAllocator: boolean;
+  buildingIsWork: boolean;
 }
 
 function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
@@ -38,7 +39,8 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   const isInCall = mistakeIn(spot.beneath, ['repeated-setup', 'more-work'])?.cause === 'more-work';
   if (mistake?.cause === 'repeated-setup' && !isInCall) return 'setup';
   if (passesThrough(spot, 'jit', 'code-generation')) return 'jit';
-  if (passesThrough(spot, 'gc', 'background-gc', 'allocation') || mistake?.onlyBuilds) return 'memory';
+  if (passesThrough(spot, 'gc', 'background-gc', 'allocation')) return 'memory';
+  if (mistake?.onlyBuilds && !behaviour.buildingIsWork) return 'memory';
   if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';
   if (category === 'waiting' || category === 'native-or-waiting') return behaviour.waitsForLocks ? 'locks' : 'waiting';
   // Much of a throw is in native code, whose stack cannot be followed. Before .NET 9, all of it is.
@@ -48,7 +50,13 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   return category === 'kernel' ? 'kernel' : 'code';
 }
 
-export function caseEvidence({ study = {}, program }: CaseResult, summary: CaseSummary, ns: number) {
+/** With `buildingIsWork`, the time in a method that only builds an object, such as Split, counts as ordinary code. */
+export function caseEvidence(
+  { study = {}, program }: CaseResult,
+  summary: CaseSummary,
+  ns: number,
+  buildingIsWork = false,
+) {
   const { profile, heap, counts, changedLines, lockWaits, wall } = study;
   const sampled = spotsIn(profile, changedLines, ns);
   const timeIn = (test: (spot: Spot) => boolean) => weightOf(sampled.filter(test));
@@ -64,6 +72,7 @@ export function caseEvidence({ study = {}, program }: CaseResult, summary: CaseS
     contends: contentions !== 0,
     waitsForLocks: !lockWaits && switches > 0 && (contentions ?? 0) > attribution.contendedSwitchShare * switches,
     runtimeIsAllocator: timeIn(isInRuntime) < bytes * attribution.mostAllocatorNsPerByte,
+    buildingIsWork,
   };
   const buckets: Map<Bucket, Spot[]> = groupBy(sampled, (spot) => bucketOf(spot, behaviour));
   const spots = (bucket: Bucket) => buckets.get(bucket) ?? [];

@@ -53,9 +53,11 @@ export function explanationOf(
   ratio: number,
   ns = slow.summary.time?.mean ?? slow.result.study?.heap?.ns ?? 1,
 ): Explanation & { findings: Finding[] } {
+  // If the slower case allocates less, its extra time in building objects is not the price of allocating.
+  const allocatesLess = (slow.summary.allocatedBytes ?? Infinity) < (fast?.summary.allocatedBytes ?? 0);
   const question = {
-    slow: caseEvidence(slow.result, slow.summary, ns),
-    fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio),
+    slow: caseEvidence(slow.result, slow.summary, ns, allocatesLess),
+    fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio, allocatesLess),
   };
   const gap = ns - (question.fast?.ns ?? 0);
   const answers = Object.entries(causeRules).map(([kind, rule]) => ({
