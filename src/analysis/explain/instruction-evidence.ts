@@ -102,11 +102,14 @@ function vectorWidth(spot: Spot): number {
   return Math.max(0, ...instructions.map((each) => each?.vectorBits ?? 0));
 }
 
-/** Tells whether the faster case spends a notable time in vector code of methods that the slower one does not run. */
+/** Tells whether the faster case spends a notable time in vector code that the slower one runs far less, or not at all. */
 export function hasVectorsOfItsOwn({ slow, fast }: Question): boolean {
+  if (!fast) return false;
+  const vectorSpots = (side: CaseEvidence) => side.spots('code').filter((spot) => vectorWidth(spot) > 0);
   const common = new Set(slow.spots('code').map(({ method }) => method));
-  const own = fast?.spots('code').filter((spot) => vectorWidth(spot) > 0 && !common.has(spot.method)) ?? [];
-  return fast !== undefined && weightOf(own) > ranking.negligibleShare * fast.ns;
+  const inOwnMethodsNs = weightOf(vectorSpots(fast).filter(({ method }) => !common.has(method)));
+  const extraNs = weightOf(vectorSpots(fast)) - weightOf(vectorSpots(slow));
+  return Math.max(inOwnMethodsNs, extraNs) > ranking.negligibleShare * fast.ns;
 }
 
 export interface ScalarLoops {
