@@ -96,7 +96,10 @@ function printTrials(results) {
 
 export async function accuracy() {
   const results = [];
-  for (const each of [...defaultTrials, ...preciseTrials]) results.push(await trial(each));
+  for (const each of [...defaultTrials, ...preciseTrials]) {
+    results.push(await trial(each));
+    console.error(JSON.stringify(results.at(-1)));
+  }
   printTrials(results);
 }
 

@@ -14,9 +14,12 @@ export const verdictLooks: readonly Look[] = [
 
 /**
  * Noise does not put every wave a quarter or more to one side. Such a difference needs no protection from early looks:
- * it is looked at after every wave from the fifth on. The level is a little stricter than 95%, to pay for those looks.
+ * it is looked at after every wave from the fifth on. The level is stricter than 95%, to pay for those looks.
  */
-export const plainLook: Look = { waves: 5, alpha: 0.045 };
+export const plainLook: Look = { waves: 5, alpha: 0.033 };
+
+/** Readers take the size of a plain difference at face value. So it is measured this closely, in up to so many waves. */
+export const plainPrecision = { halfWidth: 0.06, mostWaves: 16 };
 
 export function isPlainDifference(ratios: number[]): boolean {
   return ratios.length > 0 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));

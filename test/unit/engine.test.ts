@@ -19,6 +19,7 @@ describe('when it stops', () => {
   test.each([
     ['a large difference', 2, 0.002, 5, 'slower'],
     ['a plain difference', 1.4, 0.002, 6, 'slower'],
+    ['a large difference in very noisy cases', 4, 0.35, 16, 'slower'],
     ['a small difference', 1.05, 0.002, 8, 'slower'],
     ['equal cases', 1, 0.002, 8, 'same'],
     ['equal but noisy cases', 1, 0.09, 24, 'unclear'],
@@ -27,6 +28,13 @@ describe('when it stops', () => {
     const { timings } = await timeScripts([steadyScript(50 * us, spread, 1), steadyScript(50 * us * ratio, spread, 2)]);
     expect(launchCounts(timings)).toEqual([waves, waves]);
     expect(compareTimes(timings[1], timings[0]).verdict).toBe(verdict);
+  });
+
+  test('a large difference in noisy cases is measured until its size is known to 6%', async () => {
+    const { timings } = await timeScripts([steadyScript(50 * us, 0.09, 1), steadyScript(150 * us, 0.09, 2)]);
+    const { ratio, high, ratios } = compareTimes(timings[1], timings[0]);
+    expect(high / ratio).toBeLessThan(1.06);
+    expect(ratios.length).toBeGreaterThan(6);
   });
 
   test('a launch count stands, whatever the budget', async () => {

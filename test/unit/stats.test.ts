@@ -1,7 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { isSettledEarly, judge } from '../../src/analysis/timing.js';
 import { accidentFence, differ, meanInterval, trimmedInterval } from '../../src/stats/intervals.js';
-import { alphaWhenCutShort, plainLook, verdictLooks } from '../../src/stats/looks.js';
+import {
+  alphaWhenCutShort,
+  isPlainDifference,
+  plainLook,
+  plainPrecision,
+  verdictLooks,
+} from '../../src/stats/looks.js';
 import { quantile } from '../../src/stats/moments.js';
 import { seededRandom, shuffled } from '../../src/stats/random.js';
 import { criticalT } from '../../src/stats/student.js';
@@ -50,6 +56,7 @@ describe('planned looks, simulated', () => {
         if (isSettledEarly(seen)) return judge(seen, plainLook.alpha);
         const look = verdictLooks.find((each) => each.waves === waves);
         const result = look && judge(seen, look.alpha);
+        if (isPlainDifference(seen) && waves < plainPrecision.mostWaves) continue;
         if (result && (result.verdict !== 'unclear' || waves === 24)) return result;
       }
       return judge(ratios, alphaWhenCutShort(verdictLooks, budget));
@@ -76,11 +83,12 @@ describe('planned looks, simulated', () => {
   test.each([
     [1.3, 0.03],
     [1.5, 0.1],
+    [2, 0.07],
     [2, 0.15],
     [0.25, 0.2],
   ])('stopping early keeps the level of the interval for a ratio of %d and noise of %d', (truth, noise) => {
     const results = simulate(truth, () => noise * normal());
-    expect(share(results, ({ ratios }) => ratios.length < verdictLooks[0].waves)).toBeGreaterThan(0.1);
+    expect(share(results, ({ ratios }) => ratios.length < plainPrecision.mostWaves)).toBeGreaterThan(0.01);
     expect(share(results, ({ low, high }) => low <= truth && high >= truth)).toBeGreaterThan(1 - level);
   });
 
