@@ -3,7 +3,7 @@ import { at } from '../model/collections.js';
 import type { CaseResult, Launch } from '../model/run.js';
 import type { Verdict } from '../model/summary.js';
 import { accidentFence, meanInterval, trimmedInterval } from '../stats/intervals.js';
-import { isPlainDifference, plainLook, plainPrecision } from '../stats/looks.js';
+import { isPlainDifference, plainLook } from '../stats/looks.js';
 import { mean, sum, variance } from '../stats/moments.js';
 
 /** This is the part of a result that its time comes from. The timing engine has it before there is a result. */
@@ -136,12 +136,12 @@ export function judge(ratios: number[], alpha: number): Comparison {
 }
 
 /** Tells whether these waves may end a comparison at `plainLook`. A wide interval is worth more waves. */
-export function isSettledEarly(ratios: number[]): boolean {
+export function isSettledEarly(ratios: number[], halfWidth: number): boolean {
   if (ratios.length < plainLook.waves || !isPlainDifference(ratios)) return false;
   const { ratio, high } = judge(ratios, plainLook.alpha);
-  // The very first look has the fewest processes, so it asks for a larger difference.
-  if (ratios.length === plainLook.waves && Math.abs(Math.log(ratio)) <= Math.log(1.5)) return false;
-  return high !== null && high / ratio - 1 < plainPrecision.halfWidth;
+  if (high === null || high / ratio - 1 >= halfWidth) return false;
+  // The very first look has the fewest processes, so it asks for a larger difference and a narrow interval.
+  return ratios.length > plainLook.waves || (Math.abs(Math.log(ratio)) > Math.log(1.5) && high / ratio < 1.1);
 }
 
 /**

@@ -18,8 +18,11 @@ export const verdictLooks: readonly Look[] = [
  */
 export const plainLook: Look = { waves: 5, alpha: 0.033 };
 
-/** Readers take the size of a plain difference at face value. So it is measured this closely, in up to so many waves. */
-export const plainPrecision = { halfWidth: 0.06, mostWaves: 16 };
+/**
+ * Readers take the size of a plain difference at face value. So its interval is narrowed to the `wanted` half-width,
+ * for up to this share of the budget. After that, the `tolerated` one is enough.
+ */
+export const plainPrecision = { wanted: 0.06, tolerated: 0.2, budgetShare: 0.3 };
 
 export function isPlainDifference(ratios: number[]): boolean {
   return ratios.length > 0 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));

@@ -19,7 +19,6 @@ describe('when it stops', () => {
   test.each([
     ['a large difference', 2, 0.002, 5, 'slower'],
     ['a plain difference', 1.4, 0.002, 6, 'slower'],
-    ['a large difference in very noisy cases', 4, 0.35, 16, 'slower'],
     ['a small difference', 1.05, 0.002, 8, 'slower'],
     ['equal cases', 1, 0.002, 8, 'same'],
     ['equal but noisy cases', 1, 0.09, 24, 'unclear'],
@@ -35,6 +34,12 @@ describe('when it stops', () => {
     const { ratio, high, ratios } = compareTimes(timings[1], timings[0]);
     expect(high / ratio).toBeLessThan(1.06);
     expect(ratios.length).toBeGreaterThan(6);
+  });
+
+  test('where processes are slow to start, a wider interval is enough for a large difference', async () => {
+    const slow = (ns, seed) => ({ ...steadyScript(ns, 0.09, seed), setupNs: 250e6 });
+    const { timings } = await timeScripts([slow(50 * us, 1), slow(150 * us, 2)]);
+    expect(timings[1].launches.length).toBeLessThanOrEqual(6);
   });
 
   test('a launch count stands, whatever the budget', async () => {

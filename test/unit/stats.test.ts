@@ -53,10 +53,13 @@ describe('planned looks, simulated', () => {
       const ratios = Array.from({ length: budget }, () => truth * Math.exp(noise()));
       for (let waves = plainLook.waves; waves <= budget; waves++) {
         const seen = ratios.slice(0, waves);
-        if (isSettledEarly(seen)) return judge(seen, plainLook.alpha);
+        // The waves are taken to be so quick that twelve fit into the time for narrowing.
+        const isNarrowing = isPlainDifference(seen) && waves <= 12;
+        if (isSettledEarly(seen, isNarrowing ? plainPrecision.wanted : plainPrecision.tolerated))
+          return judge(seen, plainLook.alpha);
         const look = verdictLooks.find((each) => each.waves === waves);
         const result = look && judge(seen, look.alpha);
-        if (isPlainDifference(seen) && waves < plainPrecision.mostWaves) continue;
+        if (isNarrowing) continue;
         if (result && (result.verdict !== 'unclear' || waves === 24)) return result;
       }
       return judge(ratios, alphaWhenCutShort(verdictLooks, budget));
@@ -88,7 +91,7 @@ describe('planned looks, simulated', () => {
     [0.25, 0.2],
   ])('stopping early keeps the level of the interval for a ratio of %d and noise of %d', (truth, noise) => {
     const results = simulate(truth, () => noise * normal());
-    expect(share(results, ({ ratios }) => ratios.length < plainPrecision.mostWaves)).toBeGreaterThan(0.01);
+    expect(share(results, ({ ratios }) => ratios.length < verdictLooks[1].waves)).toBeGreaterThan(0.1);
     expect(share(results, ({ low, high }) => low <= truth && high >= truth)).toBeGreaterThan(1 - level);
   });
 

@@ -5,7 +5,7 @@ import { awakeMs, repeatIfSuspended } from '../../host/clock.js';
 import { type Caveat, suspendedCaveat } from '../../model/caveats.js';
 import type { Launch } from '../../model/run.js';
 import { fewestForInterval } from '../../stats/intervals.js';
-import { alphaWhenCutShort, isPlainDifference, plainLook } from '../../stats/looks.js';
+import { alphaWhenCutShort, isPlainDifference, plainLook, plainPrecision } from '../../stats/looks.js';
 import { sum } from '../../stats/moments.js';
 import type { Benchmark, Program } from '../../targets/workload.js';
 import {
@@ -98,7 +98,8 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
   const budgetMs = longest('budgetMs');
   const horizonNs = longest('horizonMs') * 1e6;
   // The reference has a budget of its own for each batch that it joins.
-  let leftMs = budgetMs * (others.length + batchesOf(others).length);
+  const totalMs = budgetMs * (others.length + batchesOf(others).length);
+  let leftMs = totalMs;
   const memoryBytes = process.availableMemory();
   let conflict: string | undefined;
 
@@ -130,8 +131,8 @@ async function runWaves(reference: ActiveCase, others: ActiveCase[], settings: S
 
   // Every open case gets one wave in each round, so that all times are means over the same stretch of the machine's day.
   for (let roundMs = 0; canRunAgain(reference); leftMs -= roundMs) {
-    const wavesLeft = Math.floor(leftMs / roundMs);
-    const states = new Map([...plans].map(([active, plan]) => [active, takeLook(active, reference, plan, wavesLeft)]));
+    const progress = { wavesLeft: Math.floor(leftMs / roundMs), spentShare: 1 - leftMs / totalMs };
+    const states = new Map([...plans].map(([active, plan]) => [active, takeLook(active, reference, plan, progress)]));
     const goesOn = [...states.values()].includes('open');
     for (const [active, state] of states) {
       // A case close to its reference stays to the end, so that their times come from the same moments.
@@ -169,17 +170,19 @@ function takeLook(
   active: ActiveCase,
   reference: ActiveCase,
   plan: Plan,
-  wavesLeft: number,
+  { wavesLeft, spentShare }: { wavesLeft: number; spentShare: number },
 ): 'open' | 'answered' | 'over' {
   if (!canRunAgain(active)) return 'over';
   const waves = active.launches.length;
   const last = plan.looks.at(-1);
-  if (isSettledEarly(openRatios(active, reference, plan))) {
+  const ratios = openRatios(active, reference, plan);
+  const isNarrowing = isPlainDifference(ratios) && spentShare < plainPrecision.budgetShare;
+  if (isSettledEarly(ratios, isNarrowing ? plainPrecision.wanted : plainPrecision.tolerated)) {
     active.alpha = plainLook.alpha;
     return 'answered';
   }
   const look = plan.looks.find((each) => each.waves === waves);
-  if (look && look !== last) {
+  if (look && look !== last && !isNarrowing) {
     active.alpha = look.alpha;
     if (isAnswered(active, reference, plan) || isHopeless(active, reference, plan, wavesLeft)) return 'answered';
   }

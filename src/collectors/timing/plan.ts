@@ -1,14 +1,7 @@
 // Decides how many waves a case may take, and when it has had enough.
-import { compareTimes, isSettledEarly, timingOf } from '../../analysis/timing.js';
+import { compareTimes, timingOf } from '../../analysis/timing.js';
 import { fewestForInterval } from '../../stats/intervals.js';
-import {
-  isPlainDifference,
-  type Look,
-  plainPrecision,
-  precisionLooks,
-  singleLook,
-  verdictLooks,
-} from '../../stats/looks.js';
+import { type Look, precisionLooks, singleLook, verdictLooks } from '../../stats/looks.js';
 import type { ActiveCase } from './active-case.js';
 import type { EffortSettings } from './settings.js';
 
@@ -76,8 +69,6 @@ export function intervalWidth(active: ActiveCase, reference: ActiveCase): number
 
 export function isAnswered(active: ActiveCase, reference: ActiveCase, plan: Plan): boolean {
   if (plan.precision) return intervalWidth(active, reference) <= plan.precision;
-  const ratios = openRatios(active, reference, plan);
-  if (isPlainDifference(ratios) && ratios.length < plainPrecision.mostWaves) return isSettledEarly(ratios);
   return compareTimes(active, reference)?.verdict !== 'unclear';
 }
 
