@@ -1,6 +1,7 @@
 // Sets jitlens's ratio for each pair of truth/Pairs.cs beside the ratio from a plain loop of ten seconds.
 
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -28,11 +29,14 @@ function buildPlainLoop() {
 function startLoop(program, pair, method) {
   const child = spawn('dotnet', [program, pair, method], { stdio: ['pipe', 'pipe', 'inherit'] });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const exited = once(child, 'exit');
   const loop = { child, turns: [] };
   loop.takeTurn = async (ms) => {
     child.kill('SIGCONT');
     child.stdin.write(`${ms}\n`);
-    const [calls, ns] = (await lines.next()).value.split(' ').map(Number);
+    const { value: answer } = await lines.next();
+    if (!answer) throw new Error(`The plain loop of ${pair}.${method} ended: ${(await exited).filter(Boolean)}`);
+    const [calls, ns] = answer.split(' ').map(Number);
     child.kill('SIGSTOP');
     return { calls, ns };
   };
@@ -66,9 +70,12 @@ async function measurePair(program, pair) {
   return { pair, plain: ratioOver(0, turns), fifths, ...measured };
 }
 
+/** PAIRS is a pattern that selects some of them. */
 async function pairNames() {
   const { cases } = await listCases({ target: pairsFile, filter: ['*.A'] });
-  return cases.map(({ name }) => name.replace(/\.A$/, ''));
+  return cases
+    .map(({ name }) => name.replace(/\.A$/, ''))
+    .filter((pair) => new RegExp(process.env.PAIRS ?? '').test(pair));
 }
 
 async function jitlensRatio(pair) {
