@@ -24,6 +24,7 @@ class FakeProbe {
   calls = 0;
   ranNs = 0;
   bytes = 0;
+  core = 0;
 
   constructor(machine, { script, delayMs }) {
     this.delayMs = delayMs;
@@ -41,6 +42,7 @@ class FakeProbe {
       ns += this.script.callNs(call);
       this.bytes += this.script.bytes?.(call) ?? 0;
     }
+    ns *= this.slowness();
     this.machine.nowNs += ns;
     this.ranNs += ns;
     return ns;
@@ -70,14 +72,27 @@ class FakeProbe {
     ];
   }
 
-  slice([callee, , , leadInCalls, calls, timings]) {
+  /** Returns how many times as long everything takes on this process's core at this moment. */
+  slowness() {
+    return this.machine.slowness?.({ core: this.core, nowNs: this.machine.nowNs }) ?? 1;
+  }
+
+  runEmpty(calls) {
+    const ns = calls * this.slowness();
+    this.machine.nowNs += ns;
+    return ns;
+  }
+
+  slice([callee, , , leadInCalls, calls, timings, , core]) {
     const { machine } = this;
+    const run = (count) => (callee === 0 ? this.run(count) : this.runEmpty(count));
+    if (core >= 0) this.core = core;
     this.warmUpNs ??= this.ranNs;
     machine.mostAlive = Math.max(machine.mostAlive, machine.alive().length);
-    this.run(leadInCalls);
+    run(leadInCalls);
     const bytesBefore = this.bytes;
     const isCompiling = this.script.isCompiling?.({ call: this.calls });
-    const wallNs = callee === 0 ? this.run(calls * timings) : calls * timings;
+    const wallNs = run(calls * timings);
     const figures = { calls: calls * timings, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
     if (isCompiling) Object.assign(figures, { compiles: 1, jitNs: wallNs, processCpuNs: 2 * wallNs });
     figures.ownBytes = this.bytes - bytesBefore;
@@ -129,9 +144,12 @@ function benchmarkOf(script, index) {
   };
 }
 
-/** Times the scripts as one group. It returns each one's timing, and the machine that they ran on. */
-export async function timeScripts(scripts, settings = {}) {
-  const machine = { nowNs: 0, probes: [], mostAlive: 0, signal: settings.signal };
+/**
+ * Times the scripts as one group. It returns each one's timing, and the machine that they ran on. Beside the engine's
+ * settings, `slowness({ core, nowNs })` may give the factor by which a core is slowed at some moment.
+ */
+export async function timeScripts(scripts, { slowness, ...settings } = {}) {
+  const machine = { nowNs: 0, probes: [], mostAlive: 0, slowness, signal: settings.signal };
   machine.alive = () => machine.probes.filter(({ isAlive }) => isAlive);
   const startProbe = (command) => {
     machine.probes.push(new FakeProbe(machine, command));

@@ -22,6 +22,8 @@ export interface Calibration {
   callNs?: number;
   /** The least that a call has taken, on average over a slice. */
   fastestNs?: number;
+  /** The least time that a batch of empty calls took, in each wave whose cores this case judged. See cores.ts. */
+  fastestEmptyNs?: number[];
   unrolled?: boolean;
   /** Whether the benchmark waits or uses other threads. */
   threaded?: boolean;

@@ -29,7 +29,7 @@ const longestCycleNs = 120 * ms;
 /** The collector lets at least this much be allocated between two collections that are worth waiting for. */
 const leastBudgetBytes = 3e6;
 
-/** Code can take 50% longer in its first milliseconds at full speed, so a process's first turn has this lead-in. */
+/** Code can take 50% longer in its first milliseconds at full speed, so a process's first turn on a core has this lead-in. */
 const firstLeadInNs = 4 * ms;
 
 /** Waking threads takes tens of microseconds, so calls that they share must go on for this long. */
@@ -55,7 +55,8 @@ export class BenchmarkProcess implements TimedProcess {
   /** It has made so many calls since its warm-up, when `heapBytes` was measured. */
   callsSinceWarmUp = 0;
   /** Its slices start on this core. */
-  core: number | undefined;
+  private core: number | undefined;
+  private isNewOnCore = true;
 
   /** These are counted too in each slice. */
   extras: Pick<probe.SliceOrder, 'usage' | 'countsEvents'> = {};
@@ -73,7 +74,8 @@ export class BenchmarkProcess implements TimedProcess {
     return this.warmed.heapBytes;
   }
 
-  private get threads(): number {
+  /** So many threads share its calls. */
+  get threads(): number {
     return this.active.workload.case.job.threads ?? 1;
   }
 
@@ -285,6 +287,11 @@ export class BenchmarkProcess implements TimedProcess {
     return probe.slice(this.process, { callee: 'empty', ...this.calling(), calls });
   }
 
+  moveTo(core: number): void {
+    this.isNewOnCore ||= core !== this.core;
+    this.core = core;
+  }
+
   /** Lets this process alone run for a while. */
   async turn<T>(work: () => Promise<T>): Promise<T> {
     this.process.thaw();
@@ -312,7 +319,8 @@ export class BenchmarkProcess implements TimedProcess {
     const { count, sliceNs, leadInNs } = this.schedule;
     const isHalfway = this.slices.length > 0 && this.slices.length === Math.floor(count / 2);
     if (isHalfway && this.active.workload.case.job.randomizeMemory) await this.reshuffle();
-    const ownLeadInNs = this.slices.length === 0 ? Math.max(leadInNs, firstLeadInNs) : leadInNs;
+    const ownLeadInNs = this.isNewOnCore ? Math.max(leadInNs, firstLeadInNs) : leadInNs;
+    this.isNewOnCore = false;
     const slice = await this.turn(() => this.run(sliceNs, ownLeadInNs));
     this.slices.push(slice);
     this.learn(slice, this.total('wallNs') / this.total('calls'));

@@ -24,10 +24,8 @@ import { allDone, type Guard } from './timed-process.js';
 
 /** With fewer calls than this in the horizon, the usual slices cover about as much. */
 const fewestCalls = 4;
-/** The runtime's own objects make a heap grow by less than this. */
-const leastGrowthBytes = 8000;
-/** The live bytes can be off by the 8 KB that the runtime hands to a thread at a time. */
-const leastFilledBytes = 10_000;
+/** The live bytes can be off by the runtime's own objects, and by the 8 KB that it hands to a thread at a time. */
+const leastGrowthBytes = 10_000;
 /** Growth of this size changes what a call costs. A smaller jump may also be the runtime's, and no list that doubles. */
 const largeGrowthBytes = 4e6;
 /** Between two doublings of a dictionary, only its items are added, which may be this small a share of its growth. */
@@ -74,7 +72,7 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
  */
 async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
   const { calibration, lookAhead } = timed.active;
-  const fills = timed.warmUpGrowthBytes > leastFilledBytes && lookAhead?.retainedBytesPerCall === 0;
+  const fills = timed.warmUpGrowthBytes > leastGrowthBytes && lookAhead?.retainedBytesPerCall === 0;
   if (!fills || !calibration || calibration.delayMs === runtimeDelayMs) return;
   calibration.delayMs = runtimeDelayMs;
   await timed.restart();

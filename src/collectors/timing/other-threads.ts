@@ -37,12 +37,11 @@ export async function useOfThreads(
   timed: BenchmarkProcess,
   first: Slice,
 ): Promise<{ parallel: boolean; threaded: boolean }> {
-  const hasCallers = (timed.active.workload.case.job.threads ?? 1) > 1;
   for (let sample = first, retakes = 0; ; retakes++) {
     const waits = sample.waits > 2;
     // Unless it waits, its own CPU time is the measure: on a busy machine, most of the elapsed time can be other processes'.
     const ownNs = waits ? sample.wallNs : sample.threadCpuNs;
-    const parallel = hasCallers || sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
+    const parallel = timed.threads > 1 || sample.processCpuNs - sample.threadCpuNs > 0.3 * ownNs;
     const threaded = parallel || waits;
     if (!threaded || sample.compiles === 0 || retakes === mostRetakes) return { parallel, threaded };
     sample = await timed.run(watchNs, 0);
@@ -67,7 +66,7 @@ export async function noteOtherThreads(
 ): Promise<void> {
   const { active } = timed;
   // The threads that share the calls cannot be told from others.
-  if ((active.workload.case.job.threads ?? 1) > 1) return;
+  if (timed.threads > 1) return;
   const { calls, wallNs, threadCpuNs } = totalOf(slices);
   const duringNs = await withoutClockReading(timed, slices, othersCpuNs(slices));
   if (hasCaveat(active.caveats, 'other-threads') || (duringNs < leastShare * wallNs && !mayHaveBacklog)) return;

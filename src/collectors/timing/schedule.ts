@@ -1,6 +1,4 @@
 // Decides how many slices each warm process of a wave gets, and how long they are.
-import { availableParallelism } from 'node:os';
-import { below, type Random } from '../../stats/random.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { fillCaches, findLeadIns, shortestLeadInNs } from './caches.js';
 import type { Guard } from './timed-process.js';
@@ -18,16 +16,7 @@ const monitoringIterations = 10;
 /** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
 const parallelTurnNs = 35 * ms;
 
-export async function scheduleSlices(
-  processes: BenchmarkProcess[],
-  quick: boolean,
-  random: Random,
-  guard: Guard,
-): Promise<void> {
-  // Cores differ in speed from moment to moment, so a wave keeps to one. Code with threads is left to the scheduler.
-  const isPlain = processes.every(({ active: { calibration } }) => calibration && !calibration.threaded);
-  const core = isPlain ? below(random, availableParallelism()) : undefined;
-  for (const timed of processes) timed.core = core;
+export async function scheduleSlices(processes: BenchmarkProcess[], quick: boolean, guard: Guard): Promise<void> {
   await fillCaches(processes, guard);
   await findLeadIns(processes, guard);
 

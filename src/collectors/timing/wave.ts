@@ -7,6 +7,7 @@ import { sum } from '../../stats/moments.js';
 import { type Random, shuffled } from '../../stats/random.js';
 import { type ActiveCase, isBenchmark, isProgramCase } from './active-case.js';
 import { BenchmarkProcess } from './benchmark-process.js';
+import { CoreChooser } from './cores.js';
 import { lookAhead } from './look-ahead.js';
 import { ProgramProcess } from './program-process.js';
 import { scheduleSlices } from './schedule.js';
@@ -86,8 +87,12 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
       await lookAhead(benchmarks(), order.horizonNs, unlessFailed);
       result.lookAheadMs += awakeMs() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
-      await scheduleSlices(benchmarks(), order.quick, settings.random, unlessFailed);
-      await takeTurns(ready, settings.random, unlessFailed);
+      // The same case judges the cores in every wave, since the empty method's time depends on the runtime.
+      const inOrder = benchmarks().toSorted((a, b) => cases.indexOf(a.active) - cases.indexOf(b.active));
+      const chooser = CoreChooser.forWave(inOrder, settings.random);
+      await chooser?.keepOnFastCore(unlessFailed);
+      await scheduleSlices(benchmarks(), order.quick, unlessFailed);
+      await takeTurns(ready, chooser, settings.random, unlessFailed);
       for (const timed of ready) {
         await unlessFailed(timed, async () => {
           result.launches.set(timed.active, await timed.finish(order.number));
@@ -107,9 +112,15 @@ function newProcess(active: ActiveCase, settings: TimingSettings): TimedProcess 
 }
 
 /** The processes take one slice each, in random order and round after round, so that the machine's drift hits them alike. */
-async function takeTurns(processes: TimedProcess[], random: Random, guard: Guard): Promise<void> {
+async function takeTurns(
+  processes: TimedProcess[],
+  chooser: CoreChooser | undefined,
+  random: Random,
+  guard: Guard,
+): Promise<void> {
   const rounds = Math.max(...processes.map((timed) => timed.sliceCount));
   for (let round = 0; round < rounds; round++) {
+    await chooser?.keepOnFastCore(guard);
     for (const timed of shuffled(random, processes)) {
       // A case with fewer slices has them spread over the whole wave.
       const dueAfter = (roundsDone: number) => Math.round((roundsDone * timed.sliceCount) / rounds);

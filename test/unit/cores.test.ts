@@ -1,0 +1,48 @@
+// The engine on a simulated machine with four cores, of which some are slow.
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { timingOf } from '../../src/analysis/timing.js';
+import { steadyScript, timeScripts } from '../fake-probe.js';
+
+beforeAll(() => {
+  const cores = vi.spyOn(os, 'availableParallelism').mockReturnValue(4);
+  syncBuiltinESMExports();
+  return () => {
+    cores.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
+
+const us = 1e3;
+const ms = 1e6;
+
+async function timeOn(slowness, script = steadyScript(20 * us, 0)) {
+  const { timings, machine } = await timeScripts([script], { slowness });
+  return { meanUs: timingOf(timings[0]).mean / us, launches: timings[0].launches, tookMs: machine.nowNs / ms };
+}
+
+test('a CPU with three efficiency cores gives the time of its fast core', async () => {
+  const { meanUs } = await timeOn(({ core }) => (core === 2 ? 1 : 1.5));
+  expect(meanUs).toBe(20);
+});
+
+test('a wave moves on when its core becomes slow', async () => {
+  // In each 40 ms, another core is the fast one. Without moving, the mean would be about 27 µs.
+  const { meanUs } = await timeOn(({ core, nowNs }) => (core === Math.floor(nowNs / (40 * ms)) % 4 ? 1 : 1.5));
+  expect(meanUs).toBeLessThan(21.5);
+});
+
+test('a machine that stays slow is waited for only briefly, and its slow times are kept', async () => {
+  const steady = await timeOn(() => 1);
+  const slowed = await timeOn(({ nowNs }) => (nowNs < 800 * ms ? 1 : 1.5));
+  expect(slowed.launches).toHaveLength(8);
+  expect(slowed.meanUs).toBeGreaterThan(26);
+  expect(slowed.tookMs - steady.tookMs).toBeLessThan(8 * 60);
+});
+
+test("a benchmark's own slow calls are never taken for a slow core", async () => {
+  const uneven = { callNs: ({ call }) => (Math.floor(call / 100) % 2 === 0 ? 10 * us : 30 * us) };
+  const { meanUs } = await timeOn(() => 1, uneven);
+  expect(meanUs).toBeCloseTo(20, 0);
+});
