@@ -12,6 +12,7 @@ import { healthy, planted, plantedLines, secrets, startShop } from './services/s
 const run = (file, args) => promisify(execFile)(file, args, { maxBuffer: 2 ** 28 });
 const median = (values) => values.toSorted((a, b) => a - b)[Math.ceil(values.length / 2) - 1];
 const p99 = (values) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.99) - 1];
+const percentiles = { p50: median, p99 };
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /** Runs jitlens on a process. Its first line of progress says that the recording `began`. `beyond` is the seconds from its end to the answer. */
@@ -118,26 +119,31 @@ export async function longAttach() {
   );
 }
 
-/** The load generator also waits for the network and for a thread. The quickest route shows how long that takes. */
-function printLatencies({ summary, load, began }, routes) {
-  const timesOf = (route) => load.between(route, began, began + 10_000).map(({ ms }) => ms);
-  const requestsOf = (route) => summary.requests.find((each) => each.route.toLowerCase() === route.toLowerCase());
-  const [quickest] = routes.toSorted((a, b) => median(timesOf(a.route)) - median(timesOf(b.route)));
-  const overheadMs = median(timesOf(quickest.route)) - requestsOf(quickest.route).p50 / 1e6;
+/**
+ * The load generator also waits for the network and for a thread. The quickest route shows how long that takes, at each
+ * percentile. So that route agrees by construction, and is left out.
+ */
+function printLatencies({ summary, load, began, beyond }, routes) {
+  const theirMs = (route, percentile) =>
+    percentiles[percentile](load.between(route, began, began + 10_000).map(({ ms }) => ms));
+  const ourMs = (route, percentile) =>
+    summary.requests.find((each) => each.route.toLowerCase() === route.toLowerCase())[percentile] / 1e6;
+  const [quickest, ...others] = routes.map(({ route }) => route).sort((a, b) => theirMs(a, 'p50') - theirMs(b, 'p50'));
+  const overheadMs = (percentile) => theirMs(quickest, percentile) - ourMs(quickest, percentile);
+  const headers = (percentile) => [
+    `Load generator's ${percentile} less ${overheadMs(percentile).toFixed(2)} ms`,
+    percentile,
+    'Off by',
+  ];
+  const cells = (route, percentile) => {
+    const [theirs, ours] = [theirMs(route, percentile) - overheadMs(percentile), ourMs(route, percentile)];
+    return [theirs.toFixed(2), ours.toFixed(2), percent(ours / theirs - 1)];
+  };
   printTable(
-    [
-      'Route',
-      `Load generator's p50 less ${overheadMs.toFixed(2)} ms`,
-      'p50',
-      "Load generator's p99, less the same",
-      'p99',
-    ],
-    routes.map(({ route }) => {
-      const own = requestsOf(route);
-      const times = timesOf(route).map((ms) => ms - overheadMs);
-      return [route, ...[median(times), own.p50 / 1e6, p99(times), own.p99 / 1e6].map((ms) => ms.toFixed(2))];
-    }),
+    ['Route', ...headers('p50'), ...headers('p99')],
+    others.map((route) => [route, ...cells(route, 'p50'), ...cells(route, 'p99')]),
   );
+  console.log(`The answer came ${beyond.toFixed(1)} s after the end of the recording.\n`);
 }
 
 export async function services() {

@@ -515,9 +515,9 @@ public abstract class PricingRules(int setupMs)
 {
     private interface IRule { int Apply(int cents); }
     private sealed class Discount : IRule { public int Apply(int cents) => cents - (cents >> 4); }
-    private sealed class Surcharge : IRule { public int Apply(int cents) => cents + (cents >> 4); }
+    private sealed class Rebate : IRule { public int Apply(int cents) => cents - (cents >> 4); }
 
-    private readonly IRule discount = new Discount(), surcharge = new Surcharge();
+    private readonly IRule discount = new Discount(), rebate = new Rebate();
     private readonly int[] prices = Enumerable.Range(100, 400).ToArray();
 
     [GlobalSetup]
@@ -527,7 +527,7 @@ public abstract class PricingRules(int setupMs)
     }
 
     [Benchmark(Baseline = true)] public long A() => Total(discount);
-    [Benchmark] public long B() => Total(surcharge);
+    [Benchmark] public long B() => Total(rebate);
 
     private long Total(IRule rule)
     {
@@ -685,16 +685,17 @@ public class StreamedLines
 
 public class ChannelStages
 {
-    [Benchmark(Baseline = true)] public Task<long> A() => Pump(items: 200, roundsEach: 3000);
-    [Benchmark] public Task<long> B() => Pump(items: 200, roundsEach: 6000);
+    [Benchmark(Baseline = true)] public Task<long> A() => Pump(items: 200, passes: 1);
+    [Benchmark] public Task<long> B() => Pump(items: 200, passes: 2);
 
-    private static async Task<long> Pump(int items, int roundsEach)
+    private static async Task<long> Pump(int items, int passes)
     {
         var channel = Channel.CreateUnbounded<int>();
         Task<long> consumer = Task.Run(async () =>
         {
             long total = 0;
-            await foreach (int item in channel.Reader.ReadAllAsync()) total += Data.Score(item, roundsEach);
+            await foreach (int item in channel.Reader.ReadAllAsync())
+                for (int pass = 0; pass < passes; pass++) total |= Data.Score(item, 3000);
             return total;
         });
         for (int i = 0; i < items; i++) await channel.Writer.WriteAsync(i);
@@ -732,7 +733,12 @@ public class UnawaitedAudit
 {
     private readonly SemaphoreSlim room = new(50_000);
 
-    [Benchmark(Baseline = true)] public long A() => Data.Score(1, 5000) + Data.Score(2, 20_000);
+    [Benchmark(Baseline = true)]
+    public long A()
+    {
+        Data.Score(2, 20_000);
+        return Data.Score(1, 5000);
+    }
 
     [Benchmark]
     public long B()
