@@ -7,6 +7,7 @@ import type { Benchmark } from '../targets/workload.js';
 import type { CollectContext, Collected } from './collector.js';
 import { activeCase } from './timing/active-case.js';
 import { BenchmarkProcess } from './timing/benchmark-process.js';
+import { optimizeOnceFilled } from './timing/look-ahead.js';
 
 const warmUpBudgetNs = 20e9;
 
@@ -25,6 +26,7 @@ export async function withWarmProcess<T>(
   });
   try {
     await warm.start(active, warmUpBudgetNs);
+    await optimizeOnceFilled(warm);
     warm.process.thaw();
     const value = await use(warm);
     await warm.close('exit');

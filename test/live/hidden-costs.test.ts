@@ -37,3 +37,9 @@ test("shared code is optimized for the benchmark's types, not for those of a sho
   expect(text).toContain('UsedInBenchmark');
   expect(text).not.toContain('UsedInSetup');
 });
+
+test('a method that fills a cache is optimized for its hits, also where it is not timed', async () => {
+  const [{ text }] = (await asm({ target, method: 'Caching.Shared', filter: ['Caching.*'], run: true })).methods;
+  expect(text).toContain('Found');
+  expect(text).not.toContain('Missed');
+});

@@ -68,11 +68,11 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
 
 /**
  * A plain process fills a cache during the tiering delay, so PGO sees the hits. With a short delay it would see the misses.
- * So a benchmark whose first calls build something up, and whose later calls do not, gets the runtime's own delay.
+ * So a benchmark whose first calls build something up gets the runtime's own delay, unless it is known to grow for ever.
  */
-async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
+export async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
   const { calibration, lookAhead } = timed.active;
-  const fills = timed.warmUpGrowthBytes > leastGrowthBytes && lookAhead?.retainedBytesPerCall === 0;
+  const fills = timed.warmUpGrowthBytes > leastGrowthBytes && !lookAhead?.retainedBytesPerCall;
   if (!fills || !calibration || calibration.delayMs === runtimeDelayMs) return;
   calibration.delayMs = runtimeDelayMs;
   await timed.restart();
