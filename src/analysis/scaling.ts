@@ -1,5 +1,7 @@
 // This file says how the time of each method grows with a numeric parameter, and where two methods cross.
+
 import { at, groupBy, unique } from '../model/collections.js';
+import { numericParameter } from '../model/parameters.js';
 import type { CaseResult } from '../model/run.js';
 import type { CaseSummary } from '../model/summary.js';
 import { mean, sum } from '../stats/moments.js';
@@ -36,8 +38,7 @@ export function seriesIn(rows: Pick<SizedCase, 'result' | 'summary'>[]): Series[
   const names = unique(rows.flatMap(({ result }) => result.parameters.map(({ name }) => name)));
   return names.flatMap((parameter) => {
     const sized = rows.flatMap(({ result, summary }) => {
-      const text = result.parameters.find(({ name }) => name === parameter)?.text ?? '';
-      const size = /^[\d.]+(e[+-]?\d+)?$/i.test(text) ? Number(text) : 0;
+      const size = numericParameter(result, parameter);
       return summary.time && size > 0 ? { result, summary, size, time: summary.time } : [];
     });
     const fixedOf = ({ result }: SizedCase) => result.parameters.filter(({ name }) => name !== parameter);

@@ -139,7 +139,7 @@ function addRate({ result: { threads }, timing, summary }: RowView): void {
 }
 
 function rowOf(result: CaseResult): RowView {
-  const { name, variant, status, message, launches } = result;
+  const { name, variant, columns = [], status, message, launches } = result;
   const { methods, loops, counters, waits, requests } =
     (result.study && observedOf({ ...result, ...result.study })) ?? {};
   const observed = {
@@ -153,6 +153,7 @@ function rowOf(result: CaseResult): RowView {
   const summary: CaseSummary = {
     name,
     variant,
+    ...(columns.length > 0 && { columns }),
     status,
     ...(result.side && { side: result.side }),
     ...(message !== undefined && { message }),

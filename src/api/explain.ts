@@ -4,7 +4,7 @@ import { cacheRoot } from '../host/cache.js';
 import { checkWritableFile, writeText } from '../host/files.js';
 import type { Run } from '../model/run.js';
 import { type Measurement, measure } from '../pipeline/measure.js';
-import { loadWorkloads } from '../targets/load.js';
+import { isRecordedFile, loadWorkloads } from '../targets/load.js';
 import { type OpenTarget, openTarget } from '../targets/open-target.js';
 import type { LoadSettings } from '../targets/settings.js';
 import { runCommand } from './command.js';
@@ -18,7 +18,8 @@ const tries = (options: { try?: boolean | undefined; patch?: string | undefined 
 
 /** Says whether the target is the user's own source. The file that jitlens generates for --code is not. */
 const isOwnSource = (target: string) =>
-  !/^pid:|\.(dll|exe|nettrace|gcdump|data|data\.old)$/i.test(target) &&
+  !/^pid:|\.(dll|exe)$/i.test(target) &&
+  !isRecordedFile(target) &&
   !resolve(target).startsWith(join(cacheRoot(), 'generated'));
 
 export const explainOptions = timingOptions

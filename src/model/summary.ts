@@ -284,6 +284,8 @@ export const caseSummarySchema = z.object({
   name: text,
   /** This names the runtime and settings, or the job's id. */
   variant: text,
+  /** These are its cells in the columns that the suite's config adds, such as a TagColumn. */
+  columns: z.array(z.object({ name: text, text })).optional(),
   /** This is set in a comparison. */
   side: z.enum(['old', 'new']).optional(),
   status: z.enum(['ok', 'failed', 'skipped']),

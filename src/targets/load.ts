@@ -11,9 +11,11 @@ export async function loadWorkloads(opened: OpenTarget, settings: LoadSettings):
   return (await meansMain(opened, settings)) ? loadPrograms(opened, settings) : loadBenchmarks(opened, settings);
 }
 
+export const isRecordedFile = (path: string) => /\.(nettrace|gcdump)$/i.test(path) || /\.data(\.old)?$/.test(path);
+
 /** Returns undefined for a target that has to be built and run. */
 export function loadRecordedFile(path: string): WorkloadSet | undefined {
-  if (!/\.(nettrace|gcdump)$/i.test(path) && !/\.data(\.old)?$/.test(path)) return undefined;
+  if (!isRecordedFile(path)) return undefined;
   const name = basename(path);
   const recording: PlannedCase = {
     label: plainLabel(name, '', 0),

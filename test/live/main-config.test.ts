@@ -49,6 +49,7 @@ class FileColumn() : TagColumn("File", name => name), IColumn {
       expect.stringContaining('jitlens ran Main'),
       expect.stringMatching(/columns.*: Broken, P95, File\.$/),
     ]);
+    expect(cases[0].columns).toEqual([{ name: 'Initial', text: 'B' }]);
     expect(renderCsv(viewOf(run))).toMatch(/^Method,Job,Runtime,Initial,Mean.*\nBytes,\d+,[^,]+,B,/);
   });
 

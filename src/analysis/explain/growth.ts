@@ -1,5 +1,7 @@
 // This file says whether the time of one method grows faster with a parameter than that of the method it is compared with.
+
 import { at, groupBy } from '../../model/collections.js';
+import { numericParameter } from '../../model/parameters.js';
 import type { CaseResult } from '../../model/run.js';
 import { amount } from './cause.js';
 import { growing } from './thresholds.js';
@@ -19,7 +21,7 @@ export function growthRemarks(points: PairPoint[]): Map<CaseResult, string> {
   const remarks = new Map<CaseResult, string>();
   const names = new Set(points.flatMap(({ own }) => own.parameters.map(({ name }) => name)));
   for (const parameter of names) {
-    const sizeOf = ({ own }: PairPoint) => Number(own.parameters.find(({ name }) => name === parameter)?.text);
+    const sizeOf = ({ own }: PairPoint) => numericParameter(own, parameter);
     const seriesOf = ({ own }: PairPoint) =>
       JSON.stringify([own.method, own.variant, own.parameters.filter(({ name }) => name !== parameter)]);
     const sized = points.filter((point) => sizeOf(point) > 0).sort((a, b) => sizeOf(a) - sizeOf(b));

@@ -1,6 +1,8 @@
 // This file makes the line charts of timed cases: time against a parameter, rate against threads, and percentiles.
+
 import { at, groupBy, unique } from '../../model/collections.js';
 import type { Interval, LineChart, Topics } from '../../model/page.js';
+import { numericParameter } from '../../model/parameters.js';
 import { caseTitle } from '../explanation.js';
 import { scalingSentences } from '../scaling.js';
 import { grouped, significant, timeText } from '../words.js';
@@ -92,7 +94,7 @@ function scalingCharts(rows: [Row, ...Row[]]): LineChart[] {
     const points = rows.flatMap((row): Point[] => {
       const { result, twin, of } = row;
       const text = result.parameters.find(({ name }) => name === parameter)?.text ?? '';
-      const x = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN;
+      const x = numericParameter(result, parameter);
       const rest = { ...result, parameters: result.parameters.filter(({ name }) => name !== parameter) };
       const series = `${caseTitle(rest)}${hasVariants ? ` (${result.variant})` : ''}${twin}`;
       const label = /^\d{1,15}$/.test(text) ? grouped(x) : text;
