@@ -15,6 +15,7 @@ const processStartNs = 80e6;
  * - `bytes({ call })`, what a call allocates;
  * - `liveBytes({ call })`, what is alive once so many calls have been made;
  * - `isCompiling({ call })`, whether the JIT's thread is busy during a slice that begins with that call;
+ * - `collectsEvery`, the number of calls from one collection to the next. Each pauses for `pauseNs({ cycle, process })`;
  * - `setupNs`, `writesFiles` and `job`;
  * - `failure({ process, others })`, a message with which the setup throws. `others` counts the other live processes.
  */
@@ -25,6 +26,8 @@ class FakeProbe {
   ranNs = 0;
   bytes = 0;
   core = 0;
+  collections = 0;
+  pausedNs = 0;
 
   constructor(machine, { script, delayMs }) {
     this.delayMs = delayMs;
@@ -41,10 +44,17 @@ class FakeProbe {
       const call = { call: this.calls++, process: this.process };
       ns += this.script.callNs(call);
       this.bytes += this.script.bytes?.(call) ?? 0;
+      if (this.calls % this.script.collectsEvery === 0) ns += this.collectGarbage();
     }
     ns *= this.slowness();
     this.machine.nowNs += ns;
     this.ranNs += ns;
+    return ns;
+  }
+
+  collectGarbage() {
+    const ns = this.script.pauseNs({ cycle: this.collections++, process: this.process });
+    this.pausedNs += ns;
     return ns;
   }
 
@@ -83,19 +93,23 @@ class FakeProbe {
     return ns;
   }
 
-  slice([callee, , , leadInCalls, calls, timings, , core]) {
+  slice([callee, , , leadInCalls, calls, timings, untilCollectionNs, core]) {
     const { machine } = this;
     const run = (count) => (callee === 0 ? this.run(count) : this.runEmpty(count));
     if (core >= 0) this.core = core;
     this.warmUpNs ??= this.ranNs;
     machine.mostAlive = Math.max(machine.mostAlive, machine.alive().length);
     run(leadInCalls);
-    const bytesBefore = this.bytes;
+    const before = { ...this };
     const isCompiling = this.script.isCompiling?.({ call: this.calls });
-    const wallNs = run(calls * timings);
-    const figures = { calls: calls * timings, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
+    let wallNs = run(calls * timings);
+    let batches = timings;
+    for (; this.collections === before.collections && wallNs < untilCollectionNs; batches++) wallNs += run(calls);
+    const figures = { calls: calls * batches, wallNs, threadCpuNs: wallNs, processCpuNs: wallNs };
+    figures.gen0 = this.collections - before.collections;
+    figures.pausedNs = this.pausedNs - before.pausedNs;
     if (isCompiling) Object.assign(figures, { compiles: 1, jitNs: wallNs, processCpuNs: 2 * wallNs });
-    figures.ownBytes = this.bytes - bytesBefore;
+    figures.ownBytes = this.bytes - before.bytes;
     figures.allBytes = figures.ownBytes;
     return sliceFigures.map((name) => figures[name] ?? 0);
   }

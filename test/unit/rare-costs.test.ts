@@ -141,3 +141,12 @@ test('code that the JIT optimizes late is not taken to use threads, and is timed
   expect(timingOf(timing).mean / (20 * us)).toBeCloseTo(1, 1);
   expect(kinds(timing)).toEqual([]);
 });
+
+test('two cases that the collector dominates are timed in the same way, even if only one shows a pattern', async () => {
+  const collecting = (pauseNs) => ({ callNs: () => 10 * us, bytes: () => 4000, collectsEvery: 1000, pauseNs });
+  // Both cost the same. A young process pauses longer, and noise hides that in the first process of one case.
+  const young = ({ cycle }) => (cycle < 14 ? 20 * ms : 5 * ms);
+  const hidden = (pause) => (pause.process === 0 ? 5 * ms : young(pause));
+  const { timings } = await timeScripts([collecting(young), collecting(hidden)]);
+  expect(compareTimes(timings[1], timings[0]).ratio).toBeCloseTo(1, 1);
+});

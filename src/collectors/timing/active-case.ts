@@ -31,6 +31,8 @@ export interface Calibration {
   parallel?: boolean;
   /** If it spends much of its time in rare collections, this is the time from one to the next. Otherwise it is null. */
   cycleNs?: number | null;
+  /** Whether those collections include the older generations. */
+  collectsOlder?: boolean;
   /** How long it takes to get its data back into the caches after another process ran. */
   leadInNs?: number;
   /** The first process spent this long on calibration before its long run, and its first calls cost this much. */

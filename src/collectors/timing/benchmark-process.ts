@@ -7,7 +7,7 @@ import type { Probe } from '../../runtimes/probe-client/process.js';
 import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
-import { type ActiveCase, addCaveat, availableCounts, fixedCalls } from './active-case.js';
+import { type ActiveCase, addCaveat, availableCounts, type Calibration, fixedCalls } from './active-case.js';
 import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
 import { noteOtherThreads, useOfThreads, watchIdle, withoutClockReading } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
@@ -28,6 +28,8 @@ const dominantGcShare = 0.1;
 const longestCycleNs = 120 * ms;
 /** The collector lets at least this much be allocated between two collections that are worth waiting for. */
 const leastBudgetBytes = 3e6;
+/** The older generations take several collections to grow to their size. */
+const untimedCycles = { usual: 2, withOlderGenerations: 6 };
 
 /** Code can take 50% longer in its first milliseconds at full speed, so a process's first turn on a core has this lead-in. */
 const firstLeadInNs = 4 * ms;
@@ -219,23 +221,29 @@ export class BenchmarkProcess implements TimedProcess {
       Object.assign(calibration, await useOfThreads(this, sample));
       const mayCollect =
         sample.gen0 > 0 || (sample.allBytes / probe.busyNs(sample)) * longestCycleNs > leastBudgetBytes;
-      calibration.cycleNs = sample.allBytes > 0 && mayCollect ? await this.findCycle() : null;
+      Object.assign(calibration, sample.allBytes > 0 && mayCollect ? await this.findCycle() : { cycleNs: null });
       calibration.beginning = {
         callNs: probe.busyNs(sample) / sample.calls,
         bytesPerCall: sample.allBytes / sample.calls,
         ns: sample.wallNs + (awakeMs() - began) * ms,
       };
-    } else if (calibration.cycleNs) {
-      for (let i = 0; i < 2; i++) await this.run(0, 0);
-    }
+    } else await this.passFirstCycles();
   }
 
-  private async findCycle(): Promise<number | null> {
+  /** The first collections of a process, or after a forced one, are dearer than later ones. The process must be thawed. */
+  async passFirstCycles(): Promise<void> {
+    const { cycleNs, collectsOlder } = this.active.calibration ?? {};
+    const cycles = collectsOlder ? untimedCycles.withOlderGenerations : untimedCycles.usual;
+    for (let i = 0; cycleNs && i < cycles; i++) await this.run(0, 0);
+  }
+
+  private async findCycle(): Promise<Pick<Calibration, 'cycleNs' | 'collectsOlder'>> {
     const cycles: probe.Slice[] = [];
     // The first ends the cycle that priming began with garbage, so it tells nothing.
     for (let i = 0; i < 4 && cycles.at(-1)?.gen0 !== 0; i++) cycles.push(await this.untilCollection(longestCycleNs));
     const total = (figure: keyof probe.Slice) => sum(cycles.slice(1).map((cycle) => cycle[figure]));
-    return total('pausedNs') > dominantGcShare * total('wallNs') ? total('wallNs') / total('gen0') : null;
+    if (total('pausedNs') <= dominantGcShare * total('wallNs')) return { cycleNs: null };
+    return { cycleNs: total('wallNs') / total('gen0'), collectsOlder: total('gen1') > 0 };
   }
 
   private untilCollection(patienceNs: number): Promise<probe.Slice> {

@@ -5,7 +5,7 @@ import { percent } from '../../model/percent.js';
 import { roughCount, roughSize, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
 import { median, sum } from '../../stats/moments.js';
-import { addCaveat, type Calibration } from './active-case.js';
+import { type ActiveCase, addCaveat, type Calibration } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
 import {
@@ -49,6 +49,7 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
           const run = await current.longRun(horizonNs);
           runs.set(current, run);
           await noteFindings(current, run, horizonNs);
+          await current.passFirstCycles();
         }),
       );
     }
@@ -63,6 +64,20 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
       await chooseMethod(timed, run, horizonNs);
       await optimizeOnceFilled(timed);
     });
+  }
+}
+
+/**
+ * The collector's pauses are uneven, so noise can decide whether a long run shows a pattern in them. And a case that the
+ * collector dominates can be 20% faster in a long run than in slices. So such cases of one wave are all timed in one way.
+ */
+export function timeAlikeWhereCollectorDominates(cases: Pick<ActiveCase, 'calibration'>[]): void {
+  const dominated = cases.flatMap(({ calibration }) => (calibration?.cycleNs ? [calibration] : []));
+  const shared = dominated.find(({ longRun }) => longRun)?.longRun;
+  const agingNs = Math.max(...dominated.map((calibration) => calibration.agingNs ?? 0));
+  for (const calibration of dominated) {
+    calibration.agingNs = agingNs;
+    if (shared) calibration.longRun ??= shared;
   }
 }
 

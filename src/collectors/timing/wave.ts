@@ -8,7 +8,7 @@ import { type Random, shuffled } from '../../stats/random.js';
 import { type ActiveCase, isBenchmark, isProgramCase } from './active-case.js';
 import { BenchmarkProcess } from './benchmark-process.js';
 import { CoreChooser } from './cores.js';
-import { lookAhead } from './look-ahead.js';
+import { lookAhead, timeAlikeWhereCollectorDominates } from './look-ahead.js';
 import { ProgramProcess } from './program-process.js';
 import { scheduleSlices } from './schedule.js';
 import type { TimingSettings } from './settings.js';
@@ -85,6 +85,7 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
         alive.filter((timed) => timed instanceof BenchmarkProcess).filter((timed) => !hasFailed(timed));
       const began = awakeMs();
       await lookAhead(benchmarks(), order.horizonNs, unlessFailed);
+      timeAlikeWhereCollectorDominates(cases);
       result.lookAheadMs += awakeMs() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
       // The same case judges the cores in every wave, since the empty method's time depends on the runtime.
