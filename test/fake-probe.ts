@@ -84,7 +84,7 @@ class FakeProbe {
 
   /** Returns how many times as long everything takes on this process's core at this moment. */
   slowness() {
-    return this.machine.slowness?.({ core: this.core, nowNs: this.machine.nowNs }) ?? 1;
+    return this.machine.slowness?.({ core: this.core, process: this.process, nowNs: this.machine.nowNs }) ?? 1;
   }
 
   runEmpty(calls) {
@@ -160,7 +160,7 @@ function benchmarkOf(script, index) {
 
 /**
  * Times the scripts as one group. It returns each one's timing, and the machine that they ran on. Beside the engine's
- * settings, `slowness({ core, nowNs })` may give the factor by which a core is slowed at some moment.
+ * settings, `slowness({ core, process, nowNs })` may give the factor by which a core is slowed at some moment.
  */
 export async function timeScripts(scripts, { slowness, ...settings } = {}) {
   const machine = { nowNs: 0, probes: [], mostAlive: 0, slowness, signal: settings.signal };

@@ -46,3 +46,18 @@ test("a benchmark's own slow calls are never taken for a slow core", async () =>
   const { meanUs } = await timeOn(() => 1, uneven);
   expect(meanUs).toBeCloseTo(20, 0);
 });
+
+test('a core that is slow at the start of each process is not taken for a benchmark that gets faster', async () => {
+  const startsNs = [];
+  const slowness = ({ nowNs, process }) => {
+    startsNs[process] ??= nowNs;
+    return nowNs < startsNs[process] + 120 * ms ? 1.5 : 1;
+  };
+  const { timings, machine } = await timeScripts([steadyScript(20 * us, 0)], { slowness });
+  expect(timings[0].caveats).toEqual([]);
+  expect(machine.probes).toHaveLength(8);
+
+  const warming = { callNs: ({ call }) => (call < 4000 ? 30 * us : 20 * us) };
+  const real = await timeScripts([warming]);
+  expect(real.timings[0].caveats.map(({ kind }) => kind)).toEqual(['rare-cost', 'drift']);
+});

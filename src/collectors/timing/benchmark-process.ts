@@ -8,6 +8,7 @@ import { median, sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, type Calibration, fixedCalls } from './active-case.js';
+import { timeEmptyCalls } from './cores.js';
 import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
 import { noteOtherThreads, useOfThreads, watchIdle, withoutClockReading } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
@@ -334,21 +335,24 @@ export class BenchmarkProcess implements TimedProcess {
     this.learn(slice, this.total('wallNs') / this.total('calls'));
   }
 
-  /** Calls the benchmark without a pause. The process must be thawed. */
-  longRun(durationNs: number): Promise<LongRun> {
+  /** Calls the benchmark without a pause. The process must be thawed. Code with threads has no one core to watch. */
+  async longRun(durationNs: number, { watchesCore = false } = {}): Promise<LongRun> {
+    const threaded = this.active.calibration?.threaded ?? false;
+    const emptyNs: number[] = [];
     let calls = 0;
     let spentNs = 0;
     const next = async (partNs: number) => {
       const part = await this.run(partNs, 0);
       // Only the first part moves to the wave's core.
       this.core = undefined;
+      if (watchesCore && !threaded) emptyNs.push(await timeEmptyCalls(this));
       calls += part.calls;
       spentNs += part.wallNs;
       // Parts are sized by the mean, so that none holds many slow calls, and they shrink at once if calls get slower.
       this.warmed.callNs = Math.max(0.1, this.warmed.callNs / 2, spentNs / calls, probe.busyNs(part) / part.calls);
       return part;
     };
-    return takeLongRun(next, durationNs, this.active.calibration?.threaded ?? false);
+    return { ...(await takeLongRun(next, durationNs, threaded)), emptyNs };
   }
 
   private learn(slice: probe.Slice, callNs: number): void {

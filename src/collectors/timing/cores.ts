@@ -4,7 +4,7 @@
 // Only an empty method is used to judge a core. A slow benchmark is never a reason to move, and no slice is left out.
 import { availableParallelism } from 'node:os';
 import { awakeMs } from '../../host/clock.js';
-import { slice } from '../../runtimes/probe-client/commands.js';
+import { type SliceOrder, slice } from '../../runtimes/probe-client/commands.js';
 import { quantile } from '../../stats/moments.js';
 import { type Random, shuffled } from '../../stats/random.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
@@ -22,6 +22,15 @@ const slowFactor = 1.25;
 const checkIntervalMs = 5;
 /** A wave may spend this long on looking for a fast core. */
 const patienceMs = 50;
+
+/** Measures the speed of the core that a process is on, or of a given one. The process must be thawed. */
+export async function timeEmptyCalls(
+  { process }: BenchmarkProcess,
+  where: Pick<SliceOrder, 'core' | 'leadInCalls'> = { leadInCalls: leadInCalls.ownCore },
+): Promise<number> {
+  const { wallNs } = await slice(process, { callee: 'empty', unrolled: false, calls: emptyCalls, ...where });
+  return wallNs;
+}
 
 /** Chooses the one core on which the processes of a wave take their slices. */
 export class CoreChooser {
@@ -82,10 +91,9 @@ export class CoreChooser {
   }
 
   private async timeOn(core: number, leadInCalls: number): Promise<number> {
-    const order = { callee: 'empty', unrolled: false, calls: emptyCalls, core, leadInCalls } as const;
-    const { wallNs } = await slice(this.judge.process, order);
-    this.fastestNs = Math.min(this.fastestNs, wallNs);
-    return wallNs;
+    const ns = await timeEmptyCalls(this.judge, { core, leadInCalls });
+    this.fastestNs = Math.min(this.fastestNs, ns);
+    return ns;
   }
 
   /** The quartile leaves out a wave that had a lucky code alignment, or a short burst of the CPU's clock. */

@@ -41,11 +41,15 @@ const burstTolerance = 0.02;
 /** Where bursts are frequent, one comes within this many parts, even while the machine is slow. */
 const mostPartsToBurst = 8;
 const mostSavedSlices = 32;
+/** A shared core slows the empty method by less than this factor. A longer time had an interrupt in it. */
+const mostCoreFactor = 1.6;
 
 export interface LongRun {
   parts: Slice[];
   /** The run was ended early, because the process took more and more memory. */
   outgrewMemory: boolean;
+  /** If the core's speed was watched, this has the time of some empty calls after each part. */
+  emptyNs?: number[];
 }
 
 /** How the time of a long run differs from that of its beginning. */
@@ -160,6 +164,17 @@ function changeOf(parts: Slice[], threaded: boolean, settlingNs: number): number
   const slowing = changeFrom(smooth, threaded);
   if (slowing >= 1 || settlingNs === 0) return slowing;
   return Math.min(1, changeFrom(smooth.slice(partsWithin(smooth, settlingNs)), threaded));
+}
+
+/** Tells whether a change is gone once each part is corrected for the speed that its core had. */
+export function coreExplainsChange({ parts, emptyNs = [] }: LongRun, factor: number, settlingNs: number): boolean {
+  if (emptyNs.length === 0) return false;
+  const fastestNs = Math.min(...emptyNs);
+  const corrected = parts.map((part, i) => {
+    const slowness = Math.min(mostCoreFactor, at(emptyNs, i) / fastestNs);
+    return { ...part, wallNs: part.wallNs / slowness, threadCpuNs: part.threadCpuNs / slowness };
+  });
+  return Math.sign(Math.log(changeOf(corrected, false, settlingNs))) !== Math.sign(Math.log(factor));
 }
 
 function changeFrom(parts: Slice[], threaded: boolean): number {

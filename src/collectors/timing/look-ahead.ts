@@ -9,6 +9,7 @@ import { type ActiveCase, addCaveat, type Calibration } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
 import {
+  coreExplainsChange,
   keepsResizing,
   type LongRun,
   steadyParts,
@@ -46,7 +47,7 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
       const current = timed;
       await guard(current, () =>
         current.turn(async () => {
-          const run = await current.longRun(horizonNs);
+          const run = await current.longRun(horizonNs, { watchesCore: true });
           runs.set(current, run);
           await noteFindings(current, run, horizonNs);
           await current.passFirstCycles();
@@ -150,14 +151,16 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
   if (!calibration) return;
   const agingNs = agingNeeded(calibration, first.parts, horizonNs);
   const untimedNs = Math.max(settlingTime(timed), agingNs);
-  const patternIn = ({ parts }: LongRun) => timePattern(parts, calibration.threaded ?? false, untimedNs);
+  const patternIn = (run: LongRun) => {
+    const found = timePattern(run.parts, calibration.threaded ?? false, untimedNs);
+    return isFaintChange(found) && coreExplainsChange(run, found.factor, untimedNs) ? undefined : found;
+  };
   let pattern = patternIn(first) ?? changeSinceBeginning(calibration, first.parts);
-  const factor = pattern?.kind === 'changing' ? pattern.factor : undefined;
-  const isFaint = factor !== undefined && Math.abs(Math.log(factor)) < Math.log(2);
-  if (isFaint && !(await changeShowsAlone(timed, factor))) pattern = undefined;
-  for (let repeats = isFaint ? 2 : 1; pattern && repeats > 0; repeats--) {
+  const faint = isFaintChange(pattern) ? pattern : undefined;
+  if (faint && !(await changeShowsAlone(timed, faint.factor))) pattern = undefined;
+  for (let repeats = faint ? 2 : 1; pattern && repeats > 0; repeats--) {
     await timed.restart();
-    const again = patternIn(await timed.turn(() => timed.longRun(horizonNs)));
+    const again = patternIn(await timed.turn(() => timed.longRun(horizonNs, { watchesCore: true })));
     pattern = again && agree(pattern, again) ? again : undefined;
   }
   // The processes above were not aged, so that they showed the benchmark from its beginning.
@@ -177,6 +180,11 @@ async function chooseMethod(timed: BenchmarkProcess, first: LongRun, horizonNs: 
   const durationNs = pattern.kind === 'changing' ? 2 * horizonNs : Math.min(horizonNs, wantedCycles * pattern.cycleNs);
   calibration.longRun = { pattern, durationNs };
   if (pattern.kind === 'changing' || first.outgrewMemory) await timed.restart();
+}
+
+/** The machine alone can change a time by this much. */
+function isFaintChange(pattern: TimePattern | undefined): pattern is TimePattern & { kind: 'changing' } {
+  return pattern?.kind === 'changing' && Math.abs(Math.log(pattern.factor)) < Math.log(2);
 }
 
 /**
