@@ -173,7 +173,13 @@ export async function timeScripts(scripts, { slowness, ...settings } = {}) {
   const memory = vi.spyOn(process, 'availableMemory').mockReturnValue(2 ** 34);
   try {
     const requests = scripts.map((script, index) => ({ workload: benchmarkOf(script, index) }));
-    const timings = await timeGroup(requests, { random: seededRandom(5), startProbe, onWave() {}, ...settings });
+    const timings = await timeGroup(requests, {
+      cores: 2,
+      random: seededRandom(5),
+      startProbe,
+      onWave() {},
+      ...settings,
+    });
     return {
       timings: timings.map((timing) => ({ ...timing, lookAhead: timing.learned.lookAhead, operationsPerInvoke: 1 })),
       machine,

@@ -92,6 +92,7 @@ async function time(
   const timings = await timeGroup(cases, {
     ...effort,
     signal: limits.signal,
+    cores: availableParallelism(),
     startProbe: (command) => new ProbeProcess(command, limits),
     random: seededRandom(randomInt(2 ** 32)),
     onWave: (launches) => progress.timing(launches, effort),

@@ -1,24 +1,13 @@
 // The engine on a simulated machine with four cores, of which some are slow.
-import { syncBuiltinESMExports } from 'node:module';
-import os from 'node:os';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { timingOf } from '../../src/analysis/timing.js';
 import { steadyScript, timeScripts } from '../fake-probe.js';
-
-beforeAll(() => {
-  const cores = vi.spyOn(os, 'availableParallelism').mockReturnValue(4);
-  syncBuiltinESMExports();
-  return () => {
-    cores.mockRestore();
-    syncBuiltinESMExports();
-  };
-});
 
 const us = 1e3;
 const ms = 1e6;
 
 async function timeOn(slowness, script = steadyScript(20 * us, 0)) {
-  const { timings, machine } = await timeScripts([script], { slowness });
+  const { timings, machine } = await timeScripts([script], { cores: 4, slowness });
   return { meanUs: timingOf(timings[0]).mean / us, launches: timings[0].launches, tookMs: machine.nowNs / ms };
 }
 
@@ -53,7 +42,7 @@ test('a core that is slow at the start of each process is not taken for a benchm
     startsNs[process] ??= nowNs;
     return nowNs < startsNs[process] + 120 * ms ? 1.5 : 1;
   };
-  const { timings, machine } = await timeScripts([steadyScript(20 * us, 0)], { slowness });
+  const { timings, machine } = await timeScripts([steadyScript(20 * us, 0)], { cores: 4, slowness });
   expect(timings[0].caveats).toEqual([]);
   expect(machine.probes).toHaveLength(8);
 

@@ -2,13 +2,13 @@
 // while its second hardware thread is busy. In a virtual machine, that thread can belong to another tenant. A loop that
 // never pauses meets such a core less often than processes that take short turns do, so a wave has to avoid it itself.
 // Only an empty method is used to judge a core. A slow benchmark is never a reason to move, and no slice is left out.
-import { availableParallelism } from 'node:os';
 import { awakeMs } from '../../host/clock.js';
 import { type SliceOrder, slice } from '../../runtimes/probe-client/commands.js';
 import { quantile } from '../../stats/moments.js';
-import { type Random, shuffled } from '../../stats/random.js';
+import { shuffled } from '../../stats/random.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { settlingTime } from './caches.js';
+import type { TimingSettings } from './settings.js';
 import type { Guard } from './timed-process.js';
 
 /** Even on a CPU with few fast cores, so many nearly always include one. */
@@ -47,18 +47,18 @@ export class CoreChooser {
   private constructor(
     private readonly judge: BenchmarkProcess,
     private readonly processes: BenchmarkProcess[],
-    random: Random,
+    { cores, random }: TimingSettings,
   ) {
-    const cores = Array.from({ length: availableParallelism() }, (_, core) => core);
-    this.candidates = shuffled(random, cores).slice(0, mostCandidates);
+    const all = Array.from({ length: cores }, (_, core) => core);
+    this.candidates = shuffled(random, all).slice(0, mostCandidates);
     this.earlierNs = judge.active.calibration?.fastestEmptyNs ?? [];
   }
 
   /** Code with threads is left to the scheduler, and gets no chooser. The first process judges the cores. */
-  static forWave(processes: BenchmarkProcess[], random: Random): CoreChooser | undefined {
+  static forWave(processes: BenchmarkProcess[], settings: TimingSettings): CoreChooser | undefined {
     const [judge] = processes;
     const isPlain = processes.every(({ active: { calibration } }) => calibration && !calibration.threaded);
-    return judge && isPlain ? new CoreChooser(judge, processes, random) : undefined;
+    return judge && isPlain ? new CoreChooser(judge, processes, settings) : undefined;
   }
 
   /** The first call chooses a core. A later one moves the processes if their core has become slow. */

@@ -1,6 +1,5 @@
 // The usual slices see only a process's first moments. So each benchmark's first process looks further ahead, with one
 // long run. If that shows a cost which they would miss, every process of the benchmark is timed by a long run.
-import { availableParallelism } from 'node:os';
 import { percent } from '../../model/percent.js';
 import { roughCount, roughSize, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
@@ -37,7 +36,12 @@ const wantedCycles = 10;
 const aloneNs = 20e6;
 
 /** Takes the long run of each benchmark that has not had one. */
-export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number, guard: Guard): Promise<void> {
+export async function lookAhead(
+  processes: BenchmarkProcess[],
+  horizonNs: number,
+  cores: number,
+  guard: Guard,
+): Promise<void> {
   const due = processes.filter(
     ({ active, stepNs }) => active.calibration && !active.lookAhead && stepNs * fewestCalls < horizonNs,
   );
@@ -58,7 +62,7 @@ export async function lookAhead(processes: BenchmarkProcess[], horizonNs: number
   // These times are not kept, so benchmarks that need one core each can run together.
   const plain = due.filter(({ active }) => !active.calibration?.threaded);
   const threaded = due.filter((timed) => !plain.includes(timed));
-  await allDone(Array.from({ length: availableParallelism() }, () => workThrough(plain)));
+  await allDone(Array.from({ length: cores }, () => workThrough(plain)));
   await workThrough(threaded);
   for (const [timed, run] of runs) {
     await guard(timed, async () => {

@@ -22,6 +22,8 @@ export interface ProcessSettings {
 
 export interface TimingSettings extends EffortSettings, ProcessSettings {
   signal: AbortSignal | undefined;
+  /** The processes may use so many cores. */
+  cores: number;
   /** This is called before each wave, when nothing is being timed. `launches` counts the group's processes so far. */
   onWave(launches: number): void;
   /** This is called before a program runs with the user's own input and output. */

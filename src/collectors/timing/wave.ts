@@ -1,5 +1,4 @@
 // A wave is one fresh process for each case. They live side by side if they can, and otherwise one after another.
-import { availableParallelism } from 'node:os';
 import { awakeMs } from '../../host/clock.js';
 import { WorkloadFailure } from '../../model/errors.js';
 import type { Launch } from '../../model/run.js';
@@ -79,18 +78,18 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
     };
 
     try {
-      const starters = exploring ? 1 : Math.min(availableParallelism(), cases.length);
+      const starters = exploring ? 1 : Math.min(settings.cores, cases.length);
       await allDone(Array.from({ length: starters }, startMore));
       const benchmarks = () =>
         alive.filter((timed) => timed instanceof BenchmarkProcess).filter((timed) => !hasFailed(timed));
       const began = awakeMs();
-      await lookAhead(benchmarks(), order.horizonNs, unlessFailed);
+      await lookAhead(benchmarks(), order.horizonNs, settings.cores, unlessFailed);
       timeAlikeWhereCollectorDominates(cases);
       result.lookAheadMs += awakeMs() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
       // The same case judges the cores in every wave, since the empty method's time depends on the runtime.
       const inOrder = benchmarks().toSorted((a, b) => cases.indexOf(a.active) - cases.indexOf(b.active));
-      const chooser = CoreChooser.forWave(inOrder, settings.random);
+      const chooser = CoreChooser.forWave(inOrder, settings);
       await chooser?.keepOnFastCore(unlessFailed);
       await scheduleSlices(benchmarks(), order.quick, unlessFailed);
       await takeTurns(ready, chooser, settings.random, unlessFailed);
