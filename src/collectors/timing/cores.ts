@@ -36,7 +36,7 @@ export async function timeEmptyCalls(
 export class CoreChooser {
   private readonly candidates: number[];
   private core: number | undefined;
-  private nextCheckMs = 0;
+  private nextCheckMs = Number.NEGATIVE_INFINITY;
   private patienceLeftMs = patienceMs;
   /** This is the least time of the empty method in this wave. */
   private fastestNs = Number.POSITIVE_INFINITY;
