@@ -7,7 +7,7 @@ import type { Benchmark } from '../targets/workload.js';
 import type { CollectContext, Collected } from './collector.js';
 import { activeCase } from './timing/active-case.js';
 import { BenchmarkProcess } from './timing/benchmark-process.js';
-import { optimizeOnceFilled } from './timing/look-ahead.js';
+import { optimizeOnceFilled } from './timing/tiering-delay.js';
 
 const warmUpBudgetNs = 20e9;
 

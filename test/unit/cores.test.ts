@@ -1,6 +1,6 @@
 // The engine on a simulated machine with four cores, of which some are slow.
 import { expect, test } from 'vitest';
-import { timingOf } from '../../src/analysis/timing.js';
+import { compareTimes, timingOf } from '../../src/analysis/timing.js';
 import { steadyScript, timeScripts } from '../fake-probe.js';
 
 const us = 1e3;
@@ -49,4 +49,18 @@ test('a core that is slow at the start of each process is not taken for a benchm
   const warming = { callNs: ({ call }) => (call < 4000 ? 30 * us : 20 * us) };
   const real = await timeScripts([warming]);
   expect(real.timings[0].caveats.map(({ kind }) => kind)).toEqual(['rare-cost', 'drift']);
+});
+
+test('a case that is timed in slices gains no faster core than the long run beside it', async () => {
+  const flushing = { callNs: ({ call }) => (call % 2500 === 2499 ? 25 * ms : 10 * us) };
+  const slowness = ({ core, nowNs }) => (core === Math.floor(nowNs / (40 * ms)) % 4 ? 1 : 1.5);
+  const { timings } = await timeScripts([flushing, steadyScript(20 * us, 0)], { cores: 4, slowness });
+  expect(timings[0].learned.calibration.longRun).toBeDefined();
+  // Both take 20 µs a call on average.
+  expect(compareTimes(timings[1], timings[0]).ratio).toBeCloseTo(1, 1);
+});
+
+test('no case always has the extra turns of judging the cores', async () => {
+  const { timings } = await timeScripts([steadyScript(20 * us), steadyScript(20 * us)]);
+  expect(timings.map(({ learned }) => learned.calibration.fastestEmptyNs.length)).toEqual([4, 4]);
 });

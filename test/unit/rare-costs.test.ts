@@ -150,3 +150,11 @@ test('two cases that the collector dominates are timed in the same way, even if 
   const { timings } = await timeScripts([collecting(young), collecting(hidden)]);
   expect(compareTimes(timings[1], timings[0]).ratio).toBeCloseTo(1, 1);
 });
+
+test('a faint recurring cost that only one of two equal cases showed is included in both', async () => {
+  const flushing = ({ call }) => (call % 5000 === 4999 ? 8 * ms : 20 * us);
+  const hidden = (call) => (call.process === 0 ? 20 * us : flushing(call));
+  const { timings } = await timeScripts([{ callNs: flushing }, { callNs: hidden }]);
+  expect(timings[1].learned.calibration.longRun).toEqual(timings[0].learned.calibration.longRun);
+  expect(compareTimes(timings[1], timings[0]).ratio).toBeCloseTo(1, 2);
+});

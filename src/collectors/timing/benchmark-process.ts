@@ -292,8 +292,8 @@ export class BenchmarkProcess implements TimedProcess {
   }
 
   /** Calls an empty method in the same way. */
-  runEmpty(calls: number): Promise<probe.Slice> {
-    return probe.slice(this.process, { callee: 'empty', ...this.calling(), calls });
+  runEmpty(calls: number, timings = 1): Promise<probe.Slice> {
+    return probe.slice(this.process, { callee: 'empty', ...this.calling(), calls, timings });
   }
 
   moveTo(core: number): void {
@@ -474,10 +474,11 @@ export class BenchmarkProcess implements TimedProcess {
     const fixed = fixedCalls(this.active.workload);
     const { callNs } = this.warmed;
     if (!this.takesControls || !(callNs < shortCallNs || (fixed && fixed * callNs < shortTimingNs))) return {};
-    const order = { callee: 'empty', ...this.calling(), calls: fixed ?? 200_000, timings: fixed ? 20 : 1 } as const;
     const times: number[] = [];
-    for (let i = 0; i < 5; i++)
-      times.push(await probe.slice(this.process, order).then(({ wallNs, calls }) => wallNs / calls));
+    for (let i = 0; i < 5; i++) {
+      const { wallNs, calls } = await this.runEmpty(fixed ?? 200_000, fixed ? 20 : 1);
+      times.push(wallNs / calls);
+    }
     return { emptyNs: median(times) };
   }
 

@@ -40,7 +40,7 @@ export class CoreChooser {
   private patienceLeftMs = patienceMs;
   /** This is the least time of the empty method in this wave. */
   private fastestNs = Number.POSITIVE_INFINITY;
-  /** These are the same figures from the earlier waves. */
+  /** These are the same figures from the earlier waves that this case judged. They depend on its runtime. */
   private readonly earlierNs: number[];
 
   /** `judge` is the one of the processes that runs the empty method. */
@@ -54,9 +54,10 @@ export class CoreChooser {
     this.earlierNs = judge.active.calibration?.fastestEmptyNs ?? [];
   }
 
-  /** Code with threads is left to the scheduler, and gets no chooser. The first process judges the cores. */
+  /** Code with threads is left to the scheduler, and gets no chooser. Judging means extra turns, so the cases share that job. */
   static forWave(processes: BenchmarkProcess[], settings: TimingSettings): CoreChooser | undefined {
-    const [judge] = processes;
+    const timesJudged = ({ active }: BenchmarkProcess) => active.calibration?.fastestEmptyNs?.length ?? 0;
+    const [judge] = processes.toSorted((a, b) => timesJudged(a) - timesJudged(b));
     const isPlain = processes.every(({ active: { calibration } }) => calibration && !calibration.threaded);
     return judge && isPlain ? new CoreChooser(judge, processes, settings) : undefined;
   }
@@ -71,8 +72,11 @@ export class CoreChooser {
     });
     const { calibration } = this.judge.active;
     if (calibration) calibration.fastestEmptyNs = [...this.earlierNs, this.fastestNs];
-    // A process with much data would have to fill the caches again after each move.
-    const mayMoveAgain = this.processes.every((timed) => settlingTime(timed) === 0);
+    // A process with much data would have to fill the caches again after each move. A long run cannot stop to look for
+    // a fast core, so the cases that it is compared with must not have that advantage either.
+    const mayMoveAgain = this.processes.every(
+      (timed) => settlingTime(timed) === 0 && !timed.active.calibration?.longRun,
+    );
     this.nextCheckMs = mayMoveAgain ? awakeMs() + checkIntervalMs : Number.POSITIVE_INFINITY;
   }
 

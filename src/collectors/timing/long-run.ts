@@ -26,6 +26,8 @@ const limits = {
   threaded: { partNs: 4 * ms, spikeShare: 0.15, change: 1.8, lateChange: 3 },
 };
 const limitsFor = (threaded: boolean) => (threaded ? limits.threaded : limits.plain);
+/** The live bytes can be off by the runtime's own objects, and by the 8 KB that it hands to a thread at a time. */
+export const leastGrowthBytes = 10_000;
 /** A single allocation below this size is taken to be the runtime's own, or a lazy initialization. */
 const leastLoneBytes = 16_384;
 /** After a single spike, the run goes on for this many times as long as that took to come, to see whether it recurs. */

@@ -4,13 +4,14 @@ import { percent } from '../../model/percent.js';
 import { roughCount, roughSize, roughTime } from '../../model/rough.js';
 import { busyNs, liveBytes, type Slice } from '../../runtimes/probe-client/commands.js';
 import { median, sum } from '../../stats/moments.js';
-import { type ActiveCase, addCaveat, type Calibration } from './active-case.js';
+import { addCaveat, type Calibration } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import { noteColdStart, settlingTime } from './caches.js';
 import {
   coreExplainsChange,
   keepsResizing,
   type LongRun,
+  leastGrowthBytes,
   steadyParts,
   type TimePattern,
   timePattern,
@@ -19,13 +20,11 @@ import {
   warmUpParts,
 } from './long-run.js';
 import { noteOtherThreads, othersAllocateUnprompted } from './other-threads.js';
-import { runtimeDelayMs } from './tiering-delay.js';
+import { optimizeOnceFilled } from './tiering-delay.js';
 import { allDone, type Guard } from './timed-process.js';
 
 /** With fewer calls than this in the horizon, the usual slices cover about as much. */
 const fewestCalls = 4;
-/** The live bytes can be off by the runtime's own objects, and by the 8 KB that it hands to a thread at a time. */
-const leastGrowthBytes = 10_000;
 /** Growth of this size changes what a call costs. A smaller jump may also be the runtime's, and no list that doubles. */
 const largeGrowthBytes = 4e6;
 /** Between two doublings of a dictionary, only its items are added, which may be this small a share of its growth. */
@@ -70,32 +69,6 @@ export async function lookAhead(
       await optimizeOnceFilled(timed);
     });
   }
-}
-
-/**
- * The collector's pauses are uneven, so noise can decide whether a long run shows a pattern in them. And a case that the
- * collector dominates can be 20% faster in a long run than in slices. So such cases of one wave are all timed in one way.
- */
-export function timeAlikeWhereCollectorDominates(cases: Pick<ActiveCase, 'calibration'>[]): void {
-  const dominated = cases.flatMap(({ calibration }) => (calibration?.cycleNs ? [calibration] : []));
-  const shared = dominated.find(({ longRun }) => longRun)?.longRun;
-  const agingNs = Math.max(...dominated.map((calibration) => calibration.agingNs ?? 0));
-  for (const calibration of dominated) {
-    calibration.agingNs = agingNs;
-    if (shared) calibration.longRun ??= shared;
-  }
-}
-
-/**
- * A plain process fills a cache during the tiering delay, so PGO sees the hits. With a short delay it would see the misses.
- * So a benchmark whose first calls build something up gets the runtime's own delay, unless it is known to grow for ever.
- */
-export async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
-  const { calibration, lookAhead } = timed.active;
-  const fills = timed.warmUpGrowthBytes > leastGrowthBytes && !lookAhead?.retainedBytesPerCall;
-  if (!fills || !calibration || calibration.delayMs === runtimeDelayMs) return;
-  calibration.delayMs = runtimeDelayMs;
-  await timed.restart();
 }
 
 /** Notes all but the time: how far the run looked, the bytes, the work of other threads, and growth. */

@@ -2,6 +2,8 @@
 // it is most of a warm-up. But a setup that outlasts the delay gets shared code optimized for what the setup does with
 // it, which would not happen in a plain process. So the delay is raised again until the setup promotes no method.
 import type { Calibration } from './active-case.js';
+import type { BenchmarkProcess } from './benchmark-process.js';
+import { leastGrowthBytes } from './long-run.js';
 
 export const shortestDelayMs = 1;
 export const runtimeDelayMs = 100;
@@ -37,4 +39,16 @@ export function delayForFirstCall(
   if (isUsual || longerDelay(delayMs, { ...firstCall, ns: extraMs * 1e6 }) === undefined) return undefined;
   // Each try would cost a whole warm-up, so this goes straight to a delay that is long enough.
   return Math.min(runtimeDelayMs, Math.ceil(1.5 * extraMs));
+}
+
+/**
+ * A plain process fills a cache during the tiering delay, so PGO sees the hits. With a short delay it would see the misses.
+ * So a benchmark whose first calls build something up gets the runtime's own delay, unless it is known to grow for ever.
+ */
+export async function optimizeOnceFilled(timed: BenchmarkProcess): Promise<void> {
+  const { calibration, lookAhead } = timed.active;
+  const fills = timed.warmUpGrowthBytes > leastGrowthBytes && !lookAhead?.retainedBytesPerCall;
+  if (!fills || !calibration || calibration.delayMs === runtimeDelayMs) return;
+  calibration.delayMs = runtimeDelayMs;
+  await timed.restart();
 }

@@ -7,10 +7,11 @@ import { type Random, shuffled } from '../../stats/random.js';
 import { type ActiveCase, isBenchmark, isProgramCase } from './active-case.js';
 import { BenchmarkProcess } from './benchmark-process.js';
 import { CoreChooser } from './cores.js';
-import { lookAhead, timeAlikeWhereCollectorDominates } from './look-ahead.js';
+import { lookAhead } from './look-ahead.js';
 import { ProgramProcess } from './program-process.js';
 import { scheduleSlices } from './schedule.js';
 import type { TimingSettings } from './settings.js';
+import { timeAlike } from './time-alike.js';
 import { allDone, type Guard, type TimedProcess } from './timed-process.js';
 
 export interface WaveOrder {
@@ -84,12 +85,10 @@ export async function runWave(order: WaveOrder, settings: TimingSettings): Promi
         alive.filter((timed) => timed instanceof BenchmarkProcess).filter((timed) => !hasFailed(timed));
       const began = awakeMs();
       await lookAhead(benchmarks(), order.horizonNs, settings.cores, unlessFailed);
-      timeAlikeWhereCollectorDominates(cases);
+      timeAlike(cases);
       result.lookAheadMs += awakeMs() - began;
       const ready = alive.filter((timed) => !hasFailed(timed));
-      // The same case judges the cores in every wave, since the empty method's time depends on the runtime.
-      const inOrder = benchmarks().toSorted((a, b) => cases.indexOf(a.active) - cases.indexOf(b.active));
-      const chooser = CoreChooser.forWave(inOrder, settings);
+      const chooser = CoreChooser.forWave(benchmarks(), settings);
       await chooser?.keepOnFastCore(unlessFailed);
       await scheduleSlices(benchmarks(), order.quick, unlessFailed);
       await takeTurns(ready, chooser, settings.random, unlessFailed);
