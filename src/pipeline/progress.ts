@@ -47,10 +47,15 @@ export class ProgressTracker {
     const later = total - done - cases.length;
     this.begun += cases.length;
 
+    // A case's first process takes several times as long as its later ones, so it does not count toward the pace.
+    let firstRound = { launches: 0, spentMs: 0 };
+
     function secondsLeft(launches: number, effort: EffortSettings): number | undefined {
-      if (launches === 0) return finished > 0 ? ((later + cases.length) * finishedMs) / finished / 1000 : undefined;
       const spentMs = awakeMs() - groupBegan;
-      const launchMs = spentMs / launches;
+      if (launches === 0 || firstRound.launches < cases.length) firstRound = { launches, spentMs };
+      if (launches <= firstRound.launches)
+        return finished > 0 ? ((later + cases.length) * finishedMs) / finished / 1000 : undefined;
+      const launchMs = (spentMs - firstRound.spentMs) / (launches - firstRound.launches);
       const launchesLeft = Math.max(cases.length * expectedLaunches(launchMs, effort) - launches, cases.length);
       const leftMs = launchesLeft * launchMs;
       const msPerCase = (finishedMs + spentMs + leftMs) / (finished + cases.length);
