@@ -32,6 +32,9 @@ const alignmentSplits = [
   (offset: number) => offset >= 16 && offset < 48,
 ];
 
+/** A larger gap has some other reason, and lines up with the addresses only by chance. */
+const largestAlignmentGap = 1.2;
+
 const alignment: Check = ({ launches }, { values }) => {
   for (const split of alignmentSplits) {
     const side = (wanted: boolean) =>
@@ -42,8 +45,8 @@ const alignment: Check = ({ launches }, { values }) => {
     const a = side(true);
     const b = side(false);
     const gap = Math.max(median(a), median(b)) / Math.min(median(a), median(b)) - 1;
-    if (gap > 0.1 && differ(a.map(Math.log), b.map(Math.log), 0.002)) {
-      const text = `It depends on code alignment: the same code takes ${percent(gap)} longer at some addresses than at others. The time is the mean over both.`;
+    if (gap > 0.1 && gap < largestAlignmentGap && differ(a.map(Math.log), b.map(Math.log), 0.002)) {
+      const text = `It probably depends on code alignment: the same code took ${percent(gap)} longer at some addresses than at others. The time is the mean over both.`;
       return { kind: 'code-alignment', text };
     }
   }

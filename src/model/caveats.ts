@@ -12,6 +12,7 @@ export type CaveatKind =
   | 'different-results'
   | 'drift'
   | 'empty-method'
+  | 'evicted-data'
   | 'few-samples'
   | 'few-snapshots'
   | 'harness-left-out'

@@ -61,6 +61,7 @@ describe('caveats', () => {
       ['code-alignment'],
       (wave) => launchOf(wave, (wave % 2 ? 81 : 120) * jitter(wave), { codeOffset: (wave % 2) * 32 }),
     ],
+    [[], (wave) => launchOf(wave, (wave % 2 ? 20 : 140) * jitter(wave), { codeOffset: (wave % 2) * 32 })],
     [['drift'], (wave) => launchOf(wave, [100, 110, 120, 130, 140, 150 * jitter(wave)])],
     [['empty-method'], (wave) => launchOf(wave, 2.2, { emptyNs: 2 })],
     [['not-final-tier'], (wave) => launchOf(wave, 100, { settled: false })],

@@ -1,9 +1,10 @@
 // A process that was frozen finds its data pushed out of the caches. This file finds how long it must run, untimed, to get it back.
 
+import { timeOver } from '../../analysis/timing.js';
 import { at } from '../../model/collections.js';
 import { busyNs, type Slice } from '../../runtimes/probe-client/commands.js';
-import { median } from '../../stats/moments.js';
-import { fixedCalls } from './active-case.js';
+import { median, sum } from '../../stats/moments.js';
+import { type ActiveCase, addCaveat, fixedCalls } from './active-case.js';
 import type { BenchmarkProcess } from './benchmark-process.js';
 import type { Guard } from './timed-process.js';
 
@@ -21,6 +22,8 @@ const longestSettlingNs = 150 * ms;
 const smallHeapBytes = 1e6;
 /** Code alignment alone can make one process half as slow again as another. */
 const coldFactor = 1.6;
+/** Alignment and a shared core together make a smaller difference than this. */
+const evictedFactor = 3;
 
 const isShort = ({ active, stepNs }: BenchmarkProcess) => active.calibration !== undefined && stepNs < 5 * ms;
 
@@ -93,4 +96,15 @@ export function noteColdStart(timed: BenchmarkProcess, parts: Slice[]): void {
   const times = parts.map((part) => Math.max(1, busyNs(part) - part.pausedNs) / part.calls);
   calibration.fastestNs = median(times.slice(-9));
   if (median(times.slice(0, 3)) > coldFactor * calibration.fastestNs) calibration.leadInNs = longestLeadInNs;
+}
+
+/** Warns if a case that starts each turn slowly has been far faster than it was in most of its timed processes. */
+export function noteEvictedData(active: ActiveCase): void {
+  const { calibration, launches } = active;
+  const { fastestNs, leadInNs = 0, longRun } = calibration ?? {};
+  if (!fastestNs || leadInNs <= shortestLeadInNs || longRun || launches.length === 0) return;
+  const factor = median(launches.map((each) => timeOver(each) - each.pausedNs / sum(each.slices.calls))) / fastestNs;
+  if (factor < evictedFactor) return;
+  const text = `At times it ran ${factor.toFixed(1)}x faster than this. Its data probably fits only in the CPU's shared cache, and other programs or virtual machines kept pushing it out. Run again on a quieter machine.`;
+  addCaveat(active, 'evicted-data', text);
 }

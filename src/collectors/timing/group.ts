@@ -17,6 +17,7 @@ import {
   isProgramCase,
   type Learned,
 } from './active-case.js';
+import { noteEvictedData } from './caches.js';
 import { intervalWidth, isAnswered, isClose, isHopeless, openRatios, type Plan, planFor } from './plan.js';
 import { takeCountedRuns } from './program-process.js';
 import { noteDifferentResults, planResultChecks } from './result-check.js';
@@ -53,6 +54,7 @@ export async function timeGroup(requests: TimingRequest[], settings: TimingSetti
   } catch (error) {
     if (!settings.signal?.aborted) throw error;
   }
+  for (const active of cases) noteEvictedData(active);
   return cases.map(
     ({
       launches,
