@@ -53,7 +53,7 @@ function recordCause(name) {
   console.log(`${name}: ${findings.map(({ kind }) => kind).join(', ') || 'no finding'}`);
 }
 
-/** The advice needs no counts, so they are left out, and so is the machine code. That keeps thirty fixtures small. */
+/** The advice needs no counts, so they are left out, and so is the machine code. That keeps the fixtures small. */
 function recordMistake(name) {
   const out = join(scratchFolder(), 'run.json');
   const flags = ['--filter', `${name}.*`, '--launchCount', '5', '--budget', '1s', '--json', '--out', out];

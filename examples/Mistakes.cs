@@ -375,6 +375,35 @@ public class ShiftedList
     }
 }
 
+public class ConcurrentCount
+{
+    private readonly ConcurrentDictionary<int, int> stock = new(Enumerable.Range(0, 200).ToDictionary(id => id));
+
+    [Benchmark(Baseline = true)]
+    public int Fast()
+    {
+        int total = 0;
+        for (int id = 0; id < 200; id++)
+        {
+            if (stock.IsEmpty) break;
+            total += stock[id];
+        }
+        return total;
+    }
+
+    [Benchmark]
+    public int Slow()
+    {
+        int total = 0;
+        for (int id = 0; id < 200; id++)
+        {
+            if (stock.Count == 0) break; // Mistake
+            total += stock[id];
+        }
+        return total;
+    }
+}
+
 public class CultureComparison : Sample
 {
     [Benchmark] public int Fast() => items.Count(item => string.Compare(item.Name, "Item number 50", StringComparison.Ordinal) < 0);

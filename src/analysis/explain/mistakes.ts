@@ -217,6 +217,13 @@ export const mistakes: Mistake[] = [
     advice: 'Use a Queue<T> to take items from the front, or RemoveAll to remove many in one pass.',
   },
   {
+    name: 'ConcurrentCount',
+    cause: 'more-work',
+    frames: method('System\\.Collections\\.Concurrent\\.ConcurrentDictionary<TKey,TValue>\\.get_(Count|Keys|Values)'),
+    seen: 'reads the Count, Keys or Values of a ConcurrentDictionary, which takes all its locks',
+    advice: 'Enumerate the dictionary itself, test IsEmpty, or keep a count of your own with Interlocked.',
+  },
+  {
     name: 'CultureComparison',
     cause: 'more-work',
     // ICU does the work on Linux and macOS, and a stack from there often lacks the framework's frames.
