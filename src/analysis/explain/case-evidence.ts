@@ -20,7 +20,8 @@ export type Bucket = 'exceptions' | 'setup' | 'jit' | 'memory' | 'locks' | 'wait
 
 export type CaseEvidence = ReturnType<typeof caseEvidence>;
 
-const isInRuntime = (spot: Spot) => passesThrough(spot, 'runtime', 'write-barrier');
+/** Taking and releasing a lock is native code too, but the frames above it say what it is for. */
+const isInRuntime = (spot: Spot) => passesThrough(spot, 'runtime', 'write-barrier') && !passesThrough(spot, 'locks');
 
 /** These facts about the whole case decide what its samples in unnamed code are charged to. */
 interface Behaviour {
