@@ -1,5 +1,6 @@
 // Usual mistakes, each beside the fix that `explain` advises.
 //   jitlens explain examples/Mistakes.cs --filter 'Split.*'
+using System.Collections.Immutable;
 using System.Reflection;
 using System.Text;
 using System.Text.Json;
@@ -180,6 +181,26 @@ public class CopiedSequence
     private static int FirstAbove(List<decimal> all) => all.FindIndex(price => price > 10);
 }
 
+public class ImmutableChanges
+{
+    [Benchmark]
+    public int Fast()
+    {
+        var squares = ImmutableList.CreateBuilder<int>();
+        for (int i = 0; i < 200; i++) squares.Add(i * i);
+        return squares.ToImmutable().Count;
+    }
+
+    [Benchmark]
+    public int Slow()
+    {
+        var squares = ImmutableList<int>.Empty;
+        for (int i = 0; i < 200; i++)
+            squares = squares.Add(i * i); // Mistake
+        return squares.Count;
+    }
+}
+
 public class Closure
 {
     private readonly System.Collections.Concurrent.ConcurrentDictionary<int, int> cache = [];
@@ -278,6 +299,14 @@ public class ReflectionLookup
 }
 
 // No request is sent, so this shows only what it costs to build the client.
+public class EnumValues
+{
+    private static readonly DayOfWeek[] days = Enum.GetValues<DayOfWeek>();
+
+    [Benchmark] public int Fast() => Enumerable.Range(0, 100).Sum(i => (int)days[i % 7]);
+    [Benchmark] public int Slow() => Enumerable.Range(0, 100).Sum(i => (int)Enum.GetValues<DayOfWeek>()[i % 7]); // Mistake
+}
+
 public class NewHttpClient
 {
     private static readonly HttpClient Shared = new();
@@ -401,6 +430,26 @@ public class ConcurrentCount
             total += stock[id];
         }
         return total;
+    }
+}
+
+public class LockPerItem
+{
+    private readonly object gate = new();
+    private readonly int[] totals = new int[200];
+
+    [Benchmark]
+    public void Fast()
+    {
+        lock (gate)
+            for (int i = 0; i < totals.Length; i++) totals[i]++;
+    }
+
+    [Benchmark]
+    public void Slow()
+    {
+        for (int i = 0; i < totals.Length; i++)
+            lock (gate) totals[i]++; // Mistake
     }
 }
 

@@ -42,6 +42,8 @@ const frameworkServices = [
     'blocking',
     /^System\.Threading\.(Monitor\.(Obj)?Wait|Thread\.(Sleep|Join)|(WaitHandle|ManualResetEventSlim|SemaphoreSlim|LowLevelLifoSemaphore)\.Wait)/,
   ],
+  // The framework calls this for a value whose type is known only at run time.
+  ['boxing', /^System\.Runtime\.CompilerServices\.(CastHelpers|RuntimeHelpers)\.Box(_Nullable)?\(/],
   ['code-generation', /^System\.(Reflection\.Emit|Linq\.Expressions\.Compiler)\./],
   // The CPU has no instruction for `%` on floating-point numbers, so the JIT calls the C library.
   ['float-remainder', /^_*fmodf?(_finite)?(@\S+)? \(/],

@@ -17,6 +17,11 @@ function evidenceOf(frames) {
   return caseEvidence({ study: { profile, lockContentions: 0 } }, { allocatedBytes: 10_000 }, 100);
 }
 
+test('a box that the framework makes counts as allocation', () => {
+  const box = 'System.Runtime.CompilerServices.CastHelpers.Box(MethodTable*,ref byte)';
+  expect(evidenceOf(['Shop.Sell()', 'System.Array.GetValue(int)', box]).time('memory')).toBe(100);
+});
+
 test("the runtime's unnamed code counts as allocation, unless it takes or releases a lock", () => {
   expect(evidenceOf(['Shop.Sell()', '[runtime]']).time('memory')).toBe(100);
   expect(evidenceOf(['Shop.Sell()', 'System.Threading.Monitor.Exit(object)', '[runtime]']).time('code')).toBe(100);

@@ -2,7 +2,7 @@
 // marks a method that the commit changed.
 import { expect, test } from 'vitest';
 import { countedLine, located } from '../../src/analysis/explain/cause.js';
-import { lineOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
+import { lineOfGain, methodOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
 import { growthRemarks } from '../../src/analysis/explain/growth.js';
 
 function spotsOf(weights, shift = 0) {
@@ -68,6 +68,18 @@ test('calls that were counted in code without lines are placed by the samples', 
 test('DynamicInvoke is a call through reflection, whatever it looks up inside', () => {
   const stack = 'Run:1 | System.Delegate.DynamicInvoke(object[]) System.RuntimeType.GetMethodImpl(string)';
   expect(mistakeOfGain(sidesOf({ [stack]: 50 }, {}), 'more-work').mistake.name).toBe('ReflectionCall');
+});
+
+test('time in native code counts for the framework method that the line calls, and not for a lighter method', () => {
+  const spot = (weight, ...beneath) => {
+    const stack = [['Run', 'user'], ...beneath].map(([name, kind]) => ({ name, kind }));
+    return { weight, stack, method: stack.at(-1).name, beneath: beneath.map(([name]) => name) };
+  };
+  const heaviestOf = (heavy) => methodOfGain({ slow: [heavy, spot(5, ['List.Add', 'framework'])], fast: [] });
+  const copy = spot(60, ['Array.Copy', 'framework'], ['Buffer.Move', 'framework'], ['[runtime]', 'overhead']);
+  expect(heaviestOf(copy)).toBe('Array.Copy');
+  expect(heaviestOf(spot(60, ['[libm.so.6]', 'native']))).toBe('[libm.so.6]');
+  expect(heaviestOf(spot(60, ['[runtime stub]', 'overhead']))).toBe('Run');
 });
 
 function growthOf(ratios) {

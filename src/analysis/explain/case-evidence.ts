@@ -40,7 +40,7 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   const isInCall = mistakeIn(spot.beneath, ['repeated-setup', 'more-work'])?.cause === 'more-work';
   if (mistake?.cause === 'repeated-setup' && !isInCall) return 'setup';
   if (passesThrough(spot, 'jit', 'code-generation')) return 'jit';
-  if (passesThrough(spot, 'gc', 'background-gc', 'allocation')) return 'memory';
+  if (passesThrough(spot, 'gc', 'background-gc', 'allocation', 'boxing')) return 'memory';
   if (mistake?.onlyBuilds && !behaviour.buildingIsWork) return 'memory';
   if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';
   if (category === 'waiting' || category === 'native-or-waiting') return behaviour.waitsForLocks ? 'locks' : 'waiting';

@@ -105,11 +105,19 @@ function descend(sides: Sides, skipped: number): UsersFrame | undefined {
   return (onlyCalls && descend({ slow: inCallees, fast: sides.fast }, 1)) || frame;
 }
 
-/** Returns the method, of anyone's code, whose own instructions gained the most. A row such as a stub is no method. */
+/** Returns the method, of anyone's code, whose own instructions gained the most. */
 export function methodOfGain(sides: Sides): string | undefined {
-  const ranked = gainsBy(sides, ({ method }) => [method]).map(([method]) => method);
-  const rows = sides.slow.filter(({ stack }) => stack.at(-1)?.kind === 'overhead').map(({ method }) => method);
-  return ranked.find((method) => !rows.includes(method)) ?? ranked[0];
+  return gainsBy(sides, (spot) => [ownerOf(spot)])[0]?.[0];
+}
+
+/** Native code seldom has a name that a user knows, so it counts for the framework method that the user's line calls. */
+function ownerOf({ method, stack, beneath }: Spot): string {
+  const kind = stack.at(-1)?.kind;
+  if (kind !== 'overhead' && kind !== 'native') return method;
+  const called = stack.slice(stack.length - beneath.length).find((frame) => frame.kind === 'framework');
+  // A row such as a stub is no method, so it counts for its caller.
+  const caller = kind === 'overhead' ? stack.findLast((frame) => frame.kind !== 'overhead') : undefined;
+  return (called ?? caller)?.name ?? method;
 }
 
 /** Returns the known mistake that holds a good part of the gain, and the spots that show it. */

@@ -123,6 +123,13 @@ export const mistakes: Mistake[] = [
     advice: 'Enumerate the sequence directly with foreach, unless the copy is needed.',
   },
   {
+    name: 'ImmutableChanges',
+    cause: 'allocation',
+    frames: method('System\\.Collections\\.Immutable\\.Immutable\\w+<[\\w,]+>\\.(Add|Insert|SetItem|Remove(At)?)'),
+    seen: 'changes an immutable collection, which copies all or part of it each time',
+    advice: 'Make the changes in a builder from CreateBuilder or ToBuilder, and call ToImmutable once.',
+  },
+  {
     name: 'Closure',
     cause: 'allocation',
     frames: /^(.*<>c__DisplayClass\w+(<.*>)?|(Func|Action|Predicate|Comparison)(<.*>)?)$/,
@@ -169,6 +176,13 @@ export const mistakes: Mistake[] = [
     ),
     seen: 'looks up a member or an attribute by reflection each time it runs',
     advice: 'Look it up once, and keep the result in a static readonly field or a ConcurrentDictionary.',
+  },
+  {
+    name: 'EnumValues',
+    cause: 'repeated-setup',
+    frames: method('System\\.Enum\\.Get(Values|Names)'),
+    seen: "builds an array of an enum's values or names each time it runs",
+    advice: 'Keep the result of Enum.GetValues<T>() or Enum.GetNames<T>() in a static readonly field.',
   },
   {
     name: 'NewHttpClient',
@@ -222,6 +236,13 @@ export const mistakes: Mistake[] = [
     frames: method('System\\.Collections\\.Concurrent\\.ConcurrentDictionary<TKey,TValue>\\.get_(Count|Keys|Values)'),
     seen: 'reads the Count, Keys or Values of a ConcurrentDictionary, which takes all its locks',
     advice: 'Enumerate the dictionary itself, test IsEmpty, or keep a count of your own with Interlocked.',
+  },
+  {
+    name: 'LockPerItem',
+    cause: 'more-work',
+    frames: method('System\\.Threading\\.(Monitor|Lock(\\.Scope)?)\\.(Enter|EnterScope|Exit|Dispose)'),
+    seen: 'takes or releases a lock, which costs time even if no other thread wants it',
+    advice: 'Take the lock once for many items, or use Interlocked for a single value.',
   },
   {
     name: 'CultureComparison',

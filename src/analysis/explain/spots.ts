@@ -32,7 +32,7 @@ export interface Spot {
   /** This reads the text of that code. */
   syntax: Syntax;
   /** The outermost frame comes first, here and in the next two lists. */
-  stack: { kind: MethodKind; category: FrameCategory | undefined }[];
+  stack: { name: string; kind: MethodKind; category: FrameCategory | undefined }[];
   /** These are the frames that have source. */
   users: UsersFrame[];
   /** These are the names of the frames beneath the last that has source. */

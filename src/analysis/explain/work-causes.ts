@@ -92,8 +92,7 @@ export const moreWork: CauseRule = {
     const knownNs = known ? Math.min(gainOf(known.sides), times.otherWork + times.stalled) : 0;
     const sentences = [
       !lacking && countedWork(question),
-      !known &&
-        `The most ${fast ? 'extra ' : ''}time is in the instructions of ${shortName(methodOfGain(sides) ?? '')}.`,
+      !known && `The most ${fast ? 'extra ' : ''}time is spent in ${shortName(methodOfGain(sides) ?? '')}.`,
       known && `That takes ${percent(gainOf({ ...known.sides, fast: [] }) / slow.ns)} of its samples.`,
     ];
     const advice = 'Do this less often, keep its result, or use a better algorithm.';
