@@ -1,6 +1,7 @@
 // This file leads from a stack of addresses to the frames that a user should see.
 
 import type { DecodedInstruction } from '../../isa/cpu.js';
+import { syntaxOf } from '../../isa/cpus.js';
 import { covering } from '../../model/code.js';
 import { managedCategory } from '../../model/frame-category.js';
 import type { Clue } from '../../symbols/clues.js';
@@ -68,7 +69,9 @@ export class Stacks {
       else if (this.isBrief && !body.mayHaveLines && (leaf === 'return' || frames.some(isManaged)))
         frames.push(this.symbols.plainFrame(body));
       else {
-        const offset = i === 0 && leaf === 'timer' ? beforeSkid(body, at - body.code.start) : at - body.code.start;
+        const reported = at - body.code.start;
+        const isSkidded = i === 0 && leaf === 'timer';
+        const offset = isSkidded ? beforeSkid(body, reported, syntaxOf(this.symbols.architecture)) : reported;
         if (i > 0 && !frames.some(isManaged) && this.callsAllocator(body, offset)) frames.splice(0, i, rows.allocation);
         const clueOf = () => this.improved(frames.some(isManaged) || !seen ? clueFrom(frames) : seen, body, offset);
         frames.push(...this.symbols.framesAt(body, offset, body.mayHaveLines ? clueOf() : undefined).toReversed());

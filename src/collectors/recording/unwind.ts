@@ -2,8 +2,8 @@
 // much of libc. The top of the stack comes with each sample, and the prologs say where the return addresses are in it.
 
 import type { PerfSample } from '../../formats/perf-records.js';
-import type { Decoder, ReturnSlot } from '../../isa/cpu.js';
-import { covering } from '../../model/code.js';
+import type { Decoder, ReturnSlot, Syntax } from '../../isa/cpu.js';
+import { covering, type NativeInstruction } from '../../model/code.js';
 import { canContinue } from '../../model/instruction.js';
 import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
 
@@ -131,17 +131,24 @@ const predecessors = new WeakMap<Body, Map<number, number>>();
  * A timer interrupts after the instruction that was holding things up, and reports the next one. This gives the one
  * before: at the head of a loop its closing jump, and otherwise the one above or a jump that leads here.
  */
-export function beforeSkid(body: Body, offset: number): number {
+export function beforeSkid(body: Body, offset: number, syntax: Syntax): number {
   let before = predecessors.get(body);
   if (!before) {
     before = new Map();
     const code = body.decoded.length > 0 ? body.instructions : [];
     for (const { offset, targets } of code) for (const target of targets) before.set(target, offset);
-    for (const [i, { offset }] of code.entries()) {
+    for (const [i, own] of code.entries()) {
       const above = code[i - 1];
-      if (above && canContinue(above.flow) && (before.get(offset) ?? -1) < offset) before.set(offset, above.offset);
+      if (above && canContinue(above.flow) && (before.get(own.offset) ?? -1) < own.offset)
+        before.set(own.offset, keepsItsSamples(own, above, syntax) ? own.offset : above.offset);
     }
     predecessors.set(body, before);
   }
   return before.get(offset) ?? offset;
+}
+
+/** Some CPUs report a division itself. That is what happened if the instruction above it cannot be slow. */
+function keepsItsSamples(own: NativeInstruction, above: NativeInstruction, syntax: Syntax): boolean {
+  const mayBeSlow = above.flow === 'call' || syntax.usesPointer(above) || syntax.arithmetic(above) === 'divide';
+  return syntax.arithmetic(own) === 'divide' && !mayBeSlow;
 }
