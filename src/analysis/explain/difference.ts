@@ -105,7 +105,7 @@ function descend(sides: Sides, skipped: number): UsersFrame | undefined {
   return (onlyCalls && descend({ slow: inCallees, fast: sides.fast }, 1)) || frame;
 }
 
-/** Returns the method, of anyone's code, whose own instructions gained the most. */
+/** Returns the method, of anyone's code, that gained the most in its own instructions and in the native code beneath it. */
 export function methodOfGain(sides: Sides): string | undefined {
   return gainsBy(sides, (spot) => [ownerOf(spot)])[0]?.[0];
 }
