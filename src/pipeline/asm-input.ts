@@ -19,6 +19,7 @@ import { findRuntime } from '../runtimes/find.js';
 import type { Build, Runtime } from '../runtimes/runtime.js';
 import { frameworkOf } from '../suite/jobs.js';
 import { benchmarksIn, mainOf } from '../symbols/entry-points.js';
+import type { Method } from '../symbols/match.js';
 import { methodIl } from '../symbols/method-il.js';
 import { isSame, remarksOn, type Selected, selectMethods, withStateMachines } from '../symbols/select.js';
 import { instantiate } from '../symbols/type-arguments.js';
@@ -54,11 +55,8 @@ export async function gatherAsmInput(
   const { opened, runtime, build } = await prepare(request.target, load.overrides.runtimes?.[0], building);
   const code = openCode(build, opened?.name, runtime.libraries);
   const { library, own } = code;
-  // Tests have no usual methods, and their Main is the runner's.
   const selected =
-    request.method === undefined
-      ? usualMethods(load.selection.tests ? undefined : own)
-      : selectMethods(code, request.method);
+    request.method === undefined ? await usualMethods(own, opened, load) : selectMethods(code, request.method);
   const described = selected.map((method) => ({ method, il: methodIl(method, method.name, library) }));
   const wanted = described.filter(({ il }) => il.absence === undefined);
   const missing = described.flatMap(({ il }) =>
@@ -157,11 +155,26 @@ async function prepare(
   };
 }
 
-function usualMethods(own: Assembly | undefined): Selected[] {
-  const benchmarks = own ? benchmarksIn(own) : [];
-  const methods = benchmarks.length > 0 ? benchmarks : ((own && mainOf(own)) ?? []);
+/** Returns the benchmarks that the filter selects, or else Main. */
+async function usualMethods(
+  own: Assembly | undefined,
+  opened: OpenTarget | undefined,
+  load: LoadSettings,
+): Promise<Selected[]> {
+  // Tests have no usual methods, and their Main is the runner's.
+  const hasUsualMethods = own && opened && !load.selection.tests;
+  const benchmarks = hasUsualMethods ? await filtered(benchmarksIn(own), opened, load) : [];
+  const methods = hasUsualMethods && benchmarks.length === 0 ? mainOf(own) : benchmarks;
   if (methods.length === 0) throw new UserError('Name a method.', { code: 'bad-option' });
   return withStateMachines(methods.map((method) => ({ ...method, given: new Map() })));
+}
+
+async function filtered(benchmarks: Method[], opened: OpenTarget, load: LoadSettings): Promise<Method[]> {
+  if (benchmarks.length === 0 || load.selection.filter === undefined) return benchmarks;
+  const tokens = casesInOrder(await loadBenchmarks(opened, load)).map(
+    ({ workload }) => workload?.kind === 'benchmark' && workload.case.subject.method.token,
+  );
+  return benchmarks.filter(({ token }) => tokens.includes(token));
 }
 
 type Route = 'compile' | 'benchmarks' | 'program';

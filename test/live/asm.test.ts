@@ -155,3 +155,8 @@ test('a missing dependency is named', async () => {
   rmSync(dependency);
   await expect(asm({ target: app, method: 'Read' })).rejects.toThrow(/needs the assembly Parts/);
 });
+
+test('with a filter and no method, only the selected benchmarks are listed', async () => {
+  const { methods, notes } = await asm({ target: 'examples/Fill.cs', filter: ['*.Plain'], run: false });
+  expect({ names: methods.map(({ name }) => name), notes }).toEqual({ names: ['Fill.Plain()'], notes: [] });
+});
