@@ -106,11 +106,16 @@ function worthExplaining(cases: CaseState[]): CaseState[] {
   return differing.length > 0 ? [reference, ...differing] : [];
 }
 
-function needsSimulation({ explanation, versus }: RowView): boolean {
+function needsSimulation({ result, explanation, versus }: RowView): boolean {
   if (!explanation) return false;
   const [first] = explanation.findings;
   // Alignment is blamed only once the misses have been seen to be alike.
   if (first?.kind === 'code-alignment') return true;
+  const isCounted = [result, versus?.reference.result].every(
+    (each) => valueIn(each?.study?.counts?.counters.instructions) !== undefined,
+  );
+  // Without counts, extra work is only inferred, unless it is a known mistake.
+  if (first?.kind === 'more-work' && first.inferred && !isCounted) return true;
   // For a lone case, "its own instructions" does not say why they take as long as they do.
   if (first?.kind === 'more-work') return !versus || explanation.unexplained > tolerableRest;
   // Work that is mostly in the runtime is slow to simulate, and its misses would not change the advice.

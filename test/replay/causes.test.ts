@@ -189,3 +189,16 @@ test("EventPipe's samples without counts rule out no cause that lies in single i
   expect(rough.unchecked.filter(({ reason }) => reason.includes('EventPipe')).map(({ kind }) => kind)).toEqual(causes);
   expect(rough.ruledOut.filter((kind) => causes.includes(kind))).toEqual([]);
 });
+
+test('without counts, time in framework methods that only the slower case calls is still more work', () => {
+  const withoutCounts = (name) => explained(savedRun(name, (key, value) => (key === 'counts' ? undefined : value)));
+  expect(withoutCounts('MoreWorkIndexer').findings[0]).toMatchObject({
+    kind: 'more-work',
+    text: expect.stringMatching(/was not seen to call, mainly StringBuilder\.(get_Chars|this)/),
+    inferred: expect.stringContaining('not counted'),
+    source: expect.stringContaining('builder[i]'),
+  });
+  const { findings, explanation } = withoutCounts('CacheMissesColumns');
+  expect(findings).toEqual([]);
+  expect(explanation.unchecked.map(({ kind }) => kind)).toContain('more-work');
+});

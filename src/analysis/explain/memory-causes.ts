@@ -1,5 +1,6 @@
 // These causes share the time in the allocator and the collector. They form a chain, such as boxing, so allocation, so
 // survival. The most telling link gets the time, and names the others.
+import { typeInWords } from '../../model/generated-names.js';
 import { percent } from '../../model/percent.js';
 import type { Cause } from '../../model/summary.js';
 import { sum } from '../../stats/moments.js';
@@ -119,7 +120,7 @@ export const allocation = memoryRule('allocation', {
   detail(question) {
     const gained = (name: string) => extra(question, ({ gc }) => gc?.types?.find((each) => each.name === name)?.bytes);
     const [type] = (question.slow.gc?.types ?? []).toSorted((a, b) => gained(b.name) - gained(a.name));
-    return type ? `The type with the most ${question.fast ? 'extra ' : ''}bytes is ${type.name}.` : '';
+    return type ? `The type with the most ${question.fast ? 'extra ' : ''}bytes is ${typeInWords(type.name)}.` : '';
   },
   advice: 'Reuse objects and buffers, or use spans and structs instead.',
   extraBytes: (question) => extra(question, ({ bytes }) => bytes),

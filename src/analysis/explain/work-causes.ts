@@ -1,11 +1,14 @@
 // These causes are extra instructions. own-code.ts decides how much time each gets.
+import { groupBy } from '../../model/collections.js';
 import { shortName } from '../../model/method-key.js';
 import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
 import {
   beyondWork,
+  type CauseEstimate,
   type CauseRule,
   countedLine,
+  extra,
   hasMore,
   located,
   type Question,
@@ -16,8 +19,8 @@ import {
 import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
 import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
-import type { Spot } from './spots.js';
-import { assumedCost, counting } from './thresholds.js';
+import { type Spot, weightOf } from './spots.js';
+import { assumedCost, counting, ranking } from './thresholds.js';
 
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
   countedLine(
@@ -79,6 +82,8 @@ export const vectorization: CauseRule = {
 
 const instructions = (side: CaseEvidence) => side.count('instructions');
 
+const lessWorkAdvice = 'Do this less often, keep its result, or use a better algorithm.';
+
 export const moreWork: CauseRule = {
   needs: ['samples'],
   weigh(question) {
@@ -88,22 +93,47 @@ export const moreWork: CauseRule = {
     const lacking = [slow, fast].find((side) => side && instructions(side) === undefined);
     // Without counts, the time in a framework method that is known to do needless work is still measured.
     const known = mistakeOfGain(sides, 'more-work');
-    if (lacking && fast && !known) return { unchecked: lacking.whyNot('instructions') };
+    if (lacking && fast && !known) return uncountedWork(question) ?? { unchecked: lacking.whyNot('instructions') };
     const knownNs = known ? Math.min(gainOf(known.sides), times.otherWork + times.stalled) : 0;
     const sentences = [
       !lacking && countedWork(question),
       !known && `The most ${fast ? 'extra ' : ''}time is spent in ${shortName(methodOfGain(sides) ?? '')}.`,
       known && `That takes ${percent(gainOf({ ...known.sides, fast: [] }) / slow.ns)} of its samples.`,
     ];
-    const advice = 'Do this less often, keep its result, or use a better algorithm.';
+    const measured = (known ? sentences.toReversed() : sentences).filter(Boolean).join(' ');
     return {
       ns: fast ? Math.max(times.otherWork, knownNs) : times.otherWork + times.stalled,
       isPresent: hasMore(question, instructions),
-      ...located(sides, 'more-work', (known ? sentences.toReversed() : sentences).filter(Boolean).join(' '), advice),
+      ...located(sides, 'more-work', measured, lessWorkAdvice),
       inferred: fast && !known ? 'This estimate assumes that all instructions take equally long.' : undefined,
     };
   },
 };
+
+/** Without counts, samples still show the time in framework methods that the faster case does not call. */
+function uncountedWork(question: Question): CauseEstimate | undefined {
+  const { slow, fast } = sampledIn(question, 'code');
+  const onlyHere = frameworkMethodAbsentFrom(fast);
+  const spots = slow.filter(onlyHere);
+  const gain = gainOf({ slow: spots, fast: fast.filter(frameworkMethodAbsentFrom(slow)) });
+  const times = ownCodeTimes(question);
+  const ns = Math.min(gain, times.otherWork + times.stalled);
+  if (ns <= ranking.notableShare * extra(question, (side) => side.ns)) return undefined;
+  const [name = ''] = [...groupBy(spots, onlyHere)].sort(([, a], [, b]) => weightOf(b) - weightOf(a))[0] ?? [];
+  return {
+    ns,
+    line: lineOfGain({ slow: spots, fast: [] }),
+    measured: `${percent(weightOf(spots) / question.slow.ns)} of its samples are in framework methods that the faster case was not seen to call, mainly ${shortName(name)}.`,
+    inferred: 'Instructions were not counted, so a part of this time may be cache misses or branch misses.',
+    advice: lessWorkAdvice,
+  };
+}
+
+/** The returned function gives a spot's outermost framework method that none of `others` has. */
+function frameworkMethodAbsentFrom(others: Spot[]): (spot: Spot) => string | undefined {
+  const seen = new Set(others.flatMap(({ stack }) => stack.map(({ name }) => name)));
+  return ({ stack }) => stack.find(({ kind, name }) => kind === 'framework' && !seen.has(name))?.name;
+}
 
 function countedWork(question: Question): string {
   const counter = question.slow.counts?.counters.instructions;

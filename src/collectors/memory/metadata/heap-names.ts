@@ -1,5 +1,7 @@
 // This file writes the types of a heap as a C# programmer knows them.
+
 import type { HeapType } from '../../../formats/heap-graph.js';
+import { isClosureName, isStateMachineName, methodIn } from '../../../model/generated-names.js';
 import type { Definition } from '../../../symbols/library.js';
 import { angled, keywords, namedText, withoutArity } from '../../../symbols/type-text.js';
 import { type HeapTypes, innermostName } from './heap-types.js';
@@ -37,16 +39,9 @@ function generatedName(names: string[], definition: Definition | undefined): str
   const own = names.at(-1) ?? '';
   const outer = names.slice(0, -1).filter((name) => !name.startsWith('<'));
   const within = (method: string) => [...outer.map(withoutArity), methodIn(method)].filter(Boolean).join('.');
-  if (/^<.+>d(__\d+)?(`\d+)?$/.test(own)) return within(own);
-  if (!own.startsWith('<>c__DisplayClass')) return undefined;
+  if (isStateMachineName(own)) return within(own);
+  if (!isClosureName(own)) return undefined;
   const methods = definition?.assembly.methodsOf(definition.token).map((each) => definition.assembly.methodName(each));
   const home = within(methods?.find((name) => name.startsWith('<')) ?? '');
   return home ? `closure in ${home}` : 'closure';
-}
-
-/** Turns "<<Main>$>d__0" into "Main", and "<<Run>b__0>d" into "Run.lambda". */
-function methodIn(generated: string): string {
-  const [, method = ''] = /^<+[.-]?([^<>]+)>/.exec(generated) ?? [];
-  const local = /g__([^|]+)\|/.exec(generated)?.[1];
-  return [method, local ?? (/>b__.*>d/.test(generated) && 'lambda')].filter(Boolean).join('.');
 }
