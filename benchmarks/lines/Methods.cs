@@ -3,6 +3,7 @@
 using System.Collections.Concurrent;
 using System.Globalization;
 using System.Linq.Expressions;
+using System.Reflection;
 using System.Text;
 using System.Text.Json;
 using System.Text.RegularExpressions;
@@ -979,5 +980,46 @@ public class Arithmetic : Data
             known += isKnown ? 1 : 0;
         }
         return known;
+    }
+}
+
+public class Callees : Data
+{
+    private static readonly Regex Digits = new("[0-9]+");
+    private static readonly PropertyInfo[] Properties = typeof(Version).GetProperties();
+    private readonly Version version = new(1, 2, 3, 4);
+
+    [Benchmark]
+    public long EndsInACall()
+    {
+        long length = 0;
+        foreach (var row in RowArray)
+            length += Masked(row).Length;
+        return length;
+    }
+
+    private static string Masked(string row)
+    {
+        try
+        {
+            if (row[0] == '#')
+                Kept = int.Parse(row[1..]);
+        }
+        catch (FormatException)
+        {
+            Kept = null;
+        }
+        return Digits.Replace(row, "#"); // dear: EndsInACall
+    }
+
+    [Benchmark]
+    public long ThroughReflection() => ValuesOf(version).Count;
+
+    private static List<object?> ValuesOf(object source)
+    {
+        var values = new List<object?>(6);
+        foreach (var property in Properties)
+            values.Add(property.GetValue(source, null)); // dear: ThroughReflection
+        return values;
     }
 }

@@ -26,7 +26,7 @@ export type Reference =
 const userStrings = 0x70;
 const fieldSignature = 6;
 const deepestNesting = 100;
-const methodFlags = { virtual: 0x40, abstract: 0x400, platformInvoke: 0x2000 };
+const methodFlags = { final: 0x20, virtual: 0x40, abstract: 0x400, platformInvoke: 0x2000 };
 
 export class Assembly {
   readonly image: Image;

@@ -140,6 +140,18 @@ function briefList(explanation: Explained): string[] {
   return [...reasons, sentences.filter(Boolean).join(' ')];
 }
 
+function sourceLabel({ lastLine, changed, inChangedMethod }: Finding): string {
+  if (lastLine) return 'First of those lines';
+  if (changed) return 'Changed line';
+  return inChangedMethod ? 'Line, in a changed method' : 'Line';
+}
+
+/** Up to this, a share above 100% is within the error of the estimates. */
+const largestPlainShare = 1.25;
+
+const oversizedText = (share: number) =>
+  `This takes about ${Number(share.toPrecision(2))} times as long as the difference. The faster case loses time elsewhere, or the difference is too small to divide.`;
+
 export function findingWords(finding: Finding) {
   const {
     kind,
@@ -148,7 +160,6 @@ export function findingWords(finding: Finding) {
     line,
     lastLine,
     source,
-    changed,
     spentAt,
     share,
     leadsTo = [],
@@ -159,19 +170,23 @@ export function findingWords(finding: Finding) {
   if (finding.heldBy) return leakWords(finding, finding.heldBy);
   // What is said of one loop names its own line.
   if (share === undefined) return { title: text, points: [] };
+  const isOversized = share > largestPlainShare;
   const points: [label: string, text: string | undefined][] = [
-    [changed ? 'Changed line' : finding.inChangedMethod ? 'Line, in a changed method' : 'Line', source?.slice(0, 160)],
+    [sourceLabel(finding), source?.slice(0, 160)],
     ['Spent in', spentAt && `${shortName(spentAt.method)}, at ${placeText(spentAt)}`],
     ['Measured', text],
     ['Inferred', inferred],
+    ['Share', isOversized ? oversizedText(share) : undefined],
     ['Overlaps', overlaps && `The evidence cannot tell this time from that of ${listed(overlaps)}.`],
     ['Try', finding.advice],
   ];
   const chain = [kind, ...leadsTo].map(spoken).join(', so ');
   const within = partOf ? ` (a part of ${spoken(partOf)})` : '';
   const place = file && line ? `, at ${placeText({ file, line, lastLine })}` : '';
+  const ownShare = isOversized ? 'more than the whole difference' : `about ${roughly(share)}`;
+  const shareText = finding.routeShare === undefined ? ownShare : `about ${roughly(finding.routeShare)} of it`;
   return {
-    title: `${chain.replace(/^./, (first) => first.toUpperCase())}, about ${finding.routeShare === undefined ? roughly(share) : `${roughly(finding.routeShare)} of it`}${within}${place}`,
+    title: `${chain.replace(/^./, (first) => first.toUpperCase())}, ${shareText}${within}${place}`,
     points: points.flatMap(([label, words]): [string, string][] => (words ? [[label, words]] : [])),
   };
 }

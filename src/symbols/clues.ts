@@ -8,8 +8,11 @@ import { mayBeSame } from '../model/method-key.js';
 import type { IlOutline } from './il-outline.js';
 
 export type Clue =
-  /** The callee is a managed method, a native function, a nameless one in the runtime, or unknown. */
-  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string; inRuntime?: true }
+  /**
+   * The callee is a managed method, a native function, a nameless one in the runtime, or unknown. With `isDirect`, a stack
+   * had it right beneath the call, with no gap between.
+   */
+  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string; inRuntime?: true; isDirect?: boolean }
   /** The type is spelt as C# spells it. `order` says which of the body's calls to the allocator this one is. */
   | { kind: 'allocation'; type?: string | undefined; order?: { index: number; count: number } }
   | { kind: 'write-barrier' }
@@ -100,7 +103,7 @@ function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outl
   if (suspending.test(seen.name)) return /^Await(Unsafe)?OnCompleted$/.test(callee.name) ? 'exact' : undefined;
   if (mayBeSame(callee, seen, false)) return 'exact';
   if (callee.type === 'String' && callee.name === '.ctor' && seen.name === 'Ctor') return 'exact';
-  if (mayBeSame(callee, seen, callee.dispatched) && callee.name !== 'Invoke') return 'likely';
+  if (mayBeSame(callee, seen, callee.dispatched)) return 'likely';
   const target = outline.calleeAt(instruction);
   if (endsInCallTo(target, seen, deepestTailCall)) return 'likely';
   // The stub that starts an async method is mostly inlined.

@@ -4,7 +4,14 @@
 // stack, for one that the JIT merged into the next, or for an inlined method that is one expression. So the maps only
 // say where to look, and the IL there is searched for an instruction that fits a clue, such as the callee.
 import type { Syntax } from '../isa/cpu.js';
-import { type IlInstruction, type LineRange, type NativeInstruction, placeOf } from '../model/code.js';
+import {
+  type IlInstruction,
+  type LineRange,
+  type MethodIl,
+  type MethodKey,
+  type NativeInstruction,
+  placeOf,
+} from '../model/code.js';
 import { at, unique } from '../model/collections.js';
 import { type Clue, clueIn, type Fit, fitOf, isTelling } from './clues.js';
 import { type InlineNode, inlineTreeOf } from './inline-tree.js';
@@ -13,6 +20,7 @@ import type { Library } from './library.js';
 import { type MapEntry, mapEntriesOf } from './map-entries.js';
 import type { Method } from './match.js';
 import { authorsName } from './method-names.js';
+import { tailCallers } from './tail-calls.js';
 
 /** This is one of the methods that an instruction lies in. */
 export interface Level {
@@ -44,6 +52,7 @@ export class CodeOrigins {
   private readonly entries: Map<NativeInstruction, MapEntry>;
   /** Only the user's code has lines, so the IL of other bodies is not read. */
   readonly hasUsersCode: boolean;
+  private readonly knowsInlining: boolean;
   private readonly candidates = new Map<string, Candidate[]>();
   private readonly regions = new Map<InlineNode, Map<string, Set<number>>>();
   /** These calls were found outside the inlined method that the map names, at these IL offsets of the body's own. */
@@ -56,8 +65,9 @@ export class CodeOrigins {
     prologBytes: number,
     body: LoadedBody,
     log: JitLog,
-    library: Library,
+    private readonly library: Library,
   ) {
+    this.knowsInlining = body.richChunks.length > 0;
     this.nodes = inlineTreeOf(body, log, library);
     this.hasUsersCode = this.nodes.some(({ isUsers }) => isUsers);
     const entries = mapEntriesOf(instructions, prologBytes, body, this.nodes);
@@ -98,7 +108,20 @@ export class CodeOrigins {
     const levels = kept.map(levelOf);
     if (seen || !this.placed.has(instruction)) this.note(instruction, entry, levels);
     this.placed.add(instruction);
-    return levels;
+    const callee = clue?.kind === 'call' && clue.isDirect ? clue.callee : undefined;
+    return found && callee ? [...levels, ...this.leftByTailCall(at(found, found.length - 1), callee)] : levels;
+  }
+
+  /** Returns the user's methods that a call went through to reach `seen`, and that left the stack with a tail call. */
+  private leftByTailCall(step: Step, seen: MethodKey): Level[] {
+    const { node } = step;
+    const call = instructionOf(step);
+    const wasInlined = call && node.children.some(({ callSites }) => callSites.includes(call));
+    if (!call || wasInlined || !node.outline) return [];
+    return tailCallers(node.outline, call, seen, this.knowsInlining, this.library).map(({ outline, calls }) => {
+      const callOffsets = calls.map(({ offset }) => offset);
+      return { method: outline.method, isUsers: true, offsets: callOffsets, place: rangeOf(outline.il, callOffsets) };
+    });
   }
 
   /** Returns the offset that the map gives for an instruction, in the IL of the body's own method. */
@@ -222,8 +245,28 @@ export class CodeOrigins {
     if (distance > farthest) return Number.POSITIVE_INFINITY;
     const chain = entry.inlined?.node.chain ?? [];
     const agreement = path.filter(({ node }, depth) => node === chain[depth] && distances[depth] === 0).length;
-    const place = fit === 'possible' ? (isUnlikelyFallback(path, entry, clue) ? 4 : 3) : distance;
-    return 1000 * place + (fit === 'exact' ? 0 : 500) - (fit === 'possible' ? 0 : agreement);
+    if (fit !== 'possible') return 1000 * distance + (fit === 'exact' ? 0 : 500) - agreement;
+    const wouldBeSeen =
+      clue.kind === 'call' && clue.isDirect && this.knowsInlining && staysOnStack(at(path, path.length - 1));
+    const doubts = this.doubtsAbout(path, entry) + (wouldBeSeen ? 1 : 0);
+    return (isUnlikelyFallback(path, entry, clue) ? 4500 : 3500) + doubts;
+  }
+
+  /**
+   * Counts the ways in which a path departs from what the map says of the inlined methods. The last of those may have
+   * ended, so a path that leaves it is in no doubt, unless the map's next entry is within it too.
+   */
+  private doubtsAbout(path: Step[], entry: MapEntry): number {
+    const chain = entry.inlined?.node.chain ?? [];
+    const strays = path.filter(({ node, offsets }, depth) => {
+      if (depth === 0 || node !== chain[depth]) return false;
+      const sites = chain[depth + 1]?.callSites.map(({ offset }) => offset);
+      const starts = sites ?? [startIn(node, entry) ?? []].flat();
+      const reaches = (start: number) => offsets.some((each) => this.region(node, start, entry, 'reached').has(each));
+      return starts.length > 0 && !starts.some(reaches);
+    });
+    const leavesEarly = entry.enclosing && !path.some(({ node }) => node === entry.enclosing);
+    return strays.length + (leavesEarly ? chain.length : 0);
   }
 
   /** Common arithmetic is looked for only in the merged statements, and in what was inlined there without an entry. */
@@ -253,6 +296,17 @@ function isUnlikelyFallback(path: Step[], { within }: MapEntry, clue: Clue): boo
   const inlined = within.chain[path.length];
   if (clue.kind !== 'call' || !clue.callee || inlined?.parent !== node) return false;
   return inlined.callSites.some(({ offset, callee }) => offsets.includes(offset) && callee?.name !== 'Invoke');
+}
+
+function instructionOf({ node, offsets: [own, other] }: Step): IlInstruction | undefined {
+  return other === undefined ? node.outline?.il.instructions.find(({ offset }) => offset === own) : undefined;
+}
+
+/** Tells whether a step calls a known method that has no tail call. A stack beneath that call would show the method. */
+function staysOnStack(step: Step): boolean {
+  const call = instructionOf(step);
+  const target = call && !call.callee?.dispatched ? step.node.outline?.calleeAt(call) : undefined;
+  return target !== undefined && target.il.instructions.length > 0 && target.tailCalls().length === 0;
 }
 
 /** Tells whether the map has an entry for the statement that holds an offset. */
@@ -314,8 +368,12 @@ function levelOf({ node, offsets }: Step): Level {
   const il = isUsers ? node.outline?.il : undefined;
   // Where only the method is known, the range is all of it.
   const known = offsets.length > 0 || !node.parent ? offsets : (il?.statements.map(({ offset }) => offset) ?? []);
-  const places = known.flatMap((offset) => (il && placeOf(il, offset)) ?? []).sort((a, b) => a.line - b.line);
+  return { method, isUsers, offsets, place: il && rangeOf(il, known) };
+}
+
+function rangeOf(il: MethodIl, offsets: number[]): LineRange | undefined {
+  const places = offsets.flatMap((offset) => placeOf(il, offset) ?? []).sort((a, b) => a.line - b.line);
   const [first] = places;
   const lastLine = places.findLast(({ file }) => file === first?.file)?.line ?? 0;
-  return { method, isUsers, offsets, place: first && { ...first, ...(lastLine > first.line && { lastLine }) } };
+  return first && { ...first, ...(lastLine > first.line && { lastLine }) };
 }

@@ -75,11 +75,16 @@ export class IlOutline {
     return instructions.slice(first, last + 1);
   }
 
-  /** Returns the line of each call that the method ends in. The JIT may turn such a call into a jump. */
-  tailCallLines(): SourceLine[] {
+  /** Returns the calls that the method ends in. The JIT may turn such a call into a jump. */
+  tailCalls(): IlInstruction[] {
     const { instructions } = this.il;
-    const last = instructions.filter(({ callee }, i) => callee && instructions[i + 1]?.name === 'ret');
-    return last.flatMap(({ offset }) => placeOf(this.il, offset) ?? []);
+    return instructions.filter(
+      ({ name, callee }, i) => callee && name !== 'newobj' && instructions[i + 1]?.name === 'ret',
+    );
+  }
+
+  tailCallLines(): SourceLine[] {
+    return this.tailCalls().flatMap(({ offset }) => placeOf(this.il, offset) ?? []);
   }
 
   /** Returns the outline of the method that an instruction calls, if that can be found. */

@@ -13,6 +13,8 @@ export interface MapEntry {
   inlined?: { node: InlineNode; il: number };
   /** The instruction is surely within this method of `inlined`'s chain, and perhaps within a deeper one. */
   within: InlineNode;
+  /** This is the deepest method of that chain in which the map's next entry lies too. */
+  enclosing?: InlineNode;
   /** Code has been jumped into since the map's last entry, so the instruction may be of a statement that has none. */
   isPastLabel: boolean;
   isInLoop: boolean;
@@ -48,10 +50,11 @@ export function mapEntriesOf(
       isInLoop: loops.has(i),
       runStart,
     };
-    if (node && entry.isPastLabel) {
+    if (node) {
       const next = origins[firstWhere(0, origins.length, (each) => at(origins, each).offset > offset)];
       const following = nodes[next?.inlined?.node ?? 0]?.chain ?? [];
-      entry.within = node.chain.findLast((each) => following.includes(each)) ?? root;
+      entry.enclosing = node.chain.findLast((each) => following.includes(each)) ?? root;
+      if (entry.isPastLabel) entry.within = entry.enclosing;
     }
     // The JIT's own blocks, such as the two sides of a devirtualized call, belong to the code that leads to them.
     if (il === undefined && origin && !endsInTrap(instructions, i)) {

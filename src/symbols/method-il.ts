@@ -176,7 +176,9 @@ function calleeOf(reference: MethodReference, mayDispatch: boolean, { method, sc
   const owner = assembly.ownerOf(token);
   const intrinsic = isIntrinsic(token) || (isIntrinsic(owner) && !assembly.isValueType(owner));
   const nature = assembly.is('platformInvoke', token) ? 'opaque' : intrinsic ? 'intrinsic' : 'ordinary';
-  return { ...head, dispatched: mayDispatch && assembly.is('virtual', token), nature };
+  // A method that implements an interface is virtual in metadata, but final unless the source says "virtual".
+  const canBeOverridden = assembly.is('virtual', token) && !assembly.is('final', token);
+  return { ...head, dispatched: mayDispatch && canBeOverridden, nature };
 }
 
 /** Outer regions come before those within them. */

@@ -28,6 +28,9 @@ test('bytes go to a line that the map lacks, and to a lambda that was inlined in
 test("time in the allocator's slow path goes to the line that allocates", () =>
   expectDearLines(profile, ['SecondOfTwoArrays']));
 
+test('a helper keeps its line if it ends in a tail call, or if it is inlined with the virtual methods that it calls', () =>
+  expectDearLines(profile, ['EndsInACall', 'ThroughReflection']));
+
 test.for([profile, gc])('harder methods get their line from $name', { tags: 'long' }, (command) =>
   expectDearLines(command, harder),
 );

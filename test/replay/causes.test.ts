@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { summarize } from '../../src/index.js';
 import { runSchema } from '../../src/model/run.js';
 import { timeCause } from '../../src/model/summary.js';
+import { findingWords } from '../../src/render/explanation.js';
 
 const root = join(import.meta.dirname, '..', '..');
 const fixtures = join(root, 'test', 'fixtures', 'causes');
@@ -201,4 +202,35 @@ test('without counts, time in framework methods that only the slower case calls 
   const { findings, explanation } = withoutCounts('CacheMissesColumns');
   expect(findings).toEqual([]);
   expect(explanation.unchecked.map(({ kind }) => kind)).toContain('more-work');
+});
+
+test("a lone case is not told to inline the framework's methods", () => {
+  const run = savedRun('MoreWorkIndexer');
+  run.groups[0].cases.shift();
+  const [{ findings }] = summarize(run).cases;
+  expect(findings.map(({ kind }) => kind)).toEqual(['more-work']);
+});
+
+test('samples on a division that both cases have are no cause while chance explains their difference', () => {
+  const run = savedRun('SlowInstructionModulo');
+  const [fast, slow] = run.groups[0].cases;
+  fast.study = slow.study;
+  const kindsAt = (ratio) => {
+    fast.launches = structuredClone(slow.launches);
+    for (const { slices } of fast.launches) slices.calls = slices.calls.map((calls) => Math.round(calls * ratio));
+    return explained(run).findings.map(({ kind }) => kind);
+  };
+  expect(kindsAt(1.04)).not.toContain('slow-instruction');
+  expect(kindsAt(1.5)).toContain('slow-instruction');
+});
+
+test('a share far above the whole is put into words, and a range of lines is not shown as one line', () => {
+  const finding = { kind: 'allocation' as const, text: 'It allocates.', file: 'A.cs', line: 3, source: 'var a = 1;' };
+  expect(findingWords({ ...finding, share: 1.1 }).title).toBe('Allocation, about 110%, at A.cs:3');
+  const { title, points } = findingWords({ ...finding, share: 10.9, lastLine: 5 });
+  expect(title).toBe('Allocation, more than the whole difference, at A.cs:3-5');
+  expect(Object.fromEntries(points)).toMatchObject({
+    'First of those lines': 'var a = 1;',
+    Share: expect.stringContaining('about 11 times as long as the difference'),
+  });
 });

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { mistakes } from '../../src/analysis/explain/mistakes.js';
+import { mistakeIn, mistakes } from '../../src/analysis/explain/mistakes.js';
 import { summarize } from '../../src/index.js';
 import { fixture } from '../cli.js';
 
@@ -14,4 +14,11 @@ test.for(mistakes)('$name is found on its line, and its advice was measured to h
   expect(slow.findings).toContainEqual(
     expect.objectContaining({ advice, source: expect.stringContaining('// Mistake') }),
   );
+});
+
+test('what a query allocates while ToList runs it is not put down to the copy', () => {
+  const toList = 'System.Linq.Enumerable.ToList<TSource>(IEnumerable<TSource>)';
+  const nameOf = (...beneath) => mistakeIn([toList, ...beneath], ['allocation'])?.name;
+  expect(nameOf('System.Collections.Generic.List<T>..ctor(int)')).toBe('CopiedSequence');
+  expect(nameOf('System.Linq.Enumerable.GroupByIterator<TSource,TKey>.MoveNext()')).toBeUndefined();
 });

@@ -5,8 +5,8 @@ import type { Bucket, CaseEvidence } from './case-evidence.js';
 import { type GainingLine, gainOf, lineOfGain, mistakeOfGain, narrowed, type Sides } from './difference.js';
 import type { Mistake } from './mistakes.js';
 import type { Need } from './needs.js';
-import type { Spot } from './spots.js';
-import { counting, locating } from './thresholds.js';
+import { type Spot, weightOf } from './spots.js';
+import { counting, locating, ranking } from './thresholds.js';
 
 export interface Question {
   slow: CaseEvidence;
@@ -67,6 +67,16 @@ export function sidesOf({ slow, fast }: Question, spotsOf: (side: CaseEvidence) 
 }
 
 export const sampledIn = (question: Question, bucket: Bucket) => sidesOf(question, (side) => side.spots(bucket));
+
+/**
+ * Returns what the slower case gained in these samples, or 0 if two profiles of the same code could differ as much.
+ * That matters where both cases have many such samples, and their times are close.
+ */
+export function gainBeyondChance({ slow, fast }: Question, sampled: Sides): number {
+  const variance = weightOf(sampled.slow) * slow.sampleNs + weightOf(sampled.fast) * (fast?.sampleNs ?? 0);
+  const gain = gainOf(sampled);
+  return gain > ranking.chanceDeviations * Math.sqrt(variance) ? gain : 0;
+}
 
 /** Counts have no stacks, so most of them may lie in code that has no line. The samples then give the line. */
 export function countedLine(question: Question, counted: Sides): GainingLine | undefined {

@@ -8,6 +8,8 @@ export interface Mistake {
   cause: Extract<Cause, 'allocation' | 'repeated-setup' | 'more-work' | 'exceptions'>;
   /** This is tested against the full name of each method, and against the name of an allocated type. */
   frames: RegExp;
+  /** What happens in such a method, beneath the one that shows the mistake, is not a part of it. */
+  except?: RegExp;
   /** The method does nothing but build the object, so all its time is the price of allocating. */
   onlyBuilds?: true;
   /** `explain --try` can often make the advised change. */
@@ -30,8 +32,8 @@ export const mistakes: Mistake[] = [
     ),
     onlyBuilds: true,
     hasRewrite: true,
-    seen: 'makes a list grow, which copies it to a larger array each time',
-    advice: 'Give the list its capacity up front, with new List<T>(count) or EnsureCapacity.',
+    seen: 'makes a list, a queue or a stack grow, which copies it to a larger array each time',
+    advice: 'Give it its capacity up front, as with new List<T>(count) or EnsureCapacity.',
   },
   {
     name: 'GrowingDictionary',
@@ -119,6 +121,8 @@ export const mistakes: Mistake[] = [
     name: 'CopiedSequence',
     cause: 'allocation',
     frames: method(`${linq}\\.(ToList|ToArray)|${collections}\\.List<T>\\.ToArray`),
+    // ToList also runs the query, which allocates as much under a foreach.
+    except: /\.MoveNext\(|^System\.Linq\..*(Lookup|Sorter)</,
     seen: 'copies a sequence with ToList or ToArray',
     advice: 'Enumerate the sequence directly with foreach, unless the copy is needed.',
   },
@@ -294,8 +298,10 @@ export const mistakes: Mistake[] = [
 
 /** Returns the mistake of the outermost frame that has one of these causes. */
 export function mistakeIn(frames: readonly string[], causes: readonly Mistake['cause'][]): Mistake | undefined {
-  for (const frame of frames) {
-    const found = mistakesOf(frame).find(({ cause }) => causes.includes(cause));
+  for (const [i, frame] of frames.entries()) {
+    const found = mistakesOf(frame).find(
+      ({ cause, except }) => causes.includes(cause) && !(except && frames.slice(i).some((each) => except.test(each))),
+    );
     if (found) return found;
   }
   return undefined;

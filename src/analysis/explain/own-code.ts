@@ -7,7 +7,7 @@ import { groupBy } from '../../model/collections.js';
 import type { Cause } from '../../model/summary.js';
 import { sum } from '../../stats/moments.js';
 import type { CaseEvidence } from './case-evidence.js';
-import { beyondWork, extra, extraTime, type Question } from './cause.js';
+import { beyondWork, extra, extraTime, gainBeyondChance, type Question } from './cause.js';
 import { gainOf } from './difference.js';
 import { contendedWrites, hasLongerChain, isSlow, scalarLoops, slowSamples } from './instruction-evidence.js';
 import { hottest } from './loops.js';
@@ -54,7 +54,7 @@ export function ownCodeTimes(question: Question): OwnCodeTimes {
 
 function divide(question: Question): OwnCodeTimes {
   const sharing = Math.max(0, gainOf(contendedWrites(question)));
-  const slowSampled = sharing > 0 ? 0 : Math.max(0, gainOf(slowSamples(question)));
+  const slowSampled = sharing > 0 ? 0 : gainBeyondChance(question, slowSamples(question));
   const ordinary = Math.max(0, extraTime(question, 'code') - sharing - slowSampled);
   const vectors = Math.min(ordinary, scalarLoops(question)?.ns ?? 0);
   const parts = workParts(question);
@@ -135,12 +135,11 @@ function workParts(question: Question): { boundsChecks: number; calls: number; a
 }
 
 /**
- * Counts the calls of framework methods that the faster case does not run at all, not even inlined. The user cannot have
+ * Counts the calls of framework methods that no faster case runs at all, not even inlined. The user cannot have
  * those inlined, so the calls are a part of the extra work. A method that does less than its call costs is left out.
  */
 function callsForOtherWork({ slow, fast }: Question): number {
-  if (!fast) return 0;
-  const common = new Set(fast.executed.map(({ method }) => method));
+  const common = new Set(fast?.executed.map(({ method }) => method));
   const frameworks = slow.executed.filter(({ stack }) => stack[0]?.kind === 'framework');
   const byMethod = groupBy(frameworks, ({ method }) => method);
   const calls = (slow.counts?.calls ?? []).filter(

@@ -7,6 +7,8 @@ export const ranking = {
   notableShare: 0.1,
   /** Two profiles of the same code differ by about this much, so only a cause with less is ruled out. */
   negligibleShare: 0.04,
+  /** A difference between two counts of samples is real beyond this many standard deviations, in 99 cases of 100. */
+  chanceDeviations: 2.5,
   /** The faster case's code must be this many times as large to be worth mentioning. Padding alone makes less. */
   notableCodeGrowth: 1.1,
 };

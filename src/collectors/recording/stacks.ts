@@ -93,7 +93,7 @@ export class Stacks {
     }
     const isManagedCall = call.target === undefined || this.symbols.bodyAt(call.target, body.code.timeNs)?.key;
     if (clue.kind === 'call' && (clue.callee || (clue.inRuntime && !isManagedCall))) {
-      this.callees.set(call, clue);
+      this.callees.set(call, { ...clue, isDirect: false });
       return clue;
     }
     const mayLackCallee = clue.kind === 'call' || (clue.kind === 'write-barrier' && isManagedCall);
@@ -140,7 +140,8 @@ function clueFrom(beneath: Frame[]): Clue | undefined {
   if (!callee) return beneath.length > 0 ? { kind: 'call' } : undefined;
   if (callee.category === 'allocation' || callee.category === 'write-barrier') return { kind: callee.category };
   if (callee.category === 'runtime') return { kind: 'call', inRuntime: true };
-  return callee.kind === 'native' ? { kind: 'call', symbol: callee.name } : { kind: 'call', callee: callee.body?.key };
+  if (callee.kind === 'native') return { kind: 'call', symbol: callee.name };
+  return { kind: 'call', callee: callee.body?.key, isDirect: callee === beneath.at(-1) };
 }
 
 /**
