@@ -169,6 +169,8 @@ describe('the decoder', () => {
   test('finds the pointer that a call is given, also through another register', () => {
     expect(pointerArgument(decode('48BF B8CBB1B7C87F0000 E800000000 488BD8'), 1)).toBe(0x7fc8b7b1cbb8);
     expect(pointerArgument(decode('48BB B8CBB1B7C87F0000 488BFB E800000000 488BD8'), 2)).toBe(0x7fc8b7b1cbb8);
+    // Here a bounds check comes before the result is used.
+    expect(pointerArgument(decode('48BF B8CBB1B7C87F0000 E800000000 85DB 7410 0FB64010'), 1)).toBe(0x7fc8b7b1cbb8);
     expect(pointerArgument(decode('48C7C705000000 E800000000 488BD8'), 1)).toBeUndefined();
   });
 

@@ -19,7 +19,10 @@ export function pointerArgument(
 
 /** Instrumented code passes a constant pointer to the runtime too, when it counts a branch. Such a call has no result. */
 function usesResult(code: readonly DecodedInstruction[], call: number): boolean {
-  const next = code.slice(call + 1).find(({ flow, operands }) => flow !== 'next' || /\b[er]ax\b/.test(operands));
+  // A bounds check can come between a new array and its first use, so the search goes on past a branch.
+  const next = code
+    .slice(call + 1)
+    .find(({ flow, operands }) => (flow !== 'next' && flow !== 'branch') || /\b[er]ax\b/.test(operands));
   // Instrumented code has several counters, so a call that is the only one of its kind returns what the method does.
   if (next?.flow === 'return') return code.filter(({ target }) => target === code[call]?.target).length === 1;
   return /\[rax|, rax$/.test(next?.operands ?? '');
