@@ -1022,4 +1022,31 @@ public class Callees : Data
             values.Add(property.GetValue(source, null)); // dear: ThroughReflection
         return values;
     }
+
+    [Benchmark]
+    public long Grid()
+    {
+        long total = 0;
+        for (int size = 20; size < 30; size++)
+            total += Corner(size);
+        return total;
+    }
+
+    private static int Corner(int size)
+    {
+        var grid = new int[size, size]; // dear: Grid
+        grid[size - 1, size - 1] = size;
+        return grid[size - 1, size - 1];
+    }
+
+    [Benchmark]
+    public long Recursive() => Depth(12, "root");
+
+    private static long Depth(int levels, string path)
+    {
+        if (levels == 0)
+            return path.Length;
+        var longer = path.PadLeft(path.Length + 30); // dear: Recursive
+        return Depth(levels - 1, longer) + 1;
+    }
 }

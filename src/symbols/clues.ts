@@ -54,6 +54,7 @@ const helpers: [callee: RegExp, il: RegExp][] = [
   [/^CastHelpers\.Unbox/, /^unbox/],
   [/^CastHelpers\.Box/, /^box/],
   [/^CastHelpers\.(Stelem|Ldelema)/, /^(stelem|ldelema)/],
+  [/^StaticsHelpers\./, /^(ld|st)sfld/],
   [/^EH\./, /^(re)?throw/],
 ];
 
@@ -93,6 +94,7 @@ function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outl
   const { callee: seen, symbol } = clue;
   const isHelper = seen && helpers.some(([helper, il]) => helper.test(`${seen.type}.${seen.name}`) && il.test(name));
   if (isHelper) return 'likely';
+  if (seen?.name === 'CreateInstanceMDArray') return allocates?.type.endsWith(',]') ? 'likely' : undefined;
   if (!callee) return !seen && (allocates || name === 'throw') ? 'possible' : undefined;
   if (symbol && callee.name.length > 2 && symbol.toLowerCase().includes(callee.name.toLowerCase())) return 'likely';
   // The runtime itself implements the methods that have no IL.

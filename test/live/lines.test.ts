@@ -18,15 +18,20 @@ async function expectDearLines(command, methods, runtime = 'net10.0') {
     expect(lines[0].lastLine, name).toBeUndefined();
     expect(lines.reduce((all, { share }) => all + share, unplacedShare)).toBeCloseTo(1, 1);
   }
+  return cases;
 }
 
 const harder = ['InConstructor', 'SecondOfTwoArrays', 'SameCalleeTwice', 'ByIndex', 'LocalFunction', 'InForEach'];
 
 test('bytes go to a line that the map lacks, and to a lambda that was inlined into the framework', () =>
-  expectDearLines(gc, ['OverList', 'InForEach']));
+  expectDearLines(gc, ['OverList', 'InForEach', 'Grid']));
 
-test("time in the allocator's slow path goes to the line that allocates", () =>
-  expectDearLines(profile, ['SecondOfTwoArrays']));
+test("time in the allocator's slow path goes to the line that allocates, also in a recursive method", async () => {
+  const cases = await expectDearLines(profile, ['SecondOfTwoArrays', 'Recursive']);
+  const { lines } = cases.find(({ name }) => name.endsWith('.Recursive'));
+  const atCall = lines.find(({ line }) => source[line - 1].includes('return Depth('));
+  expect(atCall?.share ?? 0).toBeLessThan(0.1);
+});
 
 test('a helper keeps its line if it ends in a tail call, or if it is inlined with the virtual methods that it calls', () =>
   expectDearLines(profile, ['EndsInACall', 'ThroughReflection']));

@@ -154,7 +154,9 @@ export function allocatorRepair(): (frames: Frame[]) => Frame[] {
     const known = frames.findLastIndex(isManaged) + 1;
     const innermost = frames[known - 1];
     if (frames[known] === rows.allocation) {
-      const own = frames.findLastIndex(({ body }, i) => i < known && body !== innermost?.body) + 1;
+      // A recursive method is its own caller, so the offsets tell the two apart.
+      const isCaller = ({ body, offset }: Frame) => body !== innermost?.body || offset !== innermost?.offset;
+      const own = frames.slice(0, known).findLastIndex(isCaller) + 1;
       const { body, offset } = frames[own - 1] ?? {};
       beneath.set(body, (beneath.get(body) ?? new Map()).set(offset, frames.slice(own, known + 1)));
     }

@@ -42,7 +42,10 @@ function returnSlotAt(code: DecodedInstruction[], { framePointer }: FrameShape, 
 
 /** Instrumented code passes a constant pointer to the runtime too, when it counts a branch. Such a call has no result. */
 function pointerArgument(code: readonly DecodedInstruction[], call: number): number | undefined {
-  const next = code.slice(call + 1).find(({ flow, operands }) => flow !== 'next' || /\b[xw]0\b/.test(operands));
+  // A bounds check can come between a new array and its first use, so the search goes on past a branch.
+  const next = code
+    .slice(call + 1)
+    .find(({ flow, operands }) => (flow !== 'next' && flow !== 'branch') || /\b[xw]0\b/.test(operands));
   // Instrumented code has several counters, so a call that is the only one of its kind may return what the method does.
   const usesResult =
     next?.flow === 'return'
