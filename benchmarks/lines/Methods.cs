@@ -697,7 +697,7 @@ public class Helpers : Data
     }
 
     [Benchmark] public long InGenerated() => Total(generated);
-    [Benchmark] public long Recursive() => Depth(4);
+    [Benchmark] public long GrowingPath() => Depth(4);
 
     [Benchmark]
     public long LocalFunction()
@@ -1040,13 +1040,13 @@ public class Callees : Data
     }
 
     [Benchmark]
-    public long Recursive() => Depth(12, "root");
+    public long GrowingPath() => Depth(12, "root");
 
     private static long Depth(int levels, string path)
     {
         if (levels == 0)
             return path.Length;
-        var longer = path.PadLeft(path.Length + 30); // dear: Recursive
+        var longer = path.PadLeft(path.Length + 30); // dear: GrowingPath
         return Depth(levels - 1, longer) + 1;
     }
 }

@@ -27,8 +27,8 @@ test('bytes go to a line that the map lacks, and to a lambda that was inlined in
   expectDearLines(gc, ['OverList', 'InForEach', 'Grid']));
 
 test("time in the allocator's slow path goes to the line that allocates, also in a recursive method", async () => {
-  const cases = await expectDearLines(profile, ['SecondOfTwoArrays', 'Recursive']);
-  const { lines } = cases.find(({ name }) => name.endsWith('.Recursive'));
+  const cases = await expectDearLines(profile, ['SecondOfTwoArrays', 'GrowingPath']);
+  const { lines } = cases.find(({ name }) => name.endsWith('.GrowingPath'));
   const atCall = lines.find(({ line }) => source[line - 1].includes('return Depth('));
   expect(atCall?.share ?? 0).toBeLessThan(0.1);
 });
