@@ -697,7 +697,7 @@ public class Helpers : Data
     }
 
     [Benchmark] public long InGenerated() => Total(generated);
-    [Benchmark] public long GrowingPath() => Depth(4);
+    [Benchmark] public long Recursive() => Depth(4);
 
     [Benchmark]
     public long LocalFunction()

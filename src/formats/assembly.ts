@@ -1,4 +1,5 @@
 // This file reads an assembly's types, methods and the members that its code refers to, from its metadata tables.
+import { groupBy } from '../model/collections.js';
 import type { Cursor } from './cursor.js';
 import { Metadata } from './metadata.js';
 import { isIn, rowOf, tokenOf } from './metadata-schema.js';
@@ -32,6 +33,8 @@ export class Assembly {
   readonly image: Image;
   readonly metadata: Metadata;
   private readonly types = new Map<number, NamedType>();
+  private readonly references = new Map<number, Reference>();
+  private nestedTypes: Map<number | undefined, number[]> | undefined;
 
   constructor(
     bytes: Buffer,
@@ -76,6 +79,12 @@ export class Assembly {
     }
     const [row] = metadata.find('NestedClass', 'nested', rowOf(type));
     return row && tokenOf('TypeDef', metadata.cell('NestedClass', row, 'outer'));
+  }
+
+  /** Returns the TypeDefs that are nested directly in a type. */
+  nestedIn(type: number): number[] {
+    this.nestedTypes ??= groupBy(this.typeTokens(), (each) => this.outerOf(each));
+    return this.nestedTypes.get(type) ?? [];
   }
 
   /** Returns the type that a TypeDef or a TypeRef names. */
@@ -176,6 +185,12 @@ export class Assembly {
 
   /** Returns what an instruction's token stands for. */
   reference(token: number): Reference {
+    const reference = this.references.get(token) ?? this.readReference(token);
+    this.references.set(token, reference);
+    return reference;
+  }
+
+  private readReference(token: number): Reference {
     const { metadata } = this;
     const row = rowOf(token);
     if (token >>> 24 === userStrings)

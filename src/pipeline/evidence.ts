@@ -69,7 +69,9 @@ const gatherEvidence =
     });
     // One method runs the same instructions on any number of threads.
     if (chosen.some(({ result }) => result.threads !== chosen[0]?.result.threads)) return recorded;
-    if (chosen.some(({ workload }) => workload?.kind === 'benchmark')) show(recorded);
+    // Only benchmarks are counted.
+    if (!chosen.some(({ workload }) => workload?.kind === 'benchmark')) return recorded;
+    show(recorded);
     const counted = await inPairs(recorded, (state) => withCounts(state, 'quick', limits));
 
     const open = rowsOf(counted.map(({ result }) => result))

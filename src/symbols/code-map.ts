@@ -12,9 +12,9 @@ export interface CodeRange {
   size: number;
   timeNs: number;
   spelt?: string;
-  isBare?: boolean;
+  isBare?: boolean | undefined;
   bytes?: Buffer | undefined;
-  loaded?: LoadedBody;
+  loaded?: LoadedBody | undefined;
 }
 
 /** Entries that start between a body's start and an address in it are stale ones, and few. */
@@ -31,13 +31,13 @@ export class CodeMap {
       ({ start }) => start,
     );
     const latest = new Map<number, CodeRange>();
-    const joined = dumped.flatMap(({ name, ...rest }) => {
-      const body = waiting.get(rest.start)?.shift();
+    const joined = dumped.flatMap(({ name, start, size, timeNs, isBare, bytes }) => {
+      const body = waiting.get(start)?.shift();
       // A method that is compiled while the jitdump is being switched on is listed twice, but it was loaded only once.
-      const earlier = latest.get(rest.start);
-      if (!body && earlier?.spelt === name && earlier.size === rest.size) return [];
-      const code: CodeRange = { ...rest, spelt: name, ...(body && { loaded: body }) };
-      latest.set(rest.start, code);
+      const earlier = latest.get(start);
+      if (!body && earlier?.spelt === name && earlier.size === size) return [];
+      const code: CodeRange = { start, size, timeNs, spelt: name, isBare, bytes, loaded: body };
+      latest.set(start, code);
       return code;
     });
     const undumped = [...waiting.values()].flat().map((body): CodeRange => {

@@ -27,6 +27,7 @@ const isFramework = (path: string) => /[\\/](shared[\\/]Microsoft\.|mono[\\/](ga
 export class Library {
   private readonly opened = new Map<string, Assembly>();
   private readonly typeIndexes = new Map<Assembly, Map<string, number>>();
+  private readonly resolved = new WeakMap<MethodReference, Method | undefined>();
   private readonly byName = new Map<string, Assembly | undefined>();
   private readonly forwards = new Map<Assembly, Map<string, number>>();
   private readonly nestedTypes = new Map<Assembly, Map<string | undefined, number[]>>();
@@ -162,7 +163,12 @@ export class Library {
     return this.likely;
   }
 
-  resolveMethod(from: Assembly, { definition, owner, name, signature }: MethodReference): Method | undefined {
+  resolveMethod(from: Assembly, reference: MethodReference): Method | undefined {
+    if (!this.resolved.has(reference)) this.resolved.set(reference, this.findMethod(from, reference));
+    return this.resolved.get(reference);
+  }
+
+  private findMethod(from: Assembly, { definition, owner, name, signature }: MethodReference): Method | undefined {
     if (definition) return { assembly: from, token: definition };
     const type = owner.kind === 'named' ? this.resolveType(from, owner) : undefined;
     if (!type) return undefined;

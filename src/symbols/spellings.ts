@@ -85,8 +85,6 @@ export function stateMachineOf(assembly: Assembly, method: number): number | und
   if (typeName === undefined) return undefined;
   const owner = assembly.ownerOf(method);
   const own = typeName.replace(/\\(.)/g, '$1');
-  const type = assembly
-    .typeTokens()
-    .find((each) => assembly.outerOf(each) === owner && own.endsWith(`+${innermost(assembly, each)}`));
+  const type = assembly.nestedIn(owner).find((each) => own.endsWith(`+${innermost(assembly, each)}`));
   return type && assembly.methodsOf(type).find((each) => assembly.methodName(each) === 'MoveNext');
 }

@@ -5,7 +5,7 @@ import { chunksOf } from '../../host/files.js';
 import { covering } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import type { Method } from '../../symbols/match.js';
-import type { Body } from '../../symbols/process-symbols.js';
+import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
 import { RouteHandlers } from '../../symbols/route-handlers.js';
 import { type IndexedRecording, isWithin } from '../recording/indexed-recording.js';
 import type { RouteTally } from './request-log.js';
@@ -36,14 +36,14 @@ export function findInlinedHandlers({ recording, readSamples, stacks: { symbols 
   );
   const spells = activity.spells.map(({ fromNs, toNs }): [number, number] => [fromNs, toNs]);
   const sightings: { body: Body; route: RouteTally }[] = [];
+  // Events with the same stack share its array.
+  const handlersIn = new WeakMap<readonly number[], Body[]>();
   const note = (thread: number, timeNs: number, stack: readonly number[]) => {
     const request = isWithin(spells, timeNs) ? covering(byThread.get(thread) ?? [], timeNs)?.request : undefined;
     if (!request?.route || timeNs > request.endNs) return;
-    for (const [i, address] of stack.entries()) {
-      const body = symbols.generatedBodyAt(address, timeNs);
-      const caller = body && symbols.bodyAt((stack[i + 1] ?? 0) - 1, timeNs);
-      if (body && callsHandlers.test(caller?.name ?? '')) sightings.push({ body, route: request.route });
-    }
+    const bodies = handlersIn.get(stack) ?? generatedHandlersIn(stack, timeNs, symbols);
+    handlersIn.set(stack, bodies);
+    for (const body of bodies) sightings.push({ body, route: request.route });
   };
   for (const file of [trace ?? [], activity.spells.flatMap(({ files }) => files)].flat())
     readNettrace(chunksOf(file), file, ({ thread, timeNs, stack }) => note(thread, timeNs, stack));
@@ -56,4 +56,12 @@ export function findInlinedHandlers({ recording, readSamples, stacks: { symbols 
     const [handler, other] = (usual && inlined.get(usual[0])) ?? [];
     if (handler && !other && !body.origins?.hasUsersCode) body.inlinedHandler = handler;
   }
+}
+
+function generatedHandlersIn(stack: readonly number[], timeNs: number, symbols: ProcessSymbols): Body[] {
+  return stack.flatMap((address, i) => {
+    const body = symbols.generatedBodyAt(address, timeNs);
+    const caller = body && symbols.bodyAt((stack[i + 1] ?? 0) - 1, timeNs);
+    return body && callsHandlers.test(caller?.name ?? '') ? body : [];
+  });
 }
