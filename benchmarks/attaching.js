@@ -123,9 +123,9 @@ export async function longAttach() {
  * The load generator also waits for the network and for a thread. The quickest route shows how long that takes, at each
  * percentile. So that route agrees by construction, and is left out.
  */
-function printLatencies({ summary, load, began, beyond }, routes) {
+function printLatencies({ summary, load, began, beyond, seconds }, routes) {
   const theirMs = (route, percentile) =>
-    percentiles[percentile](load.between(route, began, began + 10_000).map(({ ms }) => ms));
+    percentiles[percentile](load.between(route, began, began + 1000 * seconds).map(({ ms }) => ms));
   const ourMs = (route, percentile) =>
     summary.requests.find((each) => each.route.toLowerCase() === route.toLowerCase())[percentile] / 1e6;
   const [quickest, ...others] = routes.map(({ route }) => route).sort((a, b) => theirMs(a, 'p50') - theirMs(b, 'p50'));
@@ -148,15 +148,15 @@ function printLatencies({ summary, load, began, beyond }, routes) {
 
 export async function services() {
   const shop = await startShop(scratchFolder());
-  const explainUnder = async (routes) => {
+  const explainUnder = async (routes, pace = { connections: 2, pauseMs: 20 }, seconds = 10) => {
     const load = startLoad(
       shop.port,
-      routes.map((route) => ({ ...route, connections: 2, pauseMs: 20 })),
+      routes.map((route) => ({ ...route, ...pace })),
     );
     await setTimeout(8000);
-    const result = await attach(['explain'], shop.pid, 10);
+    const result = await attach(['explain'], shop.pid, seconds);
     await load.stop();
-    return { ...result, load };
+    return { ...result, load, seconds };
   };
   try {
     const mixed = await explainUnder([...planted, ...healthy]);
@@ -174,6 +174,9 @@ export async function services() {
       }),
     );
     printLatencies(mixed, [...planted, ...healthy]);
+    // On a saturated machine, the load generator itself waits for a core. And a 99th percentile needs hundreds of requests.
+    const unsaturated = await explainUnder([...planted, ...healthy], { connections: 1, pauseMs: 80 }, 60);
+    printLatencies(unsaturated, [...planted, ...healthy]);
     const light = await explainUnder(healthy);
     printLatencies(light, healthy);
     const calm = light.summary;

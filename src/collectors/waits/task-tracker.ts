@@ -88,7 +88,8 @@ export class TaskTracker {
         assign(named);
         return;
       case 'await': {
-        const pending = { ...here(), task: what.task, waiter: what.waiter, sinceNs: timeNs };
+        const { path, request } = here();
+        const pending = { path, request, task: what.task, waiter: what.waiter, sinceNs: timeNs };
         this.awaits.set(what.waiter, pending);
         this.awaitsOfTask.set(what.task, [...(this.awaitsOfTask.get(what.task) ?? []), pending]);
         this.begun.add(what.waiter);
