@@ -120,12 +120,14 @@ export class Stacks {
    * The runtime has no symbols. What a method that allocates calls in it, with a constant type as the first argument,
    * is its allocator.
    */
-  private callsAllocator({ decoded, origins, method }: Body, offset: number): boolean {
+  private callsAllocator(body: Body, offset: number): boolean {
+    const { decoded, method } = body;
     const call = covering(decoded, offset);
     if (call?.flow !== 'call' || call.target === undefined || this.native(call.target) !== rows.runtime) return false;
     if (this.allocators.has(call.target)) return true;
     const operations = method?.assembly.body(method.token)?.operations ?? [];
-    const allocates = () => origins?.mayAllocate ?? operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name));
+    const allocates = () =>
+      body.origins?.mayAllocate ?? operations.some(({ name }) => /^(newobj|newarr|box)$/.test(name));
     const isWindows = /\.dll$/i.test(this.symbols.natives.find(call.target)?.library ?? '');
     const type = this.symbols.decoder?.pointerArgument?.(decoded, decoded.indexOf(call), isWindows);
     if (type !== undefined && allocates()) this.allocators.add(call.target);
