@@ -377,6 +377,45 @@ public class RepeatedEnumeration : Sample
     }
 }
 
+public class Sorting : Sample
+{
+    [Benchmark] public object? Fast() => items.MinBy(item => item.Id * 7919 % 211);
+    [Benchmark] public object? Slow() => items.OrderBy(item => item.Id * 7919 % 211).ToList()[0]; // Mistake
+}
+
+public class DoubleLookup : Sample
+{
+    private readonly Dictionary<string, int> ids;
+
+    public DoubleLookup() => ids = items.ToDictionary(item => item.Name, item => item.Id);
+
+    [Benchmark] public int Fast() => ids.TryGetValue(items[7].Name, out int id) ? id : -1;
+    [Benchmark] public int Slow() => ids.ContainsKey(items[7].Name) ? ids[items[7].Name] : -1; // Mistake
+}
+
+public class InterpretedRegex : Sample
+{
+    private static readonly Regex Compiled = new(@"\w+ \d+,\d$", RegexOptions.Compiled), Interpreted = new(@"\w+ \d+,\d$");
+
+    [Benchmark] public bool Fast() => Compiled.IsMatch(rows[7]);
+    [Benchmark] public bool Slow() => Interpreted.IsMatch(rows[7]); // Mistake
+}
+
+public class DecimalArithmetic : Sample
+{
+    [Benchmark] public long Fast() => items.Sum(item => item.Id * 10_000L / 119);
+    [Benchmark] public decimal Slow() => items.Sum(item => item.Id / 1.19m); // Mistake
+}
+
+public class CapturedStack
+{
+    [Benchmark] public string Fast() => Entry("saved");
+    [Benchmark] public string Slow() => Entry("saved", new System.Diagnostics.StackFrame().GetMethod()!.Name); // Mistake
+
+    private static string Entry(string text, [System.Runtime.CompilerServices.CallerMemberName] string caller = "") =>
+        $"{caller}: {text}";
+}
+
 public class ShiftedList
 {
     private readonly long[] jobs = new long[2000];

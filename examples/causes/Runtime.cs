@@ -153,3 +153,52 @@ public class RepeatedSetupRegex
     [Benchmark] public bool Fast() => kept.IsMatch("someone@example.org");
     [Benchmark] public bool Slow() => new System.Text.RegularExpressions.Regex(@"^[\w.]+@\w+\.\w+$").IsMatch("someone@example.org");
 }
+
+public class ForcedGcImport
+{
+    private readonly string[] names = Enumerable.Range(0, 300).Select(i => $"item {i}").ToArray();
+
+    [Benchmark] public int Fast() => Import(tidiesUp: false);
+    [Benchmark] public int Slow() => Import(tidiesUp: true);
+
+    private int Import(bool tidiesUp)
+    {
+        var imported = names.Select(name => name.ToUpperInvariant()).ToList();
+        if (tidiesUp)
+            GC.Collect();
+        return imported.Count;
+    }
+}
+
+public class SystemCallsUnbuffered
+{
+    private readonly string path = typeof(SystemCallsUnbuffered).Assembly.Location;
+
+    [Benchmark] public long Fast() => Checksum(bufferSize: 4096);
+    [Benchmark] public long Slow() => Checksum(bufferSize: 0);
+
+    private long Checksum(int bufferSize)
+    {
+        using var stream = new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.Read, bufferSize);
+        long sum = 0;
+        for (int i = 0; i < 200; i++)
+            sum += stream.ReadByte();
+        return sum;
+    }
+}
+
+public class TaskOverheadPerItem
+{
+    private readonly int[] values = Enumerable.Range(0, 100).ToArray();
+
+    [Benchmark] public Task<int> Fast() => Task.FromResult(values.Sum(value => value % 17));
+
+    [Benchmark]
+    public async Task<int> Slow()
+    {
+        int total = 0;
+        foreach (int value in values)
+            total += await Task.Run(() => value % 17);
+        return total;
+    }
+}

@@ -47,6 +47,12 @@ const frameworkServices = [
   ['code-generation', /^System\.(Reflection\.Emit|Linq\.Expressions\.Compiler)\./],
   // The CPU has no instruction for `%` on floating-point numbers, so the JIT calls the C library.
   ['float-remainder', /^_*fmodf?(_finite)?(@\S+)? \(/],
+  ['forced-gc', /^System\.GC\.(_?Collect|WaitForPendingFinalizers)\(/],
+  // These functions of the C library and of Windows only pass a request for a file or a socket to the kernel.
+  [
+    'system-call',
+    /^(_*(libc_)?(p?(read|write)v?|open(at)?|close|[fl]?x?stat(at|x)?|lseek|flock|fsync|ftruncate|access|unlink|mkdir|rename|getdents|(send|recv)(msg|to|from)?)(64)?(_nocancel)?|(Nt|Zw)\w+File)(@\S+)? \(/,
+  ],
   ['task-wait', /^System[._].*(Awaiter|Tasks\.Task\.(InternalWait|Spin))/],
 ] as const;
 

@@ -21,7 +21,7 @@ export function mayBeSame(inIl: MethodKey, named: MethodKey, dispatched: boolean
 
 /** Turns "System.Collections.Generic.List<T>.Contains(T)" into "List<T>.Contains". A row such as "[GC]" stays as it is. */
 export function shortName(fullName: string): string {
-  const [, type, method] = /([^.]+)\.(\.?[^.(]+)\(/.exec(fullName) ?? [];
+  const [, type, method] = /([^.]+)\.(\.?[^.( ]+) ?\(/.exec(fullName) ?? [];
   if (!type) return fullName;
   return method === '.ctor' ? `new ${type}` : `${type}.${method}`;
 }

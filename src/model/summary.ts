@@ -202,6 +202,9 @@ export const timeCause = z.enum([
   'repeated-setup',
   'dependency-chain',
   'false-sharing',
+  'forced-gc',
+  'system-calls',
+  'task-overhead',
 ]);
 
 const cause = z.enum([...timeCause.options, ...requestCause.options, ...heapCause.options]);

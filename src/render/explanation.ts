@@ -19,7 +19,7 @@ const spoken = (kind: string) =>
   kind
     .replaceAll('-', ' ')
     .replace('on task', 'on a task')
-    .replace(/^(gc|jit)\b/, (word) => word.toUpperCase());
+    .replace(/\b(gc|jit)\b/, (word) => word.toUpperCase());
 const roughly = (share: number) => `${Math.round(share * 20) * 5}%`;
 
 const mostRuledOut = 3;

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { queuesMore } from '../../src/analysis/explain/overhead-causes.js';
 import { summarize } from '../../src/index.js';
 import { runSchema } from '../../src/model/run.js';
 import { timeCause } from '../../src/model/summary.js';
@@ -40,6 +41,7 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['DependencyChainSum', 'dependency-chain', 0.6, 'Slow()', /needs a result of the round before/],
   ['ExceptionsParse', 'exceptions', 0.8, 'int.Parse(text)', /throwing and catching/],
   ['FalseSharingCounters', 'false-sharing', 0.6, 'Interlocked.Increment', /on several threads at once/],
+  ['ForcedGcImport', 'forced-gc', 0.8, 'GC.Collect()', /samples are in GC.Collect/],
   ['GcSurvivalChain', 'gc-survival', 0.8, 'head = new Node', /objects survive/],
   ['JitTimeEmit', 'jit-time', 0.3, 'Emit()(3)', /JIT/],
   ['LargeObjectsPool', 'large-objects', 0.7, 'new double[50_000]', /400,0\d\d bytes \(faster case: 0/],
@@ -51,6 +53,8 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['PageFaultsNative', 'page-faults', 0.7, 'memory[i] = 1', /page faults \(faster case: 0/],
   ['RepeatedSetupRegex', 'repeated-setup', 0.6, 'Slow() => new', /builds a Regex each time/],
   ['SlowInstructionModulo', 'slow-instruction', 0.7, '% size', /500 slow instructions \(faster case: 0.*"div"/],
+  ['SystemCallsUnbuffered', 'system-calls', 0.7, 'stream.ReadByte()', /mainly from FileStream.ReadByte/],
+  ['TaskOverheadPerItem', 'task-overhead', 0.5, 'Task.Run', /pool 100 work items \(faster case: 0\)/],
   ['VectorizationLines', 'vectorization', 0.7, "text[i] == '\\n'", /spends 1?\d% of its time in SIMD code/],
   ['VectorizationSearch', 'vectorization', 0.8, "text[i] != 'b'", /about (128|256|512) bits wide/],
   ['VectorizationSum', 'vectorization', 0.8, 'sum += value', /about (128|256|512) bits wide/],
@@ -233,4 +237,18 @@ test('a share far above the whole is put into words, and a range of lines is not
     'First of those lines': 'var a = 1;',
     Share: expect.stringContaining('about 11 times as long as the difference'),
   });
+});
+
+test("bounds checks in the framework's methods are extra work, since the user cannot remove them", () => {
+  const asFramework = (_, value) => (value?.kind === 'user' ? { ...value, kind: 'framework' } : value);
+  const { findings } = explained(savedRun('BoundsChecksFields', asFramework));
+  expect(findings.map(({ kind }) => kind)).toEqual(['more-work']);
+});
+
+test('the time in the thread pool is no cause if both cases queue as many work items', () => {
+  const run = savedRun('TaskOverheadPerItem');
+  const { findings } = explained(run);
+  const [fast, slow] = summarize(run).cases;
+  expect(findings[0].kind).toBe('task-overhead');
+  expect([queuesMore(slow, fast), queuesMore(slow, slow)]).toEqual([true, false]);
 });

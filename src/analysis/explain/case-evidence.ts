@@ -16,20 +16,47 @@ import { waitKindAt } from './wait-words.js';
  * Every sample is in one bucket, so the causes that rest on different buckets never count the same time. `code` is the
  * benchmark's own instructions, with the libraries that it calls.
  */
-export type Bucket = 'exceptions' | 'setup' | 'jit' | 'memory' | 'locks' | 'waiting' | 'kernel' | 'code';
+export type Bucket =
+  | 'exceptions'
+  | 'setup'
+  | 'jit'
+  | 'forced-gc'
+  | 'memory'
+  | 'locks'
+  | 'waiting'
+  | 'tasks'
+  | 'system-calls'
+  | 'kernel'
+  | 'code';
 
 export type CaseEvidence = ReturnType<typeof caseEvidence>;
 
 /** Taking and releasing a lock is native code too, but the frames above it say what it is for. */
 const isInRuntime = (spot: Spot) => passesThrough(spot, 'runtime', 'write-barrier') && !passesThrough(spot, 'locks');
 
+const taskMachinery = /^System\.(Threading\.(?!Channels)|Runtime\.CompilerServices\.Async)/;
+
+/** Tells whether a thread queues a task, runs its continuations or spins until the next one, and does no other work. */
+function isHandingOver({ stack }: Spot): boolean {
+  const { name = '', category } = stack.findLast(({ kind }) => kind === 'user' || kind === 'framework') ?? {};
+  if (stack.at(-1)?.category === 'awaiting') return true;
+  return category ? category === 'blocking' || category === 'task-wait' : taskMachinery.test(name);
+}
+
+/** These facts come from comparing a case with the other one. */
+export interface Contrast {
+  /** The time in a method that only builds an object, such as Split, then counts as ordinary code. */
+  buildingIsWork?: boolean;
+  /** Idle pool threads spin beside any work, so their time is a cause only if the slower case queues more work items. */
+  queuesMore?: boolean;
+}
+
 /** These facts about the whole case decide what its samples in unnamed code are charged to. */
-interface Behaviour {
+interface Behaviour extends Contrast {
   throws: boolean;
   contends: boolean;
   waitsForLocks: boolean;
   runtimeIsAllocator: boolean;
-  buildingIsWork: boolean;
 }
 
 function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
@@ -40,23 +67,26 @@ function bucketOf(spot: Spot, behaviour: Behaviour): Bucket {
   const isInCall = mistakeIn(spot.beneath, ['repeated-setup', 'more-work'])?.cause === 'more-work';
   if (mistake?.cause === 'repeated-setup' && !isInCall) return 'setup';
   if (passesThrough(spot, 'jit', 'code-generation')) return 'jit';
+  if (passesThrough(spot, 'forced-gc')) return 'forced-gc';
   if (passesThrough(spot, 'gc', 'background-gc', 'allocation', 'boxing')) return 'memory';
   if (mistake?.onlyBuilds && !behaviour.buildingIsWork) return 'memory';
   if (passesThrough(spot, 'locks') && behaviour.contends) return 'locks';
   if (category === 'waiting' || category === 'native-or-waiting') return behaviour.waitsForLocks ? 'locks' : 'waiting';
   // Much of a throw is in native code, whose stack cannot be followed. Before .NET 9, all of it is.
   if ((kind === 'overhead' || kind === 'native') && behaviour.throws) return 'exceptions';
+  if (behaviour.queuesMore && isHandingOver(spot)) return 'tasks';
+  // The runtime makes system calls of its own, as when it writes the trace.
+  if (passesThrough(spot, 'system-call') && !isInRuntime(spot)) return 'system-calls';
   // The allocator's slow path has no name.
   if (isInRuntime(spot) && behaviour.runtimeIsAllocator) return 'memory';
   return category === 'kernel' ? 'kernel' : 'code';
 }
 
-/** With `buildingIsWork`, the time in a method that only builds an object, such as Split, counts as ordinary code. */
 export function caseEvidence(
   { study = {}, program }: CaseResult,
   summary: CaseSummary,
   ns: number,
-  buildingIsWork = false,
+  contrast: Contrast = {},
 ) {
   const { profile, heap, counts, changedLines, lockWaits, wall } = study;
   const sampled = spotsIn(profile, changedLines, ns);
@@ -73,7 +103,7 @@ export function caseEvidence(
     contends: contentions !== 0,
     waitsForLocks: !lockWaits && switches > 0 && (contentions ?? 0) > attribution.contendedSwitchShare * switches,
     runtimeIsAllocator: timeIn(isInRuntime) < bytes * attribution.mostAllocatorNsPerByte,
-    buildingIsWork,
+    ...contrast,
   };
   const buckets: Map<Bucket, Spot[]> = groupBy(sampled, (spot) => bucketOf(spot, behaviour));
   const spots = (bucket: Bucket) => buckets.get(bucket) ?? [];
@@ -97,6 +127,7 @@ export function caseEvidence(
     knowsBytes: summary.allocatedBytes !== undefined || heap?.allocated !== undefined,
     thrown,
     contentions,
+    workItems: summary.threading?.completedWorkItems,
     /** Their weights are times. */
     spots,
     time: (bucket: Bucket) => weightOf(spots(bucket)),

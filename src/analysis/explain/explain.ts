@@ -10,6 +10,7 @@ import { codeAlignment } from './code-alignment.js';
 import { deadCode } from './dead-code.js';
 import { allocation, boxing, gcSurvival, largeObjects } from './memory-causes.js';
 import { whyUnmet } from './needs.js';
+import { forcedGc, queuesMore, systemCalls, taskOverhead } from './overhead-causes.js';
 import { exceptions, jitTime, lockContention, pageFaults, repeatedSetup, waiting } from './runtime-causes.js';
 import { branchMisses, cacheMisses, dependencyChain, falseSharing, slowInstruction } from './stall-causes.js';
 import { ranking } from './thresholds.js';
@@ -28,6 +29,9 @@ const causeRules: Record<Exclude<Cause, RequestCause | HeapCause>, CauseRule> = 
   'large-objects': largeObjects,
   'repeated-setup': repeatedSetup,
   'jit-time': jitTime,
+  'forced-gc': forcedGc,
+  'system-calls': systemCalls,
+  'task-overhead': taskOverhead,
   'page-faults': pageFaults,
   'cache-misses': cacheMisses,
   'branch-misses': branchMisses,
@@ -55,9 +59,10 @@ export function explanationOf(
 ): Explanation & { findings: Finding[] } {
   // If the slower case allocates less, its extra time in building objects is not the price of allocating.
   const allocatesLess = (slow.summary.allocatedBytes ?? Infinity) < (fast?.summary.allocatedBytes ?? 0);
+  const contrast = { buildingIsWork: allocatesLess, queuesMore: queuesMore(slow.summary, fast?.summary) };
   const question = {
-    slow: caseEvidence(slow.result, slow.summary, ns, allocatesLess),
-    fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio, allocatesLess),
+    slow: caseEvidence(slow.result, slow.summary, ns, contrast),
+    fast: fast && caseEvidence(fast.result, fast.summary, ns / ratio, contrast),
   };
   const gap = ns - (question.fast?.ns ?? 0);
   const answers = Object.entries(causeRules).map(([kind, rule]) => ({

@@ -126,7 +126,9 @@ function workParts(question: Question): { boundsChecks: number; calls: number; a
     const count = beyondWork(question, executedCount(test)) - leftOut;
     return count < counting.fewestAddedInstructions ? 0 : count * instructionsEach;
   };
-  const boundsChecks = added(isBoundsCheckSpot, assumedCost.boundsCheckInstructions);
+  // The user cannot remove a check from a method of the framework, so that is a part of the extra work.
+  const isOwnCheck = (spot: Spot) => isBoundsCheckSpot(spot) && spot.stack[0]?.kind !== 'framework';
+  const boundsChecks = added(isOwnCheck, assumedCost.boundsCheckInstructions);
   const calls = added(isCallSpot, assumedCost.callInstructions, callsForOtherWork(question));
   const tests = added(isTestSpot, assumedCost.testInstructions);
   const net = extra(question, (side) => weightOf(side.executed));

@@ -127,6 +127,14 @@ export const chaining = {
   leastShare: 0.7,
 };
 
+/** These numbers of the thread pool's work items are for one operation. */
+export const queuing = {
+  /** The counts are means and include the runtime's own items, so less than half an extra item is none. */
+  fewestExtraItems: 0.5,
+  /** With fewer, the pool's threads spin because they have nothing to do, and that costs the benchmark no time. */
+  fewestItemsAlone: 10,
+};
+
 export const sharing = {
   /** Other threads run beside the caller if their CPU time is this share of the elapsed time. */
   otherThreadsShare: 0.3,
