@@ -416,6 +416,35 @@ public class CapturedStack
         $"{caller}: {text}";
 }
 
+public class CopiedBlock
+{
+    private readonly byte[] message = new byte[100_000], buffer = new byte[100_000];
+
+    [Benchmark] public int Fast() => message.AsSpan(0, 1000).Count((byte)'\n');
+
+    [Benchmark]
+    public int Slow()
+    {
+        message.CopyTo(buffer, 0); // Mistake
+        return buffer.AsSpan(0, 1000).Count((byte)'\n');
+    }
+}
+
+public class NewThread
+{
+    private int runs;
+
+    [Benchmark] public void Fast() => Task.Run(() => runs++).Wait();
+
+    [Benchmark]
+    public void Slow()
+    {
+        var thread = new Thread(() => runs++);
+        thread.Start(); // Mistake
+        thread.Join();
+    }
+}
+
 public class ShiftedList
 {
     private readonly long[] jobs = new long[2000];

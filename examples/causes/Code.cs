@@ -330,3 +330,11 @@ public class MoreWorkIndexer
     [Benchmark] public int Fast() { int n = 0; foreach (char c in text) if (c < ' ' || c == '"' || c == '/' || c > '~') n++; return n; }
     [Benchmark] public int Slow() { int n = 0; for (int i = 0; i < 1000; i++) if (builder[i] is < ' ' or '"' or '/' or > '~') n++; return n; }
 }
+
+public class MoreWorkCopy
+{
+    private readonly byte[] message = new byte[200_000], buffer = new byte[200_000];
+
+    [Benchmark] public int Fast() => message.AsSpan(0, 1000).Count((byte)1);
+    [Benchmark] public int Slow() { message.CopyTo(buffer, 0); return buffer.AsSpan(0, 1000).Count((byte)1); }
+}

@@ -102,3 +102,13 @@ public class LargeObjectsPool
         return buffer[512];
     }
 }
+
+public class GcSurvivalFinalizers
+{
+    private class Plain { public int Id; }
+    private class Finalized { public int Id; ~Finalized() => Id = 0; }
+    public object? Kept;
+
+    [Benchmark] public void Fast() { for (int i = 0; i < 300; i++) Kept = new Plain { Id = i }; }
+    [Benchmark] public void Slow() { for (int i = 0; i < 300; i++) Kept = new Finalized { Id = i }; }
+}

@@ -43,10 +43,12 @@ const pairs: [string, string, number, string | undefined, RegExp][] = [
   ['FalseSharingCounters', 'false-sharing', 0.6, 'Interlocked.Increment', /on several threads at once/],
   ['ForcedGcImport', 'forced-gc', 0.8, 'GC.Collect()', /samples are in GC.Collect/],
   ['GcSurvivalChain', 'gc-survival', 0.8, 'head = new Node', /objects survive/],
+  ['GcSurvivalFinalizers', 'gc-survival', 0.4, 'new Finalized', /objects survive/],
   ['JitTimeEmit', 'jit-time', 0.3, 'Emit()(3)', /JIT/],
   ['LargeObjectsPool', 'large-objects', 0.7, 'new double[50_000]', /400,0\d\d bytes \(faster case: 0/],
   ['LargeObjectsSize', 'large-objects', 0.8, 'new byte[86_000]', /86,0\d\d bytes \(faster case: 84,0\d\d/],
   ['LockContentionCounter', 'lock-contention', 0.8, 'lock (gate)', /lock contentions/],
+  ['MoreWorkCopy', 'more-work', 0.8, 'CopyTo', /copies a block of memory/],
   ['MoreWorkIndexer', 'more-work', 0.5, 'builder[i]', /counted exactly/],
   ['MoreWorkSearch', 'more-work', 0.8, 'value >= wanted', /counted exactly/],
   ['NotInlinedAttribute', 'not-inlined', 0.8, 'sum = MixApart', /500 calls \(faster case: 0.*MixApart/],
@@ -251,4 +253,10 @@ test('the time in the thread pool is no cause if both cases queue as many work i
   const [fast, slow] = summarize(run).cases;
   expect(findings[0].kind).toBe('task-overhead');
   expect([queuesMore(slow, fast), queuesMore(slow, slow)]).toEqual([true, false]);
+});
+
+test('only objects with finalizers get the advice to remove those', () => {
+  const adviceOf = (name) => explained(savedRun(name)).findings[0].advice;
+  expect(adviceOf('GcSurvivalFinalizers')).toContain('Remove the finalizer');
+  expect(adviceOf('GcSurvivalChain')).not.toContain('finalizer');
 });

@@ -19,8 +19,8 @@ import {
 } from './cause.js';
 import type { Sides } from './difference.js';
 import { type CollectorLoad, collectorLoad, loadBeyond, whyCollectionsAreSlow } from './slow-collections.js';
-import type { Spot } from './spots.js';
-import { collecting } from './thresholds.js';
+import { type Spot, weightOf } from './spots.js';
+import { collecting, ranking } from './thresholds.js';
 
 type MemoryCause = Extract<Cause, 'large-objects' | 'gc-survival' | 'boxing' | 'allocation'>;
 
@@ -134,10 +134,20 @@ export const boxing = memoryRule('boxing', {
   extraBytes: (question) => extra(question, boxedBytes),
 });
 
+const finalizerTime = (side: CaseEvidence) =>
+  weightOf(
+    [...side.spots('code'), ...side.spots('memory')].filter(({ stack }) =>
+      stack.some(({ name }) => name.startsWith('System.GC.RunFinalizers(')),
+    ),
+  );
+
 export const gcSurvival = memoryRule('gc-survival', {
   detail: (question) =>
     `Its objects survive collections, so the GC promotes ${versus(question, ({ gc }) => gc?.promotedBytes, 'bytes')}.`,
-  advice: 'Release the objects sooner, reuse them, or keep the data in arrays of structs.',
+  advice: (question) =>
+    extra(question, finalizerTime) > ranking.negligibleShare * question.slow.ns
+      ? 'An object with a finalizer always survives a collection. Remove the finalizer, or call GC.SuppressFinalize in Dispose.'
+      : 'Release the objects sooner, reuse them, or keep the data in arrays of structs.',
   extraBytes: (question) => extraLoad(question).promotedBytes,
 });
 

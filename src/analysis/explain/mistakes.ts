@@ -10,6 +10,8 @@ export interface Mistake {
   frames: RegExp;
   /** What happens in such a method, beneath the one that shows the mistake, is not a part of it. */
   except?: RegExp;
+  /** The framework uses the method too, so it counts only where the user's line calls it. */
+  onlyDirect?: true;
   /** The method does nothing but build the object, so all its time is the price of allocating. */
   onlyBuilds?: true;
   /** `explain --try` can often make the advised change. */
@@ -196,6 +198,14 @@ export const mistakes: Mistake[] = [
     advice: 'Keep one HttpClient, or get them from IHttpClientFactory.',
   },
   {
+    name: 'NewThread',
+    cause: 'repeated-setup',
+    frames: method('System\\.Threading\\.Thread\\.(\\.ctor|Start)'),
+    onlyDirect: true,
+    seen: 'starts a new thread each time it runs',
+    advice: "Use Task.Run, which takes one of the pool's threads.",
+  },
+  {
     name: 'NewRandom',
     cause: 'repeated-setup',
     frames: method('System\\.Random(\\.\\w+)?\\.\\.ctor'),
@@ -261,6 +271,14 @@ export const mistakes: Mistake[] = [
     frames: method('System\\.(Diagnostics\\.Stack(Trace|Frame)\\.\\.ctor|Environment\\.get_StackTrace)'),
     seen: 'captures the call stack',
     advice: "To learn the caller's name, use a parameter with [CallerMemberName].",
+  },
+  {
+    name: 'CopiedBlock',
+    cause: 'more-work',
+    frames: method('System\\.(Array\\.Copy(To)?|Buffer\\.BlockCopy|((ReadOnly)?Span<T>|MemoryExtensions)\\.CopyTo)'),
+    onlyDirect: true,
+    seen: 'copies a block of memory',
+    advice: 'Work on a span of the original, or copy only the part that is needed.',
   },
   {
     name: 'ShiftedList',
@@ -334,9 +352,9 @@ export const mistakes: Mistake[] = [
 /** Returns the mistake of the outermost frame that has one of these causes. */
 export function mistakeIn(frames: readonly string[], causes: readonly Mistake['cause'][]): Mistake | undefined {
   for (const [i, frame] of frames.entries()) {
-    const found = mistakesOf(frame).find(
-      ({ cause, except }) => causes.includes(cause) && !(except && frames.slice(i).some((each) => except.test(each))),
-    );
+    const applies = ({ onlyDirect, except }: Mistake) =>
+      !(onlyDirect && i > 0) && !(except && frames.slice(i).some((each) => except.test(each)));
+    const found = mistakesOf(frame).find((mistake) => causes.includes(mistake.cause) && applies(mistake));
     if (found) return found;
   }
   return undefined;

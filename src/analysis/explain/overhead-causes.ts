@@ -23,9 +23,8 @@ export const systemCalls: CauseRule = {
     return {
       ns: extraTime(question, 'system-calls'),
       line: lineOfGain(sides),
-      measured: sampleShare(question, 'system-calls', `in system calls for files or sockets, mainly from ${caller}`),
-      advice:
-        'Read and write in larger pieces, as a BufferedStream does. Flush less often, keep a file open, or keep what was read from it.',
+      measured: sampleShare(question, 'system-calls', `in system calls, mainly from ${caller}`),
+      advice: 'Call it less often, or keep its result. To read or write in larger pieces, use a BufferedStream.',
     };
   },
 };
@@ -49,7 +48,7 @@ export const taskOverhead: CauseRule = {
       isPresent: true,
       line: lineOfGain(sampledIn(question, 'tasks')),
       measured: `It gives the thread pool ${items}. ${sampleShare(question, 'tasks', 'in queuing tasks, and in spinning until the next one')}`,
-      advice: 'Run short work directly, without Task.Run or Task.Yield. Otherwise give each task many items.',
+      advice: 'Hand work to other threads less often. Run short work directly, or hand over many items at once.',
     };
   },
 };

@@ -7,8 +7,8 @@ import { groupBy } from '../../model/collections.js';
 import type { Cause } from '../../model/summary.js';
 import { sum } from '../../stats/moments.js';
 import type { CaseEvidence } from './case-evidence.js';
-import { beyondWork, extra, extraTime, gainBeyondChance, type Question } from './cause.js';
-import { gainOf } from './difference.js';
+import { beyondWork, extra, extraTime, gainBeyondChance, type Question, sampledIn } from './cause.js';
+import { gainOf, mistakeOfGain } from './difference.js';
 import { contendedWrites, hasLongerChain, isSlow, scalarLoops, slowSamples } from './instruction-evidence.js';
 import { hottest } from './loops.js';
 import { type Spot, weightOf } from './spots.js';
@@ -58,7 +58,10 @@ function divide(question: Question): OwnCodeTimes {
   const ordinary = Math.max(0, extraTime(question, 'code') - sharing - slowSampled);
   const vectors = Math.min(ordinary, scalarLoops(question)?.ns ?? 0);
   const parts = workParts(question);
-  const work = Math.max(0, Math.min(ordinary, workTime(question, parts.added)) - vectors);
+  const work = Math.max(
+    0,
+    Math.min(ordinary, Math.max(workTime(question, parts.added), needlessTime(question))) - vectors,
+  );
   const left = ordinary - vectors - work;
 
   const missCost = (name: string, ns: number, margin = 1) => {
@@ -92,6 +95,15 @@ function divide(question: Question): OwnCodeTimes {
     overlapping: scale < 1 && rivals.length > 1 ? rivals.map(([kind]) => kind as Cause) : [],
     stalled: left - claimed * scale,
   };
+}
+
+/**
+ * Returns the time in a known mistake that only the slower case makes. Its cache misses are a part of it. Counts can
+ * miss such work, because one instruction can copy a whole block.
+ */
+function needlessTime(question: Question): number {
+  const { sides } = mistakeOfGain(sampledIn(question, 'code'), 'more-work') ?? {};
+  return sides?.fast.length === 0 ? gainOf(sides) : 0;
 }
 
 /** Returns the time that the extra instructions take. For a lone case, that is all of them at the best pace of a CPU. */
