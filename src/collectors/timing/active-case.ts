@@ -22,6 +22,8 @@ export interface Calibration {
   callNs?: number;
   /** The least that a call has taken, on average over a slice. */
   fastestNs?: number;
+  /** This is the mean time of a call at the end of the long run, without GC pauses, for a case with much data. */
+  settledNs?: number;
   /** The least time that a batch of empty calls took, in each wave whose cores this case judged. See cores.ts. */
   fastestEmptyNs?: number[];
   unrolled?: boolean;

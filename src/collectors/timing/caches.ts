@@ -95,15 +95,21 @@ export function noteColdStart(timed: BenchmarkProcess, parts: Slice[]): void {
   if (!calibration || settlingTime(timed) === 0) return;
   const times = parts.map((part) => Math.max(1, busyNs(part) - part.pausedNs) / part.calls);
   calibration.fastestNs = median(times.slice(-9));
+  const last = parts.slice(-9);
+  calibration.settledNs = sum(last.map((part) => busyNs(part) - part.pausedNs)) / sum(last.map((part) => part.calls));
   if (median(times.slice(0, 3)) > coldFactor * calibration.fastestNs) calibration.leadInNs = longestLeadInNs;
 }
 
-/** Warns if a case that starts each turn slowly has been far faster than it was in most of its timed processes. */
+/**
+ * Warns if a case that starts each turn slowly was far faster in one process, or at the end of its long run, than it
+ * usually was. One fast slice would prove nothing, because it may fall between two slow calls, such as two flushes.
+ */
 export function noteEvictedData(active: ActiveCase): void {
   const { calibration, launches } = active;
-  const { fastestNs, leadInNs = 0, longRun } = calibration ?? {};
-  if (!fastestNs || leadInNs <= shortestLeadInNs || longRun || launches.length === 0) return;
-  const factor = median(launches.map((each) => timeOver(each) - each.pausedNs / sum(each.slices.calls))) / fastestNs;
+  const { settledNs = Number.POSITIVE_INFINITY, leadInNs = 0, longRun } = calibration ?? {};
+  if (leadInNs <= shortestLeadInNs || longRun || launches.length === 0) return;
+  const times = launches.map((each) => timeOver(each) - each.pausedNs / sum(each.slices.calls));
+  const factor = median(times) / Math.min(settledNs, ...times);
   if (factor < evictedFactor) return;
   const text = `At times it ran ${factor.toFixed(1)}x faster than this. Its data probably fits only in the CPU's shared cache, and other programs or virtual machines kept pushing it out. Run again on a quieter machine.`;
   addCaveat(active, 'evicted-data', text);
