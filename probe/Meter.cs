@@ -49,6 +49,7 @@ internal static unsafe class Meter
             {
                 firstPromotions = Vm.BackgroundCompiles() - compiles;
                 firstJitNs = Vm.OwnJitNs() - firstJitNs;
+                if (burstNs > 0) RestartTieringDelay();
             }
             now = steps == 0 ? Burst(subject, calls, long.MaxValue, now + burstNs) : Burst(subject, calls, repeats, start + LongestStepNs);
             if (steps++ < ReportedSteps) Channel.Put(wall);
@@ -76,6 +77,13 @@ internal static unsafe class Meter
         Channel.Put(firstPromotions);
         Channel.Put(firstJitNs);
     }
+
+    /// <summary>
+    /// The first call of any method restarts the runtime's tiering delay. If the setup has already called the benchmark, the delay
+    /// could otherwise end during the burst. The burst would then stop with promotions queued, which the JIT would compile with no profile.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void RestartTieringDelay() { }
 
     /// <summary>Repeats the calls so many times, but only until the given time. Returns the time at which it stopped.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
