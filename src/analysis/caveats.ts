@@ -1,6 +1,7 @@
 // Finds reasons to doubt a time in the observations themselves. Each check gives a caveat or nothing.
 
 import { type Caveat, hasCaveat } from '../model/caveats.js';
+import { at } from '../model/collections.js';
 import { percent } from '../model/percent.js';
 import { roughTime } from '../model/rough.js';
 import type { CaseResult } from '../model/run.js';
@@ -8,7 +9,8 @@ import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.j
 import { mean, median, sum } from '../stats/moments.js';
 import { type Comparison, correctionFloorNs, sliceTimes, type Timing, timeOver } from './timing.js';
 
-type Check = (result: CaseResult, timing: Timing) => Caveat | undefined;
+/** `peers` are the other cases of the group. */
+type Check = (result: CaseResult, timing: Timing, peers: CaseResult[]) => Caveat | undefined;
 
 const tooFewLaunches: Check = ({ launches }) => {
   if (launches.length >= fewestForInterval) return undefined;
@@ -95,9 +97,21 @@ const compiling: Check = ({ launches }) => {
   };
 };
 
-const accidents: Check = (_, timing) => {
+/** Tells whether the other processes of a wave were slow too. Not all code slows down alike, so the square root is enough. */
+function wasSlowForAll(wave: number, slowdown: number, peers: CaseResult[]): boolean {
+  const slowdowns = peers.flatMap(({ launches }) => {
+    const launch = launches.find((each) => each.wave === wave);
+    return launch ? [timeOver(launch) / median(launches.map((each) => timeOver(each)))] : [];
+  });
+  return slowdowns.length > 0 && slowdowns.every((each) => each > Math.sqrt(slowdown));
+}
+
+/** A wave that was slow for every case shows a slow moment of the machine. Leaving it out hides nothing about the case. */
+const accidents: Check = ({ launches }, timing, peers) => {
   const shift = mean(timing.values) / mean(timing.values.filter((value) => value <= timing.fence)) - 1;
-  if (shift < 0.03) return undefined;
+  const isExplained = (value: number, i: number) =>
+    value <= timing.fence || wasSlowForAll(at(launches, i).wave, value / timing.mean, peers);
+  if (shift < 0.03 || timing.values.every(isExplained)) return undefined;
   const slow = timing.values.filter((value) => value > timing.fence).length;
   const text = `${slow} of ${timing.values.length} processes ran far slower than the rest, and were left out of the mean. With them, it would be ${percent(shift)} higher.`;
   return { kind: 'slow-processes', text };
@@ -122,7 +136,7 @@ const longRunDisagrees: Check = ({ lookAhead, operationsPerInvoke, caveats }, ti
   return { kind: 'rare-cost', text };
 };
 
-export function timingCaveats(result: CaseResult, timing: Timing): Caveat[] {
+export function timingCaveats(result: CaseResult, timing: Timing, peers: CaseResult[]): Caveat[] {
   const checks = [
     tooFewLaunches,
     likeEmpty,
@@ -134,7 +148,7 @@ export function timingCaveats(result: CaseResult, timing: Timing): Caveat[] {
     busyMachine,
     longRunDisagrees,
   ];
-  return checks.flatMap((check) => check(result, timing) ?? []);
+  return checks.flatMap((check) => check(result, timing, peers) ?? []);
 }
 
 /** Tells why the interval that is shown is clearly wider than the one that the waves gave. */

@@ -76,7 +76,7 @@ function rowOrder(order: Table['order']): (a: RowView, b: RowView) => number {
 export const rowsOf = (results: CaseResult[]) => withCauses(comparedRows(results));
 
 function comparedRows(results: CaseResult[]): RowView[] {
-  const rows = results.map(rowOf);
+  const rows = results.map((result) => rowOf(result, results));
   const [reference, ...others] = rows.filter((row) => row.timing);
   if (!reference) return rows;
   for (const row of others) {
@@ -138,7 +138,7 @@ function addRate({ result: { threads }, timing, summary }: RowView): void {
   if (threads) Object.assign(summary, { threads }, timing && { operationsPerSecond: 1e9 / timing.mean });
 }
 
-function rowOf(result: CaseResult): RowView {
+function rowOf(result: CaseResult, group: CaseResult[]): RowView {
   const { name, variant, columns = [], status, message, launches } = result;
   const { methods, loops, counters, waits, requests } =
     (result.study && observedOf({ ...result, ...result.study })) ?? {};
@@ -165,7 +165,8 @@ function rowOf(result: CaseResult): RowView {
   const timing = timingOf(result);
   const allocation = allocationOf(result);
   const collections = (generation: 0 | 1 | 2) => rateOf(result, (launch) => launch.collections[generation]) ?? 0;
-  summary.caveats.push(...timingCaveats(result, timing), ...allocation.caveats);
+  const peers = group.filter((each) => each !== result && !each.apart && !result.apart);
+  summary.caveats.push(...timingCaveats(result, timing, peers), ...allocation.caveats);
   summary.launches = launches.length;
   summary.time = timeSummary(timing);
   if (result.singleCalls) {

@@ -81,6 +81,15 @@ describe('caveats', () => {
     expect(kindsOf(summary).includes('drift')).toBe(flagged);
   });
 
+  test.each([
+    [180, []],
+    [105, ['slow-processes']],
+  ])('a slow process gets no caveat if its whole wave was slow: reference at %d', (referenceNs, kinds) => {
+    const times = (slowNs) => waves(12, (wave) => (wave === 3 ? slowNs : 100 * jitter(wave)));
+    const run = runOf([steady('A', times(referenceNs)), steady('B', times(200))]);
+    expect(kindsOf(summarize(run).cases[1])).toEqual(kinds);
+  });
+
   test('a slow process is part of the mean where the collector dominates', () => {
     const summary = summaryOf(waves(10, (wave) => launchOf(wave, wave === 3 ? 300 : 100, { pausedNs: 300_000 })));
     expect(summary.time.mean).toBe(120);
