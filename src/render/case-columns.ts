@@ -86,15 +86,28 @@ export function versusColumn(rows: RowView[]): Column[] {
   return [{ header: 'Versus', cells: rows.map((row) => (row.versus ? `${cell(row)} vs ${nameOf(row)}` : cell(row))) }];
 }
 
+/** A rate that rests on fewer collections than this changes by over 20% from one run to the next. */
+const enoughCollections = 20;
+
+function collectionsText({ result, summary }: RowView, isProgram: boolean): string {
+  const texts = summary.gc?.collections.map((rate, generation) => {
+    if (isProgram) return significant(rate);
+    const seen = sum(result.launches.map((launch) => at(launch.collections, generation)));
+    const isRough = seen > 0 && seen < enoughCollections;
+    return isRough ? `~${significant(Number((rate * 1000).toPrecision(1)))}` : significant(rate * 1000);
+  });
+  return texts?.join(' / ') ?? '';
+}
+
 export function costColumns(rows: RowView[], hidden: string[]): Column[] {
   const column = (
     name: string,
     header: string,
     figure: (summary: CaseSummary) => number | null | undefined,
-    text: (value: number, summary: CaseSummary) => string,
+    text: (value: number, row: RowView) => string,
   ): Column[] => {
     const keys = rows.map((row) => figure(row.summary) ?? null);
-    const cells = keys.map((value, i) => (value === null ? '' : text(value, at(rows, i).summary)));
+    const cells = keys.map((value, i) => (value === null ? '' : text(value, at(rows, i))));
     return hidden.includes(name) || cells.every((each) => each === '') ? [] : [{ header, cells, keys, right: true }];
   };
   const isProgram = rows.some(({ result }) => result.program);
@@ -119,7 +132,7 @@ export function costColumns(rows: RowView[], hidden: string[]): Column[] {
       'Gen0',
       isProgram ? 'Gen 0/1/2' : 'Gen 0/1/2 per 1000',
       ({ gc }) => sum(gc?.collections ?? []) || null,
-      (_, { gc }) => gc?.collections.map((each) => significant(each * (isProgram ? 1 : 1000))).join(' / ') ?? '',
+      (_, row) => collectionsText(row, isProgram),
     ),
     ...column('Completed Work Items', 'Work items', ({ threading }) => threading?.completedWorkItems, tally),
     ...column('Lock Contentions', 'Lock contentions', ({ threading }) => threading?.lockContentions, tally),
@@ -133,7 +146,8 @@ export function costColumns(rows: RowView[], hidden: string[]): Column[] {
         titleOfCounter(name),
         titleOfCounter(name) + (sources.length > 0 ? ` (${sources.join(', ')})` : ''),
         ({ counters }) => counters?.[name] && (valueIn(counters[name]) ?? -1),
-        (value, { counters }) => (value < 0 ? 'unknown' : counterText(name, value) + marginText(counters?.[name])),
+        (value, { summary: { counters } }) =>
+          value < 0 ? 'unknown' : counterText(name, value) + marginText(counters?.[name]),
       );
     }),
   ];
