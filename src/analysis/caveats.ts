@@ -9,8 +9,7 @@ import { differ, fewestForInterval, trimmedInterval } from '../stats/intervals.j
 import { mean, median, sum } from '../stats/moments.js';
 import { type Comparison, correctionFloorNs, sliceTimes, type Timing, timeOver } from './timing.js';
 
-/** `peers` are the other cases of the group. */
-type Check = (result: CaseResult, timing: Timing, peers: CaseResult[]) => Caveat | undefined;
+type Check = (result: CaseResult, timing: Timing, group: CaseResult[]) => Caveat | undefined;
 
 const tooFewLaunches: Check = ({ launches }) => {
   if (launches.length >= fewestForInterval) return undefined;
@@ -97,7 +96,10 @@ const compiling: Check = ({ launches }) => {
   };
 };
 
-/** Tells whether the other processes of a wave were slow too. Not all code slows down alike, so the square root is enough. */
+/**
+ * Tells whether the other cases were slow in this wave too. Not all code slows down alike, so each needs to show only the
+ * square root of the slowdown: 1.4x for 2x.
+ */
 function wasSlowForAll(wave: number, slowdown: number, peers: CaseResult[]): boolean {
   const slowdowns = peers.flatMap(({ launches }) => {
     const launch = launches.find((each) => each.wave === wave);
@@ -107,11 +109,13 @@ function wasSlowForAll(wave: number, slowdown: number, peers: CaseResult[]): boo
 }
 
 /** A wave that was slow for every case shows a slow moment of the machine. Leaving it out hides nothing about the case. */
-const accidents: Check = ({ launches }, timing, peers) => {
+const accidents: Check = (result, timing, group) => {
   const shift = mean(timing.values) / mean(timing.values.filter((value) => value <= timing.fence)) - 1;
+  if (shift < 0.03) return undefined;
+  const peers = result.apart ? [] : group.filter((each) => each !== result && !each.apart);
   const isExplained = (value: number, i: number) =>
-    value <= timing.fence || wasSlowForAll(at(launches, i).wave, value / timing.mean, peers);
-  if (shift < 0.03 || timing.values.every(isExplained)) return undefined;
+    value <= timing.fence || wasSlowForAll(at(result.launches, i).wave, value / timing.mean, peers);
+  if (timing.values.every(isExplained)) return undefined;
   const slow = timing.values.filter((value) => value > timing.fence).length;
   const text = `${slow} of ${timing.values.length} processes ran far slower than the rest, and were left out of the mean. With them, it would be ${percent(shift)} higher.`;
   return { kind: 'slow-processes', text };
@@ -136,7 +140,7 @@ const longRunDisagrees: Check = ({ lookAhead, operationsPerInvoke, caveats }, ti
   return { kind: 'rare-cost', text };
 };
 
-export function timingCaveats(result: CaseResult, timing: Timing, peers: CaseResult[]): Caveat[] {
+export function timingCaveats(result: CaseResult, timing: Timing, group: CaseResult[]): Caveat[] {
   const checks = [
     tooFewLaunches,
     likeEmpty,
@@ -148,7 +152,7 @@ export function timingCaveats(result: CaseResult, timing: Timing, peers: CaseRes
     busyMachine,
     longRunDisagrees,
   ];
-  return checks.flatMap((check) => check(result, timing, peers) ?? []);
+  return checks.flatMap((check) => check(result, timing, group) ?? []);
 }
 
 /** Tells why the interval that is shown is clearly wider than the one that the waves gave. */

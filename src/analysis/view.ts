@@ -165,8 +165,7 @@ function rowOf(result: CaseResult, group: CaseResult[]): RowView {
   const timing = timingOf(result);
   const allocation = allocationOf(result);
   const collections = (generation: 0 | 1 | 2) => rateOf(result, (launch) => launch.collections[generation]) ?? 0;
-  const peers = group.filter((each) => each !== result && !each.apart && !result.apart);
-  summary.caveats.push(...timingCaveats(result, timing, peers), ...allocation.caveats);
+  summary.caveats.push(...timingCaveats(result, timing, group), ...allocation.caveats);
   summary.launches = launches.length;
   summary.time = timeSummary(timing);
   if (result.singleCalls) {
