@@ -1,5 +1,6 @@
 // What the engine makes of costs that a process's first moments do not show, on scripted benchmarks with a known truth.
 import { describe, expect, test } from 'vitest';
+import { timingCaveats } from '../../src/analysis/caveats.js';
 import { allocationOf } from '../../src/analysis/memory.js';
 import { compareTimes, timingOf } from '../../src/analysis/timing.js';
 import { steadyScript, timeScripts } from '../fake-probe.js';
@@ -27,6 +28,20 @@ describe('a cost that recurs', () => {
     expect((compareTimes(timings[1], timings[0]).ratio * 40 * us) / truth).toBeCloseTo(1, 1);
     expect(timings.map(kinds)).toEqual([[], caveats]);
   });
+
+  test.each([
+    [1000, 8 * ms, 600],
+    [3000, 12 * ms, 200],
+    [20_000, 7 * ms, 15],
+  ])(
+    'every %i calls, and takes most of the time, is measured closely and shows no drift',
+    async (period, extraNs, usualNs) => {
+      const result = await timeAlone({ callNs: every(period, extraNs, usualNs) });
+      const timing = timingOf(result);
+      expect(Math.abs(timing.mean / (usualNs + extraNs / period) - 1)).toBeLessThan(0.01);
+      expect(timingCaveats(result, timing, [result])).toEqual([]);
+    },
+  );
 
   test('is found among slow calls too', async () => {
     const timing = await timeAlone({ callNs: every(19, 60 * ms, 15 * ms) });

@@ -9,7 +9,7 @@ import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, type Calibration, fixedCalls } from './active-case.js';
 import { timeEmptyCalls } from './cores.js';
-import { type LongRun, representativeSlices, takeLongRun, totalOf } from './long-run.js';
+import { type LongRun, mostCallsInPart, representativeSlices, takeLongRun, totalOf } from './long-run.js';
 import { noteOtherThreads, useOfThreads, watchIdle, withoutClockReading } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
 import { delayForFirstCall, longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
@@ -337,12 +337,13 @@ export class BenchmarkProcess implements TimedProcess {
 
   /** Calls the benchmark without a pause. The process must be thawed. Code with threads has no one core to watch. */
   async longRun(durationNs: number, { watchesCore = false } = {}): Promise<LongRun> {
-    const threaded = this.active.calibration?.threaded ?? false;
+    const { threaded = false, longRun } = this.active.calibration ?? {};
+    const mostCalls = mostCallsInPart(longRun?.pattern);
     const emptyNs: number[] = [];
     let calls = 0;
     let spentNs = 0;
     const next = async (partNs: number) => {
-      const part = await this.run(partNs, 0);
+      const part = await this.run(Math.min(partNs, mostCalls * this.warmed.callNs), 0);
       // Only the first part moves to the wave's core.
       this.core = undefined;
       if (watchesCore && !threaded) emptyNs.push(await timeEmptyCalls(this));

@@ -42,6 +42,8 @@ const leastDipShare = 1 / 3;
 const burstTolerance = 0.02;
 /** Where bursts are frequent, one comes within this many parts, even while the machine is slow. */
 const mostPartsToBurst = 8;
+/** A slow call is known only to lie somewhere in its part, so a cycle's length is known to one in this many. */
+const fewestPartsInCycle = 16;
 const mostSavedSlices = 32;
 /** A shared core slows the empty method by less than this factor. A longer time had an interrupt in it. */
 const mostCoreFactor = 1.6;
@@ -63,6 +65,11 @@ export type TimePattern =
 
 export function totalOf(parts: readonly Slice[]): Slice {
   return Object.fromEntries(sliceFigures.map((name) => [name, sum(parts.map((part) => part[name]))])) as Slice;
+}
+
+/** Where a cost is known to recur, short parts show where each of its cycles ends. */
+export function mostCallsInPart(pattern: TimePattern | undefined): number {
+  return pattern?.kind === 'recurring' ? pattern.cycleCalls / fewestPartsInCycle : Number.POSITIVE_INFINITY;
 }
 
 /** `next` calls the benchmark for about the given time. */
