@@ -135,8 +135,11 @@ export function judge(ratios: number[], alpha: number): Comparison {
   return { ratio, low, high, verdict: verdictOf(ratio, low, high), ratios };
 }
 
+/** Once the time for narrowing an interval is spent, this half-width is enough. */
+const toleratedHalfWidth = 0.2;
+
 /** Tells whether these waves may end a comparison at `plainLook`. A wide interval is worth more waves. */
-export function isSettledEarly(ratios: number[], halfWidth: number): boolean {
+export function isSettledEarly(ratios: number[], halfWidth = toleratedHalfWidth): boolean {
   if (ratios.length < plainLook.waves || !isPlainDifference(ratios)) return false;
   const { ratio, high } = judge(ratios, plainLook.alpha);
   if (high === null || high / ratio - 1 >= halfWidth) return false;

@@ -19,10 +19,19 @@ export const verdictLooks: readonly Look[] = [
 export const plainLook: Look = { waves: 5, alpha: 0.033 };
 
 /**
- * Readers take the size of a plain difference at face value. So its interval is narrowed to the `wanted` half-width,
- * for up to this share of the budget. After that, the `tolerated` one is enough.
+ * Readers take the size of a plain difference at face value. So its interval is narrowed to these half-widths, each for
+ * up to its share of the budget.
  */
-export const plainPrecision = { wanted: 0.06, tolerated: 0.2, budgetShare: 0.3 };
+const plainPrecisions = [
+  { halfWidth: 0.06, budgetShare: 0.3 },
+  { halfWidth: 0.1, budgetShare: 0.5 },
+];
+
+/** Returns the half-width that an interval is still being narrowed to, if any. */
+export function narrowingTo(ratios: number[], spentShare: number): number | undefined {
+  if (!isPlainDifference(ratios)) return undefined;
+  return plainPrecisions.find(({ budgetShare }) => spentShare < budgetShare)?.halfWidth;
+}
 
 export function isPlainDifference(ratios: number[]): boolean {
   return ratios.length > 0 && (ratios.every((ratio) => ratio > 1.25) || ratios.every((ratio) => ratio < 0.8));

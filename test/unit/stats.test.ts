@@ -1,13 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { isSettledEarly, judge } from '../../src/analysis/timing.js';
 import { accidentFence, differ, meanInterval, trimmedInterval } from '../../src/stats/intervals.js';
-import {
-  alphaWhenCutShort,
-  isPlainDifference,
-  plainLook,
-  plainPrecision,
-  verdictLooks,
-} from '../../src/stats/looks.js';
+import { alphaWhenCutShort, narrowingTo, plainLook, verdictLooks } from '../../src/stats/looks.js';
 import { quantile } from '../../src/stats/moments.js';
 import { seededRandom, shuffled } from '../../src/stats/random.js';
 import { criticalT } from '../../src/stats/student.js';
@@ -53,13 +47,12 @@ describe('planned looks, simulated', () => {
       const ratios = Array.from({ length: budget }, () => truth * Math.exp(noise()));
       for (let waves = plainLook.waves; waves <= budget; waves++) {
         const seen = ratios.slice(0, waves);
-        // The waves are taken to be so quick that twelve fit into the time for narrowing.
-        const isNarrowing = isPlainDifference(seen) && waves <= 12;
-        if (isSettledEarly(seen, isNarrowing ? plainPrecision.wanted : plainPrecision.tolerated))
-          return judge(seen, plainLook.alpha);
+        // The waves are taken to be so quick that forty fit into the budget.
+        const wantedHalfWidth = narrowingTo(seen, waves / 40);
+        if (isSettledEarly(seen, wantedHalfWidth)) return judge(seen, plainLook.alpha);
         const look = verdictLooks.find((each) => each.waves === waves);
         const result = look && judge(seen, look.alpha);
-        if (isNarrowing) continue;
+        if (wantedHalfWidth) continue;
         if (result && (result.verdict !== 'unclear' || waves === 24)) return result;
       }
       return judge(ratios, alphaWhenCutShort(verdictLooks, budget));

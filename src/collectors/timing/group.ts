@@ -5,7 +5,7 @@ import { awakeMs, repeatIfSuspended } from '../../host/clock.js';
 import { type Caveat, suspendedCaveat } from '../../model/caveats.js';
 import type { Launch } from '../../model/run.js';
 import { fewestForInterval } from '../../stats/intervals.js';
-import { alphaWhenCutShort, isPlainDifference, plainLook, plainPrecision } from '../../stats/looks.js';
+import { alphaWhenCutShort, isPlainDifference, narrowingTo, plainLook } from '../../stats/looks.js';
 import { sum } from '../../stats/moments.js';
 import type { Benchmark, Program } from '../../targets/workload.js';
 import {
@@ -178,13 +178,13 @@ function takeLook(
   const waves = active.launches.length;
   const last = plan.looks.at(-1);
   const ratios = openRatios(active, reference, plan);
-  const isNarrowing = isPlainDifference(ratios) && spentShare < plainPrecision.budgetShare;
-  if (isSettledEarly(ratios, isNarrowing ? plainPrecision.wanted : plainPrecision.tolerated)) {
+  const wantedHalfWidth = narrowingTo(ratios, spentShare);
+  if (isSettledEarly(ratios, wantedHalfWidth)) {
     active.alpha = plainLook.alpha;
     return 'answered';
   }
   const look = plan.looks.find((each) => each.waves === waves);
-  if (look && look !== last && !isNarrowing) {
+  if (look && look !== last && wantedHalfWidth === undefined) {
     active.alpha = look.alpha;
     if (isAnswered(active, reference, plan) || isHopeless(active, reference, plan, wavesLeft)) return 'answered';
   }
