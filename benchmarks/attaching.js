@@ -120,28 +120,20 @@ export async function longAttach() {
 }
 
 /**
- * The load generator also waits for the network and for a thread. The quickest route shows how long that takes, at each
- * percentile. So that route agrees by construction, and is left out.
+ * The load generator also waits for the network and for a core, and that overhead differs from request to request. So it
+ * is taken out of each request, which leaves the time that the service gives in its Server-Timing header.
  */
 function printLatencies({ summary, load, began, beyond, seconds }, routes) {
-  const theirMs = (route, percentile) =>
-    percentiles[percentile](load.between(route, began, began + 1000 * seconds).map(({ ms }) => ms));
-  const ourMs = (route, percentile) =>
-    summary.requests.find((each) => each.route.toLowerCase() === route.toLowerCase())[percentile] / 1e6;
-  const [quickest, ...others] = routes.map(({ route }) => route).sort((a, b) => theirMs(a, 'p50') - theirMs(b, 'p50'));
-  const overheadMs = (percentile) => theirMs(quickest, percentile) - ourMs(quickest, percentile);
-  const headers = (percentile) => [
-    `Load generator's ${percentile} less ${overheadMs(percentile).toFixed(2)} ms`,
-    percentile,
-    'Off by',
-  ];
-  const cells = (route, percentile) => {
-    const [theirs, ours] = [theirMs(route, percentile) - overheadMs(percentile), ourMs(route, percentile)];
-    return [theirs.toFixed(2), ours.toFixed(2), percent(ours / theirs - 1)];
+  const headers = (name) => [`Load generator's ${name}, ms`, 'Without its overhead', `jitlens's ${name}`, 'Off by'];
+  const cells = (route, name) => {
+    const requests = load.between(route, began, began + 1000 * seconds);
+    const [whole, theirs] = ['ms', 'serverMs'].map((figure) => percentiles[name](requests.map((each) => each[figure])));
+    const ours = summary.requests.find((each) => each.route.toLowerCase() === route.toLowerCase())[name] / 1e6;
+    return [whole.toFixed(2), theirs.toFixed(2), ours.toFixed(2), percent(ours / theirs - 1)];
   };
   printTable(
     ['Route', ...headers('p50'), ...headers('p99')],
-    others.map((route) => [route, ...cells(route, 'p50'), ...cells(route, 'p99')]),
+    routes.map(({ route }) => [route, ...cells(route, 'p50'), ...cells(route, 'p99')]),
   );
   console.log(`The answer came ${beyond.toFixed(1)} s after the end of the recording.\n`);
 }

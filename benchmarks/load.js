@@ -12,6 +12,11 @@ function isWhole(text) {
   return text.startsWith('HTTP/1.1 204') || text.endsWith('0\r\n\r\n');
 }
 
+/** Returns the milliseconds in a response's Server-Timing header, or NaN if it has none. */
+function serverTimeOf(text) {
+  return Number(/^server-timing: \w+;dur=([\d.]+)/im.exec(text)?.[1]);
+}
+
 async function keepAsking(port, { request, pauseMs = 0 }, log, state) {
   const socket = connect({ host: '127.0.0.1', port, noDelay: true }).setEncoding('latin1');
   let received = '';
@@ -34,7 +39,8 @@ async function keepAsking(port, { request, pauseMs = 0 }, log, state) {
     const isAnswered = await new Promise((resolve) => {
       answer = resolve;
     });
-    if (isAnswered) log.push({ start, ms: performance.now() - start, ok: received.startsWith('HTTP/1.1 2') });
+    const ms = performance.now() - start;
+    if (isAnswered) log.push({ start, ms, serverMs: serverTimeOf(received), ok: received.startsWith('HTTP/1.1 2') });
     if (pauseMs > 0) await setTimeout(pauseMs);
   }
   socket.destroy();

@@ -32,6 +32,7 @@ builder.Services.AddScoped<ICustomerService, CustomerService>();
 builder.Services.AddScoped<IInventoryService, InventoryService>();
 
 var app = builder.Build();
+app.UseMiddleware<ServerTimingMiddleware>();
 app.UseMiddleware<CorrelationMiddleware>();
 app.MapControllers();
 app.MapGet("/health", () => "ok");
