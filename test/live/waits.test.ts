@@ -67,6 +67,11 @@ test('explain gives the line of a wait, also in a static initializer', async () 
   });
 });
 
+test('a wait for a thread is not taken for a wait for a task', async () => {
+  const [{ waits }] = await casesOf(profile({ ...program('join'), wall: true }));
+  expect(waits.filter((wait) => wait.line === line('helper.Join()'))).toMatchObject([{ kind: 'other' }]);
+});
+
 test('explain gives the line at which a benchmark waits', { tags: ['long'] }, async () => {
   const [{ findings }] = await casesOf(explain({ target, launchCount: 1 }));
   expect(findings[0]).toMatchObject({ kind: 'waiting', line: line('Task.Delay(20)') });

@@ -3,6 +3,7 @@
 // The events say exactly when a request awaits, waits for a lock or is blocked on a task. For the rest of its time it
 // has a thread. Samples of the threads say how much of that is sleep or I/O, and samples of CPU time where the rest goes.
 // All this is known only for the requests within the spells, and is then scaled to the time of all requests.
+
 import { rangeKey } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import type { AwaitSite, CallOrigin } from '../../model/wall.js';
@@ -15,7 +16,7 @@ import type { CallPath } from '../waits/call-path.js';
 import { type Doing, framesWithRow } from '../waits/elapsed-time.js';
 import type { Await, TaskTracker } from '../waits/task-tracker.js';
 import { codeLineOf, type ThreadState } from '../waits/thread-states.js';
-import { isUsersCode } from '../waits/wait-frames.js';
+import { asWaitKind, isUsersCode } from '../waits/wait-frames.js';
 import type { Request, RouteTally } from './request-log.js';
 
 /** This adds up weights for each path and what it was doing. A path that is undefined stands for the cost of tracing. */
@@ -122,7 +123,7 @@ export class RequestTime {
     if (block) return;
     if (isTracing) time.running.add(undefined, 'running', 1);
     else if (doing === 'running' || doing === 'native') time.running.add(path, doing, 1);
-    else time.blocked.add(path, doing === 'workers' ? 'task' : doing, 1);
+    else time.blocked.add(path, asWaitKind(doing), 1);
   }
 
   addCpu(path: CallPath, request: Request | undefined, isTracing: boolean, timeNs: number, weight: number): void {

@@ -1,5 +1,6 @@
 // This file divides the elapsed time of a benchmark, a program or a process that serves no requests. All that is under
 // way in a tick shares that tick equally, so the parts add up to the time on the clock.
+
 import { type WaitKind, waitRows } from '../../model/wall.js';
 import type { Library } from '../../symbols/library.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
@@ -10,7 +11,7 @@ import { rows } from '../recording/stacks.js';
 import type { CallPath } from './call-path.js';
 import type { Await, TaskTracker } from './task-tracker.js';
 import type { ThreadState } from './thread-states.js';
-import { waitsForShutdown } from './wait-frames.js';
+import { asWaitKind, waitsForShutdown, waitsForWorkers } from './wait-frames.js';
 
 export type Doing = WaitKind | 'running' | 'native';
 
@@ -51,7 +52,7 @@ export class ElapsedTime {
       }
       // A thread that does not run is idle, unless it is in the user's code, or in generated code that may hold some.
       if (doing === 'host' || (doing !== 'running' && !path.users && !path.hasGeneratedCode)) continue;
-      (doing === 'workers' ? supervising : active).push(this.stackOf(path, doing === 'workers' ? 'task' : doing));
+      (waitsForWorkers(doing) ? supervising : active).push(this.stackOf(path, asWaitKind(doing)));
       if (block?.kind === 'task') blockedOn.add(block.target);
     }
     for (const outer of tracker.outermostAwaits()) {

@@ -2,8 +2,16 @@
 import type { WaitKind } from '../../model/wall.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 
-/** `workers` waits for threads or tasks that are counted by themselves. `host` waits for the service to shut down. */
-export type Blocking = Exclude<WaitKind, 'await'> | 'workers' | 'host';
+/** `tasks` and `threads` wait for work that is counted by itself. `host` waits for the service to shut down. */
+export type Blocking = Exclude<WaitKind, 'await'> | 'tasks' | 'threads' | 'host';
+
+export const waitsForWorkers = (doing: string) => doing === 'tasks' || doing === 'threads';
+
+/** Only a wait for tasks can be replaced by await, so a wait for threads must not get that advice. */
+export function asWaitKind<T extends string>(doing: T | 'tasks' | 'threads'): T | WaitKind {
+  if (doing === 'tasks') return 'task';
+  return doing === 'threads' ? 'other' : doing;
+}
 
 const threading = 'System\\.Threading\\.';
 
@@ -13,10 +21,11 @@ const blockingCalls: [Blocking, RegExp][] = [
     'host',
     /^Microsoft\.(Extensions\.Hosting\.HostingAbstractionsHostExtensions|AspNetCore\.(Builder\.WebApplication|Hosting\.WebHostExtensions))\.(Run|WaitForShutdown)/,
   ],
+  ['tasks', RegExp(`^${threading}Tasks\\.Task\\.WaitA(ll|ny)`)],
   [
-    'workers',
+    'threads',
     RegExp(
-      `^(${threading}(Tasks\\.(Task\\.WaitA(ll|ny)|Parallel\\.|TaskReplicator)|Thread\\.Join|CountdownEvent|Barrier)|System\\.Linq\\.Parallel)`,
+      `^(${threading}(Tasks\\.(Parallel\\.|TaskReplicator)|Thread\\.Join|CountdownEvent|Barrier)|System\\.Linq\\.Parallel)`,
     ),
   ],
   [
