@@ -4,13 +4,14 @@ import { WorkloadFailure } from '../../model/errors.js';
 import type { Launch } from '../../model/run.js';
 import * as probe from '../../runtimes/probe-client/commands.js';
 import type { Probe } from '../../runtimes/probe-client/process.js';
-import { median, sum } from '../../stats/moments.js';
+import { sum } from '../../stats/moments.js';
 import { below } from '../../stats/random.js';
 import type { Benchmark } from '../../targets/workload.js';
 import { type ActiveCase, addCaveat, availableCounts, type Calibration, fixedCalls } from './active-case.js';
 import { timeEmptyCalls } from './cores.js';
-import { type LongRun, mostCallsInPart, representativeSlices, takeLongRun, totalOf } from './long-run.js';
-import { noteOtherThreads, useOfThreads, watchIdle, withoutClockReading } from './other-threads.js';
+import { countersNs, launchOf } from './launch.js';
+import { type LongRun, mostCallsInPart, representativeSlices, takeLongRun } from './long-run.js';
+import { useOfThreads } from './other-threads.js';
 import type { ProcessSettings } from './settings.js';
 import { delayForFirstCall, longerDelay, type Preparation, shortestDelayMs } from './tiering-delay.js';
 import type { TimedProcess } from './timed-process.js';
@@ -18,11 +19,6 @@ import { calibrateTiering, calibrationLikeReference, type Warm, type Warmed, war
 
 const ms = 1e6;
 
-/** Reading the counters around a timing costs this much. */
-const countersNs = 20_000;
-/** Calls shorter than this, or timings shorter than `shortTimingNs`, are also compared with an empty method. */
-const shortCallNs = 20;
-const shortTimingNs = 400;
 /** A case is dominated by the collector above this share of its time. */
 const dominantGcShare = 0.1;
 /** Collections further apart than this cannot take a large share, and are not waited for. */
@@ -384,103 +380,8 @@ export class BenchmarkProcess implements TimedProcess {
 
   /** Takes the control measurements, and gives all that was observed. */
   finish(wave: number): Promise<Launch> {
-    const { slices } = this;
-    const { job } = this.active.workload.case;
-    const counts = availableCounts(this.active.workload);
-    const otherBytes = slices.map((slice) => Math.max(0, slice.allBytes - slice.ownBytes));
-    const { lacks, description } = this.active.workload.runtime;
-    const otherCpuNs = Math.max(0, this.total('processCpuNs') - this.total('threadCpuNs'));
-    const othersRan = otherCpuNs > Math.max(countersNs, 0.05 * this.total('threadCpuNs'));
-    if (
-      lacks.includes('other-threads-bytes') &&
-      (this.total('waits') > 2 || othersRan || this.active.calibration?.threaded)
-    ) {
-      const text = `${description} counts allocation by thread, so what other threads allocated for it is missing.`;
-      addCaveat(this.active, 'own-thread-only', text);
-    }
-    const { gen0, gen1, gen2 } = totalOf(slices);
-    return this.turn(async () => {
-      if (this.takesControls) await noteOtherThreads(this, slices);
-      await this.checkDeferred();
-      if (this.active.wantsResult) await this.noteResults();
-      const address = job.strategy === 'Throughput' ? await probe.locate(this.process) : undefined;
-      return {
-        wave,
-        slices: {
-          calls: slices.map((slice) => slice.calls),
-          wallNs: slices.map((slice) => slice.wallNs),
-          ...(this.total('threadCpuNs') > 0 && {
-            cpuNs: slices.map((slice) => (slice.waits > 0 ? null : slice.threadCpuNs)),
-          }),
-          ...(sum(otherBytes) > 0 && { otherBytes }),
-        },
-        otherCpuNs: await withoutClockReading(this, slices, otherCpuNs),
-        ownBytes: Math.max(0, this.total('ownBytes')),
-        collections: [Math.max(0, gen0 - gen1), Math.max(0, gen1 - gen2), gen2],
-        pausedNs: this.total('pausedNs'),
-        settled: this.warmed.settled,
-        ...(this.active.launches.length === 0 && this.warmUpNs.length > 0 && { warmUpNs: this.warmUpNs }),
-        slicesWithCompiles: job.strategy === 'Throughput' ? slices.filter(wasCompiling).length : 0,
-        ...(address !== undefined && { codeOffset: address % 64 }),
-        ...(counts.threading && { workItems: this.total('workItems'), lockContentions: this.total('lockContentions') }),
-        ...(counts.exceptions && { exceptions: this.total('exceptions') }),
-        ...(median(otherBytes) > 0 && (await this.idleAllocation())),
-        ...(await this.timeEmpty()),
-      };
-    });
-  }
-
-  /** The controls cost time and hardly vary, so a case's first few processes take them. */
-  private get takesControls(): boolean {
-    return this.active.launches.length < 3;
-  }
-
-  /** A method that is declared to return `object` can return a task or a lazy sequence, which nothing then waits for. */
-  private async checkDeferred(): Promise<void> {
-    const { subject, job } = this.active.workload.case;
-    const { returns } = subject.method;
-    const isVague = [returns, ...returns.arguments].some(({ name }) =>
-      /^(Object|IAsyncResult|IDisposable)$/.test(name),
-    );
-    if (!isVague || job.strategy !== 'Throughput' || this.active.launches.length > 0) return;
-    const { isAwaitable, isIterator } = await probe.peek(this.process);
-    if (isAwaitable) {
-      const text =
-        'It returns a task as an object, so nothing waits for it, and its work is not timed. Declare the return type as Task.';
-      addCaveat(this.active, 'deferred', text);
-    } else if (isIterator) {
-      const text =
-        'It returns a lazy sequence as an object, so nothing enumerates it, and its work is not timed. Enumerate it in the method.';
-      addCaveat(this.active, 'deferred', text);
-    }
-  }
-
-  /** A second call shows a result that changes from call to call. A slow benchmark does without it. */
-  private async noteResults(): Promise<void> {
-    const results = [await probe.returned(this.process)];
-    if (this.warmed.callNs < 10 * ms) results.push(await probe.returned(this.process));
-    this.active.results = [...(this.active.results ?? []), results];
-  }
-
-  private async idleAllocation(): Promise<Pick<Launch, 'idle'>> {
-    if (!this.takesControls) return {};
-    const ns = Math.min(100 * ms, median(this.slices.map((slice) => slice.wallNs)));
-    // The first wait lets queued work finish.
-    await watchIdle(this, ns);
-    const { wallNs, allBytes, ownBytes } = await watchIdle(this, ns);
-    return { idle: [{ ns: wallNs, bytes: Math.max(0, allBytes - ownBytes) }] };
-  }
-
-  private async timeEmpty(): Promise<Pick<Launch, 'emptyNs'>> {
-    const fixed = fixedCalls(this.active.workload);
-    const { callNs } = this.warmed;
-    if (!this.takesControls || !(callNs < shortCallNs || (fixed && fixed * callNs < shortTimingNs))) return {};
-    const times: number[] = [];
-    for (let i = 0; i < 5; i++) {
-      const { wallNs, calls } = await this.runEmpty(fixed ?? 200_000, fixed ? 20 : 1);
-      times.push(wallNs / calls);
-    }
-    return { emptyNs: median(times) };
+    const { slices, warmUpNs } = this;
+    return this.turn(() => launchOf(this, { wave, slices, warmUpNs, ...this.warmed }));
   }
 
   /** Runs the cleanup if the setup ran, and ends the process. As in BenchmarkDotNet, a cleanup that throws costs no result. */
@@ -497,9 +398,4 @@ export class BenchmarkProcess implements TimedProcess {
       await this.process?.[ending]();
     }
   }
-}
-
-/** One small method that is optimized during a long slice does not affect it. */
-function wasCompiling({ compiles, jitNs, wallNs }: probe.Slice): boolean {
-  return compiles > 0 && jitNs > 0.1 * wallNs;
 }
