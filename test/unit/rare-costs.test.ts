@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { timingCaveats } from '../../src/analysis/caveats.js';
 import { allocationOf } from '../../src/analysis/memory.js';
 import { compareTimes, timingOf } from '../../src/analysis/timing.js';
+import { representativeSlices, totalOf } from '../../src/collectors/timing/long-run.js';
 import { steadyScript, timeScripts } from '../fake-probe.js';
 
 const us = 1000;
@@ -53,6 +54,14 @@ describe('a cost that recurs', () => {
     expect(allocationOf(timing).bytes).toBeGreaterThanOrEqual(1024);
     expect(allocationOf(timing).bytes).toBeLessThan(1024 * 1.015);
   });
+});
+
+test('two slow moments close together are not taken for the cycle of a long run', () => {
+  const parts = Array.from({ length: 40 }, (_, i) => {
+    const ns = (i === 5 || i === 7 ? 30 : 10) * ms;
+    return { ...totalOf([]), calls: 1000, wallNs: ns, threadCpuNs: ns };
+  });
+  expect(totalOf(representativeSlices(parts, { kind: 'recurring' }, false))).toEqual(totalOf(parts));
 });
 
 test('a cost that came once is named, and left out', async () => {
@@ -164,6 +173,16 @@ test('two cases that the collector dominates are timed in the same way, even if 
   const hidden = (pause) => (pause.process === 0 ? 5 * ms : young(pause));
   const { timings } = await timeScripts([collecting(young), collecting(hidden)]);
   expect(compareTimes(timings[1], timings[0]).ratio).toBeCloseTo(1, 1);
+});
+
+test('two equal cases are timed over as many collections, even if noise made the cycles of one seem longer', async () => {
+  const collecting = (pauseNs) => ({ callNs: () => 2 * us, bytes: () => 4000, collectsEvery: 1000, pauseNs });
+  const usual = () => 0.9 * ms;
+  const disturbed = ({ process }) => (process === 0 ? 3 * ms : usual());
+  const { timings } = await timeScripts([collecting(usual), collecting(disturbed)]);
+  const [one, other] = timings.map(({ launches }) => launches.map(({ slices }) => slices.calls.length));
+  expect(timings[1].learned.calibration.cycleNs).toBeGreaterThan(1.3 * timings[0].learned.calibration.cycleNs);
+  expect(other).toEqual(one);
 });
 
 test('a faint recurring cost that only one of two equal cases showed is included in both', async () => {

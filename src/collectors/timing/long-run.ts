@@ -235,13 +235,18 @@ function partsWithin(parts: Slice[], ns: number): number {
   return count;
 }
 
+/** Regular cycles cover at least a third of a run. Spikes that cluster in less than that are no cycle of it. */
+function coversRun<T>(inCycles: T[], parts: T[]): boolean {
+  return inCycles.length >= parts.length / 3;
+}
+
 /** Returns the stretch of a long run that stands for the benchmark, in a few slices: whole cycles, where it has cycles. */
 export function representativeSlices(parts: Slice[], pattern: TimePattern, threaded: boolean): Slice[] {
   // The part that spans the middle is left out, because one long part can hold calls from before the change.
   const secondHalf = parts.slice(Math.min(partsWithin(parts, totalOf(parts).wallNs / 2), parts.length - 1));
   const timed = pattern.kind === 'changing' ? secondHalf : parts;
   const cycles = wholeCycles(timed, timeSpikes(timed, threaded));
-  const pieces = cycles.length > 0 ? cycles : timed.map((part) => [part]);
+  const pieces = coversRun(cycles.flat(), timed) ? cycles : timed.map((part) => [part]);
   const each = Math.ceil(pieces.length / mostSavedSlices);
   return Array.from({ length: Math.ceil(pieces.length / each) }, (_, i) =>
     totalOf(pieces.slice(i * each, (i + 1) * each).flat()),
@@ -257,8 +262,7 @@ export function unevenBytes(slices: Slice[], figure: 'ownBytes' | 'allBytes'): n
   const spikes = hasDips(parts, outstanding) ? equalBursts(parts) : outstanding;
   if (!spikes) return costOfFrequentBursts(parts);
   const cycles = wholeCycles(parts, spikes).flat();
-  // Spikes that cluster at one end of the run are no cycle of it.
-  if (cycles.length < parts.length / 3) return costPerCall(parts);
+  if (!coversRun(cycles, parts)) return costPerCall(parts);
   const excess = sum(spikes.slice(1).map((spike) => spike.excess));
   const calls = sum(cycles.map((part) => part.calls));
   return costPerCall(cycles) - excess / calls + excess / fewestCallsBetween(parts, spikes);

@@ -15,6 +15,8 @@ const longRunShare = 0.25;
 const monitoringIterations = 10;
 /** After a thaw, the scheduler and the thread pool take this long to spread threads as they would in a long run. */
 const parallelTurnNs = 35 * ms;
+/** For equal cases, the estimates of a GC cycle's length differ by less than this factor. */
+const alikeCyclesFactor = 4;
 
 export async function scheduleSlices(processes: BenchmarkProcess[], quick: boolean, guard: Guard): Promise<void> {
   await fillCaches(processes, guard);
@@ -28,8 +30,20 @@ export async function scheduleSlices(processes: BenchmarkProcess[], quick: boole
     const shortestNs = timed.active.calibration?.parallel ? parallelTurnNs : 0;
     const sliceNs = Math.max(commonSliceNs, shortestNs);
     const leadInNs = Math.max(commonLeadInNs, shortestNs);
-    timed.schedule = { count: slicesNeeded(timed, timeNs, sliceNs, quick), sliceNs, leadInNs };
+    const lengthNs = Math.max(sliceNs, sharedStepNs(timed, processes));
+    timed.schedule = { count: slicesNeeded(timed, timeNs, lengthNs, quick), sliceNs, leadInNs };
   }
+}
+
+/**
+ * A process's later GC cycles can be much cheaper than its first ones. So cases whose cycles are about as long are timed
+ * over the same number of them. Otherwise a noisy estimate of the length would create a difference.
+ */
+function sharedStepNs(timed: BenchmarkProcess, processes: BenchmarkProcess[]): number {
+  const takesCycles = ({ active }: BenchmarkProcess) => Boolean(active.calibration?.cycleNs);
+  if (!takesCycles(timed)) return timed.stepNs;
+  const lengthsNs = processes.filter(takesCycles).map(({ stepNs }) => stepNs);
+  return Math.max(...lengthsNs.filter((ns) => ns < alikeCyclesFactor * timed.stepNs));
 }
 
 function leadInNeeded({ active: { calibration } }: BenchmarkProcess): number {
@@ -42,11 +56,10 @@ function timeNeeded({ active: { calibration }, allocates, startUpNs }: Benchmark
   return Math.max(usual, Math.min(timesNs.longest, wanted));
 }
 
-function slicesNeeded({ active, stepNs }: BenchmarkProcess, timeNs: number, sliceNs: number, quick: boolean): number {
+function slicesNeeded({ active }: BenchmarkProcess, timeNs: number, lengthNs: number, quick: boolean): number {
   const { strategy, iterationCount = monitoringIterations } = active.workload.case.job;
   if (strategy === 'ColdStart' || active.calibration?.longRun) return 1;
   if (strategy === 'Monitoring') return iterationCount;
-  const lengthNs = Math.max(sliceNs, stepNs);
   const { cycleNs, parallel } = active.calibration ?? {};
   const atLeast = (fewest: number) => Math.max(fewest, Math.round(timeNs / lengthNs));
   if (cycleNs || lengthNs < 12 * ms) return atLeast(quick ? 4 : 8);
