@@ -69,7 +69,14 @@ test('explain gives the line of a wait, also in a static initializer', async () 
 
 test('a wait for a thread is not taken for a wait for a task', async () => {
   const [{ waits }] = await casesOf(profile({ ...program('join'), wall: true }));
-  expect(waits.filter((wait) => wait.line === line('helper.Join()'))).toMatchObject([{ kind: 'other' }]);
+  expect(waits[0]).toMatchObject({ kind: 'other', line: line('helper.Join()') });
+});
+
+test("a program's last wait gets none of the time that the runtime takes to shut down", async () => {
+  const { run, cases } = await resultsOf(profile({ ...program('settings'), wall: true }));
+  const { ns } = run.groups[0].cases[0].wall;
+  expect(cases[0].waits[0]).toMatchObject({ kind: 'sleep', line: line('Thread.Sleep(300)') });
+  expect(cases[0].waits.reduce((total, { time }) => total + time, 0)).toBeLessThanOrEqual(ns);
 });
 
 test('explain gives the line at which a benchmark waits', { tags: ['long'] }, async () => {

@@ -8,7 +8,7 @@ import { chunksOf } from '../../host/files.js';
 import { enteringLock } from '../../symbols/clues.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { eventStacks } from '../recording/cpu-samples.js';
-import type { IndexedRecording } from '../recording/indexed-recording.js';
+import { type IndexedRecording, isWithin, overlap } from '../recording/indexed-recording.js';
 import type { Request } from '../requests/request-log.js';
 import type { Spell } from './activity-watch.js';
 
@@ -28,6 +28,8 @@ export interface SamplerTick {
   threads: { thread: number; frames: readonly Frame[]; managed: boolean }[];
 }
 
+type ThreadSample = SamplerTick['threads'][number] & { timeNs: number };
+
 export interface SpellEvents {
   events: ThreadEvent[];
   ticks: SamplerTick[];
@@ -45,7 +47,7 @@ const longestTickNs = 50e6;
 export function readSpell(evidence: IndexedRecording, spell: Spell, requests: Map<string, Request>): SpellEvents {
   const framesOf = eventStacks(evidence);
   const events: ThreadEvent[] = [];
-  const samples: (SamplerTick['threads'][number] & { timeNs: number })[] = [];
+  const samples: ThreadSample[] = [];
   let endNs = spell.toNs;
   let lost = 0;
   for (const file of spell.files) {
@@ -75,13 +77,14 @@ export function readSpell(evidence: IndexedRecording, spell: Spell, requests: Ma
       events.push({ what: { kind: 'serve' }, timeNs, thread, frames: [], request });
   }
   const byTime = (a: { timeNs: number }, b: { timeNs: number }) => a.timeNs - b.timeNs;
-  return { events: events.sort(byTime), ticks: ticksOf(samples.sort(byTime), endNs), lost, endNs };
+  return { events: events.sort(byTime), ticks: ticksOf(samples.sort(byTime), evidence.windows, endNs), lost, endNs };
 }
 
-function ticksOf(samples: (SamplerTick['threads'][number] & { timeNs: number })[], endNs: number): SamplerTick[] {
+/** Only the time within `windows` counts. The rest, such as the runtime's shutdown, must not add to a tick's weight. */
+function ticksOf(samples: ThreadSample[], windows: [number, number][], endNs: number): SamplerTick[] {
   const ticks: SamplerTick[] = [];
   const seen = new Set<number>();
-  for (const sample of samples) {
+  for (const sample of samples.filter(({ timeNs }) => isWithin(windows, timeNs))) {
     if (ticks.length === 0 || seen.has(sample.thread)) {
       ticks.push({ timeNs: sample.timeNs, weight: 0, threads: [] });
       seen.clear();
@@ -90,7 +93,7 @@ function ticksOf(samples: (SamplerTick['threads'][number] & { timeNs: number })[
     ticks.at(-1)?.threads.push(sample);
   }
   for (const [i, tick] of ticks.entries()) {
-    const gapNs = (ticks[i + 1]?.timeNs ?? endNs) - tick.timeNs;
+    const gapNs = overlap(windows, tick.timeNs, ticks[i + 1]?.timeNs ?? endNs);
     const sharers = gapNs > longestTickNs ? ticks.slice(Math.max(0, i + 1 - ticksBeforePause), i + 1) : [tick];
     for (const each of sharers) each.weight += gapNs / sharers.length;
   }

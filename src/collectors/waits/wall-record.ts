@@ -6,7 +6,7 @@ import { sum } from '../../stats/moments.js';
 import { visitSamples } from '../recording/cpu-samples.js';
 import type { Focus } from '../recording/focus.js';
 import { heapRecord } from '../recording/heap-record.js';
-import { type IndexedRecording, isWithin, overlap } from '../recording/indexed-recording.js';
+import { type IndexedRecording, overlap } from '../recording/indexed-recording.js';
 import { fewerBodies, ProfileBuilder } from '../recording/profile-builder.js';
 import { RequestTime } from '../requests/request-time.js';
 import { routesOf } from '../requests/routes.js';
@@ -77,14 +77,13 @@ export function wallRecord(
       }
       applyUntil(timeNs);
     };
-    for (const tick of ticks.filter(({ timeNs }) => isWithin(windows, timeNs))) {
+    for (const tick of ticks) {
       advanceTo(tick.timeNs);
       const states = threadStates(tick, tracker);
-      const weight = overlap(windows, tick.timeNs, tick.timeNs + tick.weight);
       holders.note(states);
       allTicks.push(tick);
-      if (isService) requestTime.addTick(states, tick.timeNs, weight, tracker);
-      else elapsed.add(weight, states, tracker);
+      if (isService) requestTime.addTick(states, tick.timeNs, tick.weight, tracker);
+      else elapsed.add(tick.weight, states, tracker);
     }
     advanceTo(endNs);
     tracker.endSpell(endNs);
