@@ -70,7 +70,11 @@ internal static unsafe class Vm
     /// ".NET Tiered Compilation Worker" up to .NET 10, and ".NET Tiered JIT" in .NET 11.
     /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    public static bool IsTiering() => IsWindows ? WindowsThreads.Await(TieringThread) : Linux.Available && Linux.HasThread(TieringThread);
+    public static bool IsTiering() => IsWindows ? WindowsThreads.Await(TieringThread) : Linux.Available && Linux.ThreadState(TieringThread) != 0;
+
+    /// <summary>Says whether that thread is at work or waits for a core, and does not just sleep through the tiering delay. Only Linux tells.</summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static bool IsPromoting() => Linux.Available && Linux.ThreadState(TieringThread) == 'R';
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long AllocatedByAllThreads() => GC.GetTotalAllocatedBytes(precise: true);

@@ -75,29 +75,33 @@ internal static unsafe class Linux
         }
     }
 
-    /// <summary>Says whether a thread of this process has a name that starts with the given ASCII text.</summary>
+    /// <summary>
+    /// Finds a thread of this process whose name starts with the given ASCII text. Returns the kernel's letter for its state,
+    /// such as R if it runs or waits for a core, or 0 if there is no such thread.
+    /// </summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    public static bool HasThread(string prefix)
+    public static byte ThreadState(string prefix)
     {
-        byte* path = stackalloc byte[64];
-        byte* name = stackalloc byte[16];
+        const int Bytes = 64;
+        byte* path = stackalloc byte[Bytes];
+        byte* stat = stackalloc byte[Bytes];
         byte* afterFolder = Append(path, "/proc/self/task/");
         nint folder = opendir(path);
-        if (folder == 0) return false;
-        bool found = false;
-        for (byte* entry = readdir(folder); entry != null && !found; entry = readdir(folder))
+        if (folder == 0) return 0;
+        byte state = 0;
+        for (byte* entry = readdir(folder); entry != null && state == 0; entry = readdir(folder))
         {
             byte* id = entry + EntryNameOffset, end = afterFolder;
             if (*id == '.') continue;
             while (*id != 0) *end++ = *id++;
-            Append(end, "/comm");
+            Append(end, "/stat");
             int file = open(path, 0);
             if (file < 0) continue;
-            found = StartsWith(name, read(file, name, 16), prefix);
+            state = StateIfNamed(stat, stat + read(file, stat, Bytes), prefix);
             _ = close(file);
         }
         _ = closedir(folder);
-        return found;
+        return state;
     }
 
     [MethodImpl(Vm.Untiered)]
@@ -108,14 +112,17 @@ internal static unsafe class Linux
         return end;
     }
 
+    /// <summary>A thread's stat file starts like this: "1234 (name) R".</summary>
     [MethodImpl(Vm.Untiered)]
-    private static bool StartsWith(byte* bytes, nint length, string prefix)
+    private static byte StateIfNamed(byte* next, byte* end, string prefix)
     {
-        for (int i = 0; i < prefix.Length; i++)
+        while (next < end && *next != '(') next++;
+        foreach (char c in prefix)
         {
-            if (i >= length || bytes[i] != prefix[i]) return false;
+            if (++next >= end || *next != c) return 0;
         }
-        return true;
+        while (next < end && *next != ')') next++;
+        return next + 2 < end ? next[2] : (byte)0;
     }
 
     [MethodImpl(MethodImplOptions.NoOptimization)]

@@ -85,6 +85,18 @@ internal static unsafe class Meter
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void RestartTieringDelay() { }
 
+    /// <summary>
+    /// On a busy machine, the JIT's thread may get no core until the code that gave it work has ended. This waits for that thread,
+    /// and returns how many methods it promoted.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static long QueuedPromotions()
+    {
+        long before = Vm.BackgroundCompiles();
+        for (long patience = Now() + LongestCompileNs; Vm.IsPromoting() && Now() < patience;) _ = Linux.usleep(100);
+        return Vm.BackgroundCompiles() - before;
+    }
+
     /// <summary>Repeats the calls so many times, but only until the given time. Returns the time at which it stopped.</summary>
     [MethodImpl(MethodImplOptions.NoOptimization)]
     private static long Burst(Subject subject, long calls, long repeats, long end)

@@ -71,7 +71,7 @@ internal sealed class Subject
         Setup?.Run(1);
         CountPreparation(1);
         Channel.Put(preparationNs);
-        Channel.Put(preparationPromotions);
+        Channel.Put(preparationPromotions > 0 ? preparationPromotions : Meter.QueuedPromotions());
     }
 
     /// <summary>Calls the benchmark once. Replies whether its result can be awaited, whether it is a lazy sequence, and whether the call was awaited.</summary>

@@ -38,6 +38,8 @@ internal static unsafe class Vm
 
     public static bool IsTiering() => false;
 
+    public static bool IsPromoting() => false;
+
     /// <summary>Mono counts bytes by thread only, and jitlens says so where other threads work.</summary>
     public static long AllocatedByAllThreads() => GC.GetAllocatedBytesForCurrentThread();
 

@@ -51,6 +51,6 @@ test('a benchmark that its setup calls is still optimized with a profile', { tag
   );
   // Without a profile the lambda is not inlined, and the method takes six times as long.
   const slow = fastestSlices.filter((ns) => ns > 4 * Math.min(...fastestSlices));
-  // One is allowed, because on a busy machine a setup can by chance end just as the delay does.
+  // One is allowed, because the runtime's delay is a timer, and on a busy machine it can end at any moment.
   expect(slow.length).toBeLessThanOrEqual(1);
 });
