@@ -102,9 +102,11 @@ export function shortCommands() {
   const setup = ['--setup', 'var words = Enumerable.Range(0, 100).Select(i => i.ToString()).ToArray();'];
   // Each round has an expression that was not compiled before.
   const expressions = (round) => ['--code', `string.Join("${round}", words)`, '--code', 'string.Concat(words)'];
+  const equal = (round) => Array(2).fill(`words.Count(word => word.EndsWith('${round}'))`);
   const commands = {
     'count, with misses': () => ['count', ...lookups],
     'bench, two expressions': (round) => ['bench', ...setup, ...expressions(round)],
+    'bench, two equal expressions': (round) => ['bench', ...setup, '--code', ...equal(round)],
   };
   const env = { ...process.env, JITLENS_CACHE: scratchFolder() };
   const rows = Object.entries(commands).map(([name, argsOf]) => {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Run } from '../model/run.js';
 import { measure } from '../pipeline/measure.js';
 import { lastBuild } from '../targets/earlier-builds.js';
+import { isExpressionTarget } from '../targets/expressions.js';
 import { loadWorkloads } from '../targets/load.js';
 import { buildForAny, openTarget } from '../targets/open-target.js';
 import { loadPairs } from '../targets/pair.js';
@@ -33,9 +34,17 @@ export type BenchOptions = z.input<typeof benchOptions>;
  */
 export function bench(given: BenchOptions): Promise<Run> {
   return runCommand(benchOptions, given, async (options) => {
-    const measurement = await timedMeasurement(options, { confirms: options.against !== undefined });
+    const measurement = await timedMeasurement(
+      { ...options, quick: options.quick ?? wantsQuickAnswer(options) },
+      { confirms: options.against !== undefined },
+    );
     return measure({ ...measurement, target: options.target, load: () => load(options) }, sessionSettings(options));
   });
+}
+
+/** Expressions are for a passing question, so they are measured quickly unless an option chooses the effort. */
+function wantsQuickAnswer({ target, precision, budgetSeconds, launchCount, job }: BenchOptions): boolean {
+  return isExpressionTarget(target) && [precision, budgetSeconds, launchCount, job].every((each) => each === undefined);
 }
 
 async function load(options: BenchOptions): Promise<WorkloadSet> {

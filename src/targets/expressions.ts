@@ -3,8 +3,8 @@
 // Each expression is a lambda in the method that runs the setup. So the compiler infers its type, and the setup's
 // variables become fields, which the JIT cannot take for constants. The probe calls the lambda's method directly.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { cacheFolder, digest } from '../host/cache.js';
+import { basename, dirname, join } from 'node:path';
+import { cacheFolder, cacheRoot, digest } from '../host/cache.js';
 import { writeText } from '../host/files.js';
 import { UserError } from '../model/errors.js';
 import { expressionAttribute } from '../suite/names.js';
@@ -22,6 +22,8 @@ export interface Expressions {
 const begin = '// jitlens: ';
 const end = '// jitlens.';
 const heading = '// This file was generated from --code.';
+const folder = 'generated';
+const fileName = 'Expressions.cs';
 
 const typed = (flag: string, text: string) => [`${begin}${flag}`, text, end];
 const mayAwait = (text: string) => (/\bawait\b/.test(text) ? 'async ' : '');
@@ -55,9 +57,14 @@ function sourceOf({ code, setup, using, nuget }: Expressions): string {
 /** The same expressions always get the same path, so they are compiled once. */
 export async function writeExpressions(expressions: Expressions): Promise<string> {
   const source = sourceOf(expressions);
-  const file = join(await cacheFolder('generated', digest(source)), 'Expressions.cs');
+  const file = join(await cacheFolder(folder, digest(source)), fileName);
   if (!existsSync(file)) await writeText(file, source);
   return file;
+}
+
+/** Says whether a target is one that `writeExpressions` returned. */
+export function isExpressionTarget(target: string): boolean {
+  return basename(target) === fileName && dirname(dirname(target)) === join(cacheRoot(), folder);
 }
 
 /** If the source was generated here, this returns a failure whose errors point into what the user typed. */

@@ -1,6 +1,6 @@
 // Expressions that are typed on the command line, in the place of a target.
 import { expect, test } from 'vitest';
-import { expressionTarget, listCases } from '../../src/index.js';
+import { bench, expressionTarget, listCases } from '../../src/index.js';
 import { jitlens, jsonOf, kindsOf } from '../cli.js';
 import { measure, refusalOf } from '../library.js';
 
@@ -13,6 +13,13 @@ test('each expression is a case with its text as the name, whatever it returns o
   expect(cases.slice(0, 4).map(({ allocatedBytes }) => allocatedBytes)).toEqual([1024, 104, 0, 0]);
   expect(cases.slice(1).map(({ versus }) => versus.name)).toEqual(code.slice(1).map(() => code[0]));
   expect(kindsOf(cases[4])).not.toContain('deferred');
+});
+
+test('expressions get the six processes of --quick, unless the effort is chosen', async () => {
+  const target = await expressionTarget({ setup: ['var text = "12"'], code: ['int.Parse(text)'] });
+  const processesWith = async (options) => (await bench({ target, ...options })).groups[0].cases[0].launches.length;
+  expect(await processesWith({})).toBeLessThanOrEqual(6);
+  expect(await processesWith({ budgetSeconds: 10 })).toBeGreaterThan(6);
 });
 
 test("the setup's variables are not folded into constants", async () => {
