@@ -14,6 +14,9 @@ import { memorySummaryOf } from './memory-summary.js';
 import { rankLines, rankMethods, rankOwnMethods, totalWeight, unplacedShare } from './profile.js';
 import { requestsOf, waitsOf } from './waits.js';
 
+/** A loop's time is given as a range if it may be longer by more than this share. */
+const notableUnseenShare = 0.1;
+
 const fewSamples = 100;
 const mostTrendPoints = 50;
 /** The ranges are always shown as such. With this share in them, they also get a caveat. */
@@ -60,11 +63,12 @@ export function observedOf({
     Object.assign(summary, { samples: heap.allocations.samples, lines, findings: heapFindings(heap, lines) });
     if (heap.allocated) summary.allocatedBytes = heap.allocated.bytes / heap.operations;
     if (heap.loops) {
-      summary.loops = heap.loops.map(({ file, firstLine, lastLine, ns, pageFaults, allocated }, i) => ({
+      summary.loops = heap.loops.map(({ file, firstLine, lastLine, ns, unseenNs = 0, pageFaults, allocated }, i) => ({
         file,
         firstLine,
         lastLine,
         time: ns > 0 ? ns : null,
+        ...(unseenNs > notableUnseenShare * ns && { longestTime: ns + unseenNs }),
         pageFaults: pageFaults ?? null,
         gc: gcOf({ collections: collectionsIn(heap, i), allocated, ns, operations: 1 }),
       }));

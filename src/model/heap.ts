@@ -39,6 +39,8 @@ const loop = z.object({
   fromNs: amount,
   toNs: amount,
   ns: amount,
+  /** It may also have waited for up to this long, just before or after it was seen. */
+  unseenNs: amount.optional(),
   pageFaults: amount.optional(),
   /** This says what was in generations 0 and 1 when it began, dead or alive. */
   youngBytes: amount.optional(),

@@ -377,6 +377,8 @@ export const caseSummarySchema = z.object({
         firstLine: whole,
         lastLine: whole,
         time: figure.nullable(),
+        /** This is given if the loop may have waited unseen. Its time is then between `time` and this. */
+        longestTime: figure.optional(),
         pageFaults: figure.nullable(),
         gc,
       }),

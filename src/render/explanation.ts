@@ -72,7 +72,8 @@ function causeBlocks({ result, summary, versus, explanation }: RowView, paint: P
     ...explanationRemarks(explanation),
     ...briefList(explanation),
   ];
-  const loops = summary.loops?.some(({ time }) => time !== null)
+  // The table is about the collector, so without a collection in a loop it explains nothing.
+  const loops = summary.loops?.some(({ gc }) => gc.collections.some((count) => count > 0))
     ? [blockLines(loopTable(summary.loops)).map(oneLine).join('\n')]
     : [];
   return [...loops, [paint('bold', oneLine(heading)), ...lines.map((line) => `  ${oneLine(line)}`)].join('\n')];

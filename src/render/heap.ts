@@ -90,7 +90,10 @@ export function loopTable(loops: NonNullable<CaseSummary['loops']>): Block {
         ({ firstLine, lastLine }) => (firstLine === lastLine ? `${firstLine}` : `${firstLine}-${lastLine}`),
         false,
       ),
-      column('Time', ({ time }) => `${grouped((time ?? 0) / 1e6)} ms`),
+      column('Time', ({ time, longestTime }) => {
+        const ends = longestTime ? [time ?? 0, longestTime] : [time ?? 0];
+        return `${ends.map((ns) => grouped(ns / 1e6)).join('-')} ms`;
+      }),
       column('In GC', ({ gc }) => `${Math.round(gc.timeShare * 100)}%`),
       column('Gen 0/1/2', ({ gc }) => gc.collections.join('/')),
       column(

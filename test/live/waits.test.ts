@@ -67,9 +67,22 @@ test('explain gives the line of a wait, also in a static initializer', async () 
   });
 });
 
-test('a wait for a thread is not taken for a wait for a task', async () => {
+test('a wait for other work counts only while that work is not seen, and has its own kind', async () => {
   const [{ waits }] = await casesOf(profile({ ...program('join'), wall: true }));
-  expect(waits[0]).toMatchObject({ kind: 'other', line: line('helper.Join()') });
+  expectWaits({ waits }, [
+    ['other', 'helper.Join()', 250],
+    ['await', 'Task.Delay(350)', 350],
+    ['sleep', 'Thread.Sleep(220)', 220],
+  ]);
+  expect(waits.filter((wait) => wait.line === line('await earlier') && wait.time > 100e6)).toEqual([]);
+});
+
+test('explain sees every phase of a program with many threads, and says what share its line has', async () => {
+  const [{ findings }] = await casesOf(explain(program('phases')));
+  const at = (text) => `Waits.cs:${line(text)}`;
+  expect(findings[0]).toMatchObject({ kind: 'waiting', line: line('Thread.Sleep(900)') });
+  expect(findings[0].text).toContain(`${at('Thread.Sleep(900)')} has only`);
+  expect(findings[0].text).toContain(`${at('Thread.Sleep(500)')} has `);
 });
 
 test("a program's last wait gets none of the time that the runtime takes to shut down", async () => {

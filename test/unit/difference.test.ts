@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { countedLine, located } from '../../src/analysis/explain/cause.js';
 import { lineOfGain, methodOfGain, mistakeOfGain } from '../../src/analysis/explain/difference.js';
 import { growthRemarks } from '../../src/analysis/explain/growth.js';
+import { otherLines } from '../../src/analysis/explain/other-lines.js';
 
 function spotsOf(weights, shift = 0) {
   return Object.entries(weights).map(([stack, weight]) => {
@@ -96,4 +97,25 @@ test('work that grows faster on one side is said once, and a constant factor is 
     'The work grows faster in Nested. From N=10 to N=1000, its time grows 10,000x, and that of Hashed 100x.',
   ]);
   expect(growthOf({ 10: 5, 100: 6, 1000: 5.5 })).toEqual([]);
+});
+
+test.each([
+  [{ 'Main:1 Sort:5': 80, 'Main:2 Count:9': 20 }, undefined],
+  [
+    { 'Main:1 Sort:5': 45, 'Main:2 Count:9': 30, 'Main:3': 20, 'Main:4': 5 },
+    'A.cs:5 has only 45% of this cause. A.cs:9 has 30%, and A.cs:3 has 20%.',
+  ],
+  [
+    { 'Main:1': 20, ...Object.fromEntries(Array.from({ length: 10 }, (_, i) => [`Main:${i + 2}`, 8])) },
+    'A.cs:1 has only 20% of this cause. The rest is spread over many lines.',
+  ],
+])('a finding says when its line has only a part of its cause (%#)', (weights, sentences) => {
+  expect(otherLines(located(sidesOf(weights, {}), 'more-work', '', ''))).toBe(sentences);
+});
+
+test("native code on a pool thread counts for the method that calls it, and not for the thread's start", () => {
+  const names = ['Thread.StartCallback()', 'Deflater.Deflate()', 'libz.so'];
+  const stack = names.map((name) => ({ name, kind: name.endsWith('.so') ? 'native' : 'framework' }));
+  const spot = { weight: 1, method: 'libz.so', stack, users: [], beneath: names };
+  expect(methodOfGain({ slow: [spot], fast: [] })).toBe('Deflater.Deflate()');
 });

@@ -114,7 +114,9 @@ export function methodOfGain(sides: Sides): string | undefined {
 function ownerOf({ method, stack, beneath }: Spot): string {
   const kind = stack.at(-1)?.kind;
   if (kind !== 'overhead' && kind !== 'native') return method;
-  const called = stack.slice(stack.length - beneath.length).find((frame) => frame.kind === 'framework');
+  const framework = stack.slice(stack.length - beneath.length).filter((frame) => frame.kind === 'framework');
+  // On a stack without the user's code, the outermost method only starts the thread.
+  const called = framework.at(beneath.length < stack.length ? 0 : -1);
   // A row such as a stub is no method, so it counts for its caller.
   const caller = kind === 'overhead' ? stack.findLast((frame) => frame.kind !== 'overhead') : undefined;
   return (called ?? caller)?.name ?? method;

@@ -10,6 +10,7 @@ import { codeAlignment } from './code-alignment.js';
 import { deadCode } from './dead-code.js';
 import { allocation, boxing, gcSurvival, largeObjects } from './memory-causes.js';
 import { whyUnmet } from './needs.js';
+import { otherLines } from './other-lines.js';
 import { forcedGc, queuesMore, systemCalls, taskOverhead } from './overhead-causes.js';
 import { exceptions, jitTime, lockContention, pageFaults, repeatedSetup, waiting } from './runtime-causes.js';
 import { branchMisses, cacheMisses, dependencyChain, falseSharing, slowInstruction } from './stall-causes.js';
@@ -93,7 +94,10 @@ export function explanationOf(
     : [];
   unchecked.push(...unseen.map(({ kind }) => ({ kind, reason: roughSamples })));
   const open = [...seen, ...unseen.map(({ kind }) => kind)];
-  const findings = notable.map((estimate) => findingOf(estimate, kinds));
+  const findings = notable.map((estimate) => {
+    const measured = [estimate.measured, !fast && otherLines(estimate)].filter(Boolean).join(' ');
+    return findingOf({ ...estimate, measured }, kinds);
+  });
   const explanation = {
     unexplained: Math.max(0, 1 - sum(findings.map(({ share = 0, partOf }) => (partOf ? 0 : share)))),
     ruledOut: answers.map(({ kind }) => kind).filter((kind) => !open.includes(kind)),

@@ -1,7 +1,6 @@
 // These causes are time that samples show in one service of the runtime, of the framework or of the kernel.
 
 import { hasCaveat } from '../../model/caveats.js';
-import { groupBy } from '../../model/collections.js';
 import { percent } from '../../model/percent.js';
 import { holderOf } from '../waits.js';
 import type { CaseEvidence } from './case-evidence.js';
@@ -19,7 +18,7 @@ import {
 import { gainOf, lineOfGain, narrowed, type Sides } from './difference.js';
 import { leadingMemoryCause } from './memory-causes.js';
 import { ownCodeTimes } from './own-code.js';
-import { weightOf } from './spots.js';
+import { heaviestFirst, passesLine, weightOf } from './spots.js';
 import { assumedCost, locating, ranking } from './thresholds.js';
 import { holderSentence, waitKindAt, waitWords } from './wait-words.js';
 
@@ -153,11 +152,17 @@ export const waiting: CauseRule = {
     );
     const placed = narrowed(traced, ({ users }) => users.length > 0);
     const line = gainOf(placed) > locating.mistakeShare * gainOf(traced) ? lineOfGain(placed) : undefined;
-    const atLine = placed.slow.filter(({ users }) => users.some(({ place }) => place === line?.place));
-    const [kind] = [...groupBy(atLine, waitKindAt)].sort(([, a], [, b]) => weightOf(b) - weightOf(a))[0] ?? [];
+    const atLine = placed.slow.filter((spot) => line && passesLine(spot, line.place));
+    const [kind] = heaviestFirst(atLine, waitKindAt);
     if (kind) {
       const { doing, advice } = waitWords[kind];
-      return { ...estimate, line, measured: `At this line, the code is ${doing}. ${measured}`, advice };
+      return {
+        ...estimate,
+        line,
+        spots: traced.slow,
+        measured: `At this line, the code is ${doing}. ${measured}`,
+        advice,
+      };
     }
     const advice = 'Look for sleeps, blocking I/O and hand-offs between threads. Batch them, or run them concurrently.';
     return { ...estimate, line: lineOfGain(sampledIn(question, 'waiting')), measured, advice };

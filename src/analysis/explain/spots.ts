@@ -2,8 +2,8 @@
 import { type ClassifiedInstruction, classifiedInstructions } from '../../isa/classify.js';
 import type { Syntax } from '../../isa/cpu.js';
 import { syntaxOf } from '../../isa/cpus.js';
-import type { LineRange } from '../../model/code.js';
-import { at } from '../../model/collections.js';
+import { type LineRange, rangeKey } from '../../model/code.js';
+import { at, groupBy } from '../../model/collections.js';
 import { type FrameCategory, savedCategory } from '../../model/frame-category.js';
 import type { MethodKind, Profile } from '../../model/profile.js';
 import type { ChangedLines } from '../../model/run.js';
@@ -87,4 +87,13 @@ export function spotsIn(profile: Profile | undefined, changed: ChangedLines = []
 
 export function passesThrough({ stack }: Spot, ...categories: FrameCategory[]): boolean {
   return stack.some(({ category }) => category !== undefined && categories.includes(category));
+}
+
+export function passesLine({ users }: Spot, line: LineRange): boolean {
+  return users.some(({ place }) => rangeKey(place) === rangeKey(line));
+}
+
+/** Returns the keys of the spots, in the order of their total weights. */
+export function heaviestFirst<Key>(spots: Spot[], keyOf: (spot: Spot) => Key): Key[] {
+  return [...groupBy(spots, keyOf)].sort(([, a], [, b]) => weightOf(b) - weightOf(a)).map(([key]) => key);
 }

@@ -27,6 +27,10 @@ export const locating = {
   mistakeShare: 0.3,
   /** A finding has one line and one advice. They are those of "fmod" only if it has most of the slow instructions' time. */
   remainderShare: 0.5,
+  /** If a finding's line has less than this share of its cause, the finding also names the next lines. */
+  wholeCauseShare: 0.7,
+  /** Each of those needs this share. */
+  otherLineShare: 0.1,
 };
 
 /** These decide what a sample in unnamed native code is charged to. */

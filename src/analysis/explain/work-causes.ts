@@ -1,5 +1,3 @@
-// These causes are extra instructions. own-code.ts decides how much time each gets.
-import { groupBy } from '../../model/collections.js';
 import { shortName } from '../../model/method-key.js';
 import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
@@ -19,7 +17,7 @@ import {
 import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
 import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
-import { type Spot, weightOf } from './spots.js';
+import { heaviestFirst, type Spot, weightOf } from './spots.js';
 import { assumedCost, counting, ranking } from './thresholds.js';
 
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
@@ -119,7 +117,7 @@ function uncountedWork(question: Question): CauseEstimate | undefined {
   const times = ownCodeTimes(question);
   const ns = Math.min(gain, times.otherWork + times.stalled);
   if (ns <= ranking.notableShare * extra(question, (side) => side.ns)) return undefined;
-  const [name = ''] = [...groupBy(spots, onlyHere)].sort(([, a], [, b]) => weightOf(b) - weightOf(a))[0] ?? [];
+  const [name = ''] = heaviestFirst(spots, onlyHere);
   return {
     ns,
     line: lineOfGain({ slow: spots, fast: [] }),

@@ -1,6 +1,8 @@
 // The ways to read a recording: for CPU time, for the heap, for elapsed time, for waits on locks, or for several of these.
 
+import { waitsOf } from '../../analysis/waits.js';
 import { UserError } from '../../model/errors.js';
+import type { Wall } from '../../model/wall.js';
 import { platform } from '../../platform/current.js';
 import { sum } from '../../stats/moments.js';
 import { supported } from '../collector.js';
@@ -157,11 +159,18 @@ export function everyAnalysis(): RecordingAnalysis {
         );
       const sampled = others.find((each) => each.value.profile);
       const slowed = others.flatMap(({ caveats }) => caveats.filter(({ kind }) => kind === 'survivors-followed'));
-      // A program's waits only add lines to what its other evidence shows.
-      const waitCaveats = scope.kind === 'program' && !value.wall?.routes ? [] : waits.caveats;
+      // A program's waits only add lines to what its other evidence shows, so they matter only if it waits a lot.
+      const waitCaveats =
+        scope.kind === 'program' && !value.wall?.routes && !waitsALot(value.wall) ? [] : waits.caveats;
       return { value, caveats: [...(sampled?.caveats ?? []), ...slowed, ...waitCaveats], failure: sampled?.failure };
     },
   };
+}
+
+const notableWaitShare = 0.2;
+
+function waitsALot(wall: Wall | undefined): boolean {
+  return wall !== undefined && sum(waitsOf(wall).map(({ time }) => time)) > notableWaitShare * wall.ns;
 }
 
 const lockAnalysis: RecordingAnalysis = {

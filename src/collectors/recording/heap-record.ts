@@ -14,7 +14,7 @@ import { plainType } from '../../symbols/runtime-names.js';
 import { eventStacks, pauseStacks, visitSamples } from './cpu-samples.js';
 import type { Focus } from './focus.js';
 import { type IndexedRecording, isWithin } from './indexed-recording.js';
-import { type LoopSegment, loopAt, type MainLoops } from './main-loops.js';
+import { type LoopSegment, loopAt, type MainLoops, unseenTimeOf } from './main-loops.js';
 import { monoHeapCaveats, monoStacks } from './mono-allocations.js';
 import { ProfileBuilder } from './profile-builder.js';
 import { isManaged } from './stacks.js';
@@ -184,14 +184,11 @@ export function heapRecord(
     const startNs = own[0]?.offset ?? originNs;
     const before = gc.collections.findLast(({ atNs, backgroundNs }) => atNs < startNs && backgroundNs === undefined);
     const [gen0 = 0, gen1 = 0] = before?.heapBytes ?? [];
-    const young = growthIn(
-      [{ offset: before?.atNs ?? originNs, endNs: startNs, loop: i }],
-      facts.ticks ?? [],
-      'allocatedBytes',
-    );
+    const young = growthIn([{ offset: before?.atNs ?? originNs, endNs: startNs }], facts.ticks ?? [], 'allocatedBytes');
     const [bytes, pageFaults] = (['allocatedBytes', 'pageFaults'] as const).map((figure) =>
       growthIn(own, facts.ticks ?? [], figure),
     );
+    const unseenNs = unseenTimeOf(i, segments, [originNs, windows.at(-1)?.[1] ?? 0]);
     return {
       file,
       firstLine,
@@ -200,6 +197,7 @@ export function heapRecord(
       toNs: (own.at(-1)?.endNs ?? originNs) - originNs,
       ...(young !== undefined && { youngBytes: young + gen0 + gen1 }),
       ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
+      ...(unseenNs > 0 && { unseenNs }),
       ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
       // Across blurred edges the count can include a neighbour's bytes, so the samples must bear it out.
       allocated: tally.result(tally.bearsOut(bytes) ? bytes : undefined),
@@ -249,7 +247,11 @@ export function heapRecord(
 }
 
 /** Returns how much a counter grew during the segments, by straight lines between the ticks. */
-function growthIn(segments: LoopSegment[], ticks: Tick[], figure: 'allocatedBytes' | 'pageFaults'): number | undefined {
+function growthIn(
+  segments: Pick<LoopSegment, 'offset' | 'endNs'>[],
+  ticks: Tick[],
+  figure: 'allocatedBytes' | 'pageFaults',
+): number | undefined {
   if (ticks[0]?.[figure] === undefined) return undefined;
   const valueAt = (timeNs: number) => {
     const before = covering(ticks, timeNs) ?? ticks[0];

@@ -3,6 +3,7 @@
 import { ilFlow, outermostLoops, successorsOf } from '../../isa/control-flow.js';
 import { covering } from '../../model/code.js';
 import { at } from '../../model/collections.js';
+import { sum } from '../../stats/moments.js';
 import { mainOf } from '../../symbols/entry-points.js';
 import type { Library } from '../../symbols/library.js';
 import type { Method } from '../../symbols/match.js';
@@ -24,6 +25,7 @@ export interface LoopSegment {
   offset: number;
   endNs: number;
   loop: number;
+  sightings: number;
 }
 
 /**
@@ -65,14 +67,34 @@ export class MainLoops {
       const last = segments.at(-1);
       if (last?.loop === loop) {
         last.endNs = timeNs;
+        last.sightings++;
         continue;
       }
       const reach = last ? Math.min(reachNs, (timeNs - last.endNs) / 2) : 0;
       if (last) last.endNs += reach;
-      segments.push({ offset: timeNs - reach, endNs: timeNs, loop });
+      segments.push({ offset: timeNs - reach, endNs: timeNs, loop, sightings: 1 });
     }
     return segments;
   }
+}
+
+/** A loop that was seen this often in a row keeps a CPU busy, so its first and last sightings are close to its ends. */
+const denseSightings = 10;
+
+/**
+ * A loop that mostly waits is seldom seen. This returns how much of the unassigned time before and after its segments
+ * may also be its own. `from` and `to` are the ends of the run.
+ */
+export function unseenTimeOf(loop: number, segments: LoopSegment[], [from, to]: [number, number]): number {
+  return sum(
+    segments.map(({ loop: own, offset, endNs, sightings }, i) => {
+      const isDense = sightings >= denseSightings && endNs - offset < sightings * reachNs;
+      if (own !== loop || isDense) return 0;
+      return (
+        Math.max(0, offset - (segments[i - 1]?.endNs ?? from)) + Math.max(0, (segments[i + 1]?.offset ?? to) - endNs)
+      );
+    }),
+  );
 }
 
 export function loopAt(segments: LoopSegment[], timeNs: number): number {

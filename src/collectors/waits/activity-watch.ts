@@ -11,6 +11,7 @@ import type { ProviderSettings } from '../../formats/diagnostics-ipc.js';
 import { NettraceStream, nettraceHeaderBytes } from '../../formats/nettrace.js';
 import { requestProviders } from '../../formats/request-events.js';
 import { UserError } from '../../model/errors.js';
+import { platform } from '../../platform/current.js';
 import type { DiagnosticsPort, TracingSession } from '../../runtimes/coreclr/diagnostics-port.js';
 import { threadSampler, waitProviders } from '../../runtimes/coreclr/event-pipe.js';
 import { nowNs } from '../program.js';
@@ -46,7 +47,10 @@ const shortestPeriodNs = 5e9;
 /** A megabyte holds about 15,000 events, which cost the process a few tenths of a second. */
 const allowanceBytes: Record<WatchMode, number> = { routes: 5e5, gentle: 1.2e6, thorough: 3e7 };
 const burstMs = 25;
-/** The cost of a sample grows with the number of threads, so a process with more counts as busy. */
+/**
+ * The cost of a sample grows with the number of threads, so a service with more is sampled in bursts even if it is quiet.
+ * Its requests are all alike over time. Any other process may have phases, which a few bursts would miss.
+ */
 const mostThreads = 16;
 /** Within a period, even a quiet process is sampled without a pause for only so long. */
 const longestSamplingNs = 5e9;
@@ -70,7 +74,9 @@ export async function watchActivity(
   );
   const stopping = new AbortController();
   const pause = (ms: number) => setTimeout(ms, undefined, { signal: stopping.signal }).catch(() => {});
-  const isBusy = busyMeter(port.access.pid, mostThreads);
+  const isBusy = busyMeter(port.access.pid);
+  const isLargeService = () =>
+    requests.routes.size > 0 && (platform.usage(port.access.pid)?.threads ?? 0) > mostThreads;
   let usedBytes = 0;
   let receivedBytes = 0;
   let files = 0;
@@ -124,7 +130,8 @@ export async function watchActivity(
       if (nowNs() > periodEndNs() && mode !== 'routes') [periodStartNs, usedBytes] = [nowNs(), 0];
       return !stopping.signal.aborted && usedBytes < allowanceBytes[mode];
     };
-    const sparesProcess = () => mode === 'gentle' && (isBusy() || nowNs() - periodStartNs > longestSamplingNs);
+    const sparesProcess = () =>
+      mode === 'gentle' && (isBusy() || isLargeService() || nowNs() - periodStartNs > longestSamplingNs);
 
     for (let { spell, sessions } = first; ; { spell, sessions } = await beginSpell()) {
       let [tasks, threads] = sessions;

@@ -70,8 +70,11 @@ export class ElapsedTime {
     if (stacks.length > 0) this.builder.samples++;
   }
 
+  /** A line that awaits a variable, and no call, waits for work that was started earlier. */
   private isSupervising({ path: { frame } }: Await): boolean {
-    return frame !== undefined && combinators.test(statementFacts(frame, this.library).awaited ?? '');
+    if (!frame?.place) return false;
+    const { awaited } = statementFacts(frame, this.library);
+    return awaited === undefined || combinators.test(awaited);
   }
 
   /** Returns -1 for a path that does not count. */

@@ -25,6 +25,8 @@ export interface SamplerTick {
   timeNs: number;
   /** The tick stands for this much time. */
   weight: number;
+  /** For this part of that time, the sampler was paused. */
+  pausedNs: number;
   threads: { thread: number; frames: readonly Frame[]; managed: boolean }[];
 }
 
@@ -86,7 +88,7 @@ function ticksOf(samples: ThreadSample[], windows: [number, number][], endNs: nu
   const seen = new Set<number>();
   for (const sample of samples.filter(({ timeNs }) => isWithin(windows, timeNs))) {
     if (ticks.length === 0 || seen.has(sample.thread)) {
-      ticks.push({ timeNs: sample.timeNs, weight: 0, threads: [] });
+      ticks.push({ timeNs: sample.timeNs, weight: 0, pausedNs: 0, threads: [] });
       seen.clear();
     }
     seen.add(sample.thread);
@@ -94,8 +96,15 @@ function ticksOf(samples: ThreadSample[], windows: [number, number][], endNs: nu
   }
   for (const [i, tick] of ticks.entries()) {
     const gapNs = overlap(windows, tick.timeNs, ticks[i + 1]?.timeNs ?? endNs);
-    const sharers = gapNs > longestTickNs ? ticks.slice(Math.max(0, i + 1 - ticksBeforePause), i + 1) : [tick];
-    for (const each of sharers) each.weight += gapNs / sharers.length;
+    if (gapNs <= longestTickNs) {
+      tick.weight += gapNs;
+      continue;
+    }
+    const sharers = ticks.slice(Math.max(0, i + 1 - ticksBeforePause), i + 1);
+    for (const each of sharers) {
+      each.weight += gapNs / sharers.length;
+      each.pausedNs += gapNs / sharers.length;
+    }
   }
   return ticks;
 }

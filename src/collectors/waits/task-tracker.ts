@@ -5,7 +5,7 @@ import type { Frame } from '../../symbols/process-symbols.js';
 import type { Request } from '../requests/request-log.js';
 import { CallPath } from './call-path.js';
 import type { ThreadEvent } from './spell-events.js';
-import { blockingCallIn, isTracing, sinceLastResume } from './wait-frames.js';
+import { blockingCallIn, isTracing, sinceLastResume, waitsForWorkers } from './wait-frames.js';
 
 export interface Await {
   /** This ends in the async method that awaits. */
@@ -98,11 +98,13 @@ export class TaskTracker {
         assign(undefined);
         return;
       }
-      case 'block':
+      case 'block': {
         this.blockedOn.set(thread, what.task);
-        if (/workers|host/.test(blockingCallIn(frames) ?? '')) return;
+        const call = blockingCallIn(frames);
+        if (call === 'host' || (call && waitsForWorkers(call))) return;
         this.blocks.set(thread, { kind: 'task', ...here(), target: what.task });
         return;
+      }
       // Waiting for a task takes locks of its own, and so does raising an event. Neither is the user's.
       case 'contend':
         if (this.blocks.get(thread)?.kind === 'task' || frames.some(isTracing)) return;

@@ -5,7 +5,7 @@ import type { Frame } from '../../symbols/process-symbols.js';
 /** `tasks` and `threads` wait for work that is counted by itself. `host` waits for the service to shut down. */
 export type Blocking = Exclude<WaitKind, 'await'> | 'tasks' | 'threads' | 'host';
 
-export const waitsForWorkers = (doing: string) => doing === 'tasks' || doing === 'threads';
+export const waitsForWorkers = (doing: Blocking | 'running' | 'native') => doing === 'tasks' || doing === 'threads';
 
 /** Only a wait for tasks can be replaced by await, so a wait for threads must not get that advice. */
 export function asWaitKind<T extends string>(doing: T | 'tasks' | 'threads'): T | WaitKind {

@@ -30,6 +30,8 @@ const shortestStepNs = 100_000;
 const mostLooks = 200_000;
 /** With less of the time in spells, the profile of a program may lack a whole phase. */
 const fullCoverage = 0.9;
+/** If more of the time is only assumed to be waiting, the longest wait may be another than the one that is shown. */
+const mostAssumedShare = 0.25;
 
 const noAwaits: Caveat = {
   kind: 'partly-traced',
@@ -57,6 +59,7 @@ export function wallRecord(
   const allTicks: SamplerTick[] = [];
   const covered: [number, number][] = [];
   let hasAwaits = false;
+  let assumedWaitNs = 0;
   let lost = activity.lostRequestEvents;
 
   for (const spell of activity.spells) {
@@ -81,6 +84,7 @@ export function wallRecord(
       advanceTo(tick.timeNs);
       const states = threadStates(tick, tracker);
       holders.note(states);
+      if (!states.some(({ doing }) => doing === 'running')) assumedWaitNs += tick.pausedNs;
       allTicks.push(tick);
       if (isService) requestTime.addTick(states, tick.timeNs, tick.weight, tracker);
       else elapsed.add(tick.weight, states, tracker);
@@ -129,11 +133,13 @@ export function wallRecord(
     ...(pool && { pool }),
     ...(routes && { routes }),
   };
-  const caveats = wallCaveats(lost, isService ? 1 : coveredNs / windowsNs);
+  const caveats = isService
+    ? wallCaveats(lost, 1, 0)
+    : wallCaveats(lost, coveredNs / windowsNs, assumedWaitNs / coveredNs);
   return { wall, caveats: recording.isImported && !hasAwaits ? [...caveats, noAwaits] : caveats };
 }
 
-function wallCaveats(lostEvents: number, coverage: number): Caveat[] {
+function wallCaveats(lostEvents: number, coverage: number, assumedShare: number): Caveat[] {
   const caveats: Caveat[] = [];
   if (lostEvents > 0)
     caveats.push({
@@ -144,6 +150,11 @@ function wallCaveats(lostEvents: number, coverage: number): Caveat[] {
     caveats.push({
       kind: 'partly-traced',
       text: `The code awaits so often that waits were traced for only ${percent(coverage)} of the time. The rest is assumed to be alike. Tracing also slows such code.`,
+    });
+  else if (assumedShare > mostAssumedShare)
+    caveats.push({
+      kind: 'partly-traced',
+      text: `Threads were sampled in short bursts, to spare the process. For ${percent(assumedShare)} of the time, they are only assumed to wait where they were last seen. "jitlens profile --wall" samples them all the time.`,
     });
   return caveats;
 }

@@ -1,0 +1,29 @@
+// A finding has one line, but its share is that of its whole cause. In a whole program, a cause is often spread over
+// many lines. This file says so, so that nobody expects one changed line to save all of that time.
+import { at } from '../../model/collections.js';
+import { percent } from '../../model/percent.js';
+import type { CauseEstimate } from './cause.js';
+import { heaviestFirst, passesLine, type Spot, weightOf } from './spots.js';
+import { locating } from './thresholds.js';
+import { fileAndLine } from './wait-words.js';
+
+const mostOtherLines = 2;
+
+const innermostLine = ({ users }: Spot) => fileAndLine(at(users, users.length - 1).place);
+
+/** Returns the sentences for a case that is explained by itself, or undefined if the line has most of the cause. */
+export function otherLines({ line, spots = [] }: CauseEstimate): string | undefined {
+  if (!line) return undefined;
+  const placed = spots.filter(({ users }) => users.length > 0);
+  const elsewhere = placed.filter((spot) => !passesLine(spot, line.place));
+  const shareOf = (part: Spot[]) => weightOf(part) / weightOf(placed);
+  const ownShare = 1 - shareOf(elsewhere);
+  if (elsewhere.length === 0 || ownShare >= locating.wholeCauseShare) return undefined;
+  const others = heaviestFirst(elsewhere, innermostLine)
+    .slice(0, mostOtherLines)
+    .map((name) => ({ name, share: shareOf(elsewhere.filter((spot) => innermostLine(spot) === name)) }))
+    .filter(({ share }) => share >= locating.otherLineShare)
+    .map(({ name, share }) => `${name} has ${percent(share)}`);
+  const rest = others.length > 0 ? `${others.join(', and ')}.` : 'The rest is spread over many lines.';
+  return `${fileAndLine(line.place)} has only ${percent(ownShare)} of this cause. ${rest}`;
+}
