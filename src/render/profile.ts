@@ -64,7 +64,7 @@ export function profileAnswer(profile: Profile): string {
     waiting &&
       waiting.self >= 0.25 &&
       `It waits for ${shareText(waiting.self)} of the time${waitsAt ? `, mostly at ${placeText(waitsAt)}` : ''}.`,
-    elsewhere > 0.5 && `For ${shareText(elsewhere)} of the time, none of your code is on the stack.`,
+    elsewhere > 0.5 && `For ${shareText(elsewhere)} of the time, none of your code was seen on the stack.`,
     hottest &&
       `${hottest.kind === 'user' ? 'Of your methods, ' : ''}${hottest.name} takes the most time: ${shareText(hottest.own)}${hottest.own > 1.1 * hottest.self ? ', including the library code that it calls' : ''}.`,
     line && line.share >= 0.01 && `The hottest line is ${placeText(line)}: ${shareText(line.share)}.`,

@@ -237,6 +237,13 @@ test('waiting is a row, and a stack that is too deep is marked', async () => {
   expect(shareOf(deep, '[stack cut off]', 'total')).toBeGreaterThan(0.7);
 });
 
+test.skipIf(process.arch !== 'x64')('time in a native library without frame pointers has its line', async () => {
+  const login = fixture('Login.cs');
+  const [hottest] = (await profileOf(login, { durationSeconds: 0.4 })).lines;
+  expect(hottest.line).toBe(lineIn(login, 'Pbkdf2'));
+  expect(hottest.share).toBeGreaterThan(0.7);
+});
+
 test("the harness stays hidden where the allocator's native code has lost the benchmark's frame", async () => {
   const { methods } = await profileOf(samples, { filter: ['Allocator.*'], durationSeconds: 0.3 });
   expect(methods.map(({ name }) => name).filter((name) => /Jitlens|Allocator\./.test(name))).toEqual([

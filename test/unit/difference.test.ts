@@ -113,6 +113,13 @@ test.each([
   expect(otherLines(located(sidesOf(weights, {}), 'more-work', '', ''))).toBe(sentences);
 });
 
+test('a finding says when most of its cause has no line', () => {
+  const slow = [...spotsOf({ 'Main:1': 5 }), { weight: 95, users: [], beneath: [] }];
+  expect(otherLines(located({ slow, fast: [] }, 'more-work', '', ''))).toBe(
+    'A.cs:1 has only 5% of this cause. For most of the rest, no line is known.',
+  );
+});
+
 test("native code on a pool thread counts for the method that calls it, and not for the thread's start", () => {
   const names = ['Thread.StartCallback()', 'Deflater.Deflate()', 'libz.so'];
   const stack = names.map((name) => ({ name, kind: name.endsWith('.so') ? 'native' : 'framework' }));

@@ -13,17 +13,18 @@ const innermostLine = ({ users }: Spot) => fileAndLine(at(users, users.length - 
 
 /** Returns the sentences for a case that is explained by itself, or undefined if the line has most of the cause. */
 export function otherLines({ line, spots = [] }: CauseEstimate): string | undefined {
-  if (!line) return undefined;
-  const placed = spots.filter(({ users }) => users.length > 0);
-  const elsewhere = placed.filter((spot) => !passesLine(spot, line.place));
-  const shareOf = (part: Spot[]) => weightOf(part) / weightOf(placed);
-  const ownShare = 1 - shareOf(elsewhere);
-  if (elsewhere.length === 0 || ownShare >= locating.wholeCauseShare) return undefined;
+  if (!line || spots.length === 0) return undefined;
+  const shareOf = (part: Spot[]) => weightOf(part) / weightOf(spots);
+  const ownShare = shareOf(spots.filter((spot) => passesLine(spot, line.place)));
+  if (ownShare >= locating.wholeCauseShare) return undefined;
+  const elsewhere = spots.filter((spot) => spot.users.length > 0 && !passesLine(spot, line.place));
   const others = heaviestFirst(elsewhere, innermostLine)
     .slice(0, mostOtherLines)
     .map((name) => ({ name, share: shareOf(elsewhere.filter((spot) => innermostLine(spot) === name)) }))
     .filter(({ share }) => share >= locating.otherLineShare)
     .map(({ name, share }) => `${name} has ${percent(share)}`);
-  const rest = others.length > 0 ? `${others.join(', and ')}.` : 'The rest is spread over many lines.';
+  const isSpread = shareOf(elsewhere) > (1 - ownShare) / 2;
+  const unnamed = isSpread ? 'The rest is spread over many lines.' : 'For most of the rest, no line is known.';
+  const rest = others.length > 0 ? `${others.join(', and ')}.` : unnamed;
   return `${fileAndLine(line.place)} has only ${percent(ownShare)} of this cause. ${rest}`;
 }

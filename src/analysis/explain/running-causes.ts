@@ -22,8 +22,7 @@ export function runningFindings(
   if (runningNs === 0 || (!route && runningNs < serving.leastBackgroundShare * wall.ns)) return [];
 
   const kept = new Set(spots.map(({ stackIndex }) => stackIndex));
-  // A process that serves no requests has a profile from the kernel's sampler, which is more exact.
-  const profile = (result.process && result.study?.profile) ?? withStacks(own, (stack) => kept.has(stack));
+  const profile = exactProfile(result, spots) ?? withStacks(own, (stack) => kept.has(stack));
   const heap = wall.routes ? route?.heap : result.study?.heap;
   // A request that is ready to run may wait for a core, so its CPU time can be less than its running time.
   const allRunningNs = timeSplit(own, 1).running ?? runningNs;
@@ -53,6 +52,17 @@ export function runningFindings(
     const isNotable = !route || ownNs >= serving.leastShareWithoutLine * route.totalNs;
     return isNotable ? [{ kind, text, ...(advice && { advice }), ns: ownNs }] : [];
   });
+}
+
+const placedShare = (spots: Spot[]) => weightOf(spots.filter(({ users }) => users.length > 0)) / weightOf(spots);
+
+/**
+ * A process that serves no requests has a profile from the kernel's sampler, which is more exact than its `running` spots.
+ * But the kernel can lose the user's line beneath a native library, and then that profile is of no use.
+ */
+function exactProfile({ process, study }: Studied['result'], running: Spot[]): Profile | undefined {
+  const profile = process && study?.profile;
+  return profile && placedShare(spotsIn(profile)) < locating.placedShare * placedShare(running) ? undefined : profile;
 }
 
 /**

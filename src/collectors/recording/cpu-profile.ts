@@ -24,7 +24,8 @@ const coarseCpuNs = 50e6;
 const notableHostShare = 0.1;
 /** A sampler that is this late is waiting for a core or for a thread, and tends to get its turn when the work is over. */
 const lateTickNs = 10e6;
-const notableCutShare = 0.05;
+/** The kernel's stacks also end early if they are merely deep, so it takes more of those to matter. */
+const notableCutShares = { suspension: 0.05, kernel: 0.2 };
 
 /** `idleNs` is time within the windows in which the harness waited for its next command. */
 export function cpuProfile(
@@ -74,11 +75,14 @@ export function cpuProfile(
   }
   const source = recording.samples?.source ?? (perfInfo ? 'perf' : 'eventpipe');
   if (source === 'eventpipe') caveats.push({ kind: 'safepoint-bias', text: bias });
-  if (source === 'suspension' && unwalked > notableCutShare * (sampled - hidden))
+  const unwalkedShare = unwalked / (sampled - hidden);
+  if ((source === 'suspension' || source === 'kernel') && unwalkedShare > notableCutShares[source]) {
+    const remedy = source === 'kernel' ? ' "jitlens profile --wall" can follow such stacks.' : '';
     caveats.push({
       kind: 'line-uncertain',
-      text: `${percent(unwalked / (sampled - hidden))} of the samples have a stack that could not be walked as far as your code. They are under [stack cut off], and count for no line of yours, though one may have caused them.`,
+      text: `${percent(unwalkedShare)} of the samples have a stack that could not be walked as far as your code. They are under [stack cut off], and count for no line of yours, though one may have caused them.${remedy}`,
     });
+  }
   if (hidden > 0.1 * sampled && !recording.isAttached)
     caveats.push({
       kind: 'harness-left-out',

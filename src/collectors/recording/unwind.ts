@@ -6,6 +6,7 @@ import type { Decoder, ReturnSlot, Syntax } from '../../isa/cpu.js';
 import { covering, type NativeInstruction } from '../../model/code.js';
 import { canContinue } from '../../model/instruction.js';
 import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
+import { findFrameRecords } from './frame-records.js';
 
 /** These stand in a stack for one caller that is missing, and for all the rest. */
 export const gaps = { caller: -1, rest: -2 };
@@ -17,7 +18,8 @@ const longestChain = 127;
 const topFrames = 3;
 
 /** Returns the addresses of a sample's stack, innermost first. With `isBrief`, only its top is checked for missing callers. */
-export function unwind({ chain, top, link, timeNs }: PerfSample, symbols: ProcessSymbols, isBrief = false): number[] {
+export function unwind(sample: PerfSample, symbols: ProcessSymbols, isBrief = false): number[] {
+  const { chain, top, link, timeNs } = sample;
   const bodyAt = (address: number) => symbols.bodyAt(address, timeNs);
   const wordAt = (address: number | undefined) =>
     top && address !== undefined && address >= top.sp && address + 8 <= top.sp + top.bytes.left
@@ -27,6 +29,11 @@ export function unwind({ chain, top, link, timeNs }: PerfSample, symbols: Proces
     const body = address === undefined ? undefined : bodyAt(address - 1);
     const call = body && address !== undefined ? covering(body.decoded, address - 1 - body.code.start) : undefined;
     return body && call?.flow === 'call' && body.code.start + call.offset + call.bytes === address ? body : undefined;
+  };
+  /** The machine code of a running process is not all known, so any address in such code may be a return address. */
+  const callerAt = (address: number) => {
+    const body = bodyAt(address - 1);
+    return body?.kind !== 'overhead' && body?.decoded.length === 0 ? body : returnsInto(address);
   };
   /** The frame at the frame pointer is taken for a managed method's, unless its caller is native or calls native code. */
   const isManagedFrame = () => {
@@ -87,10 +94,16 @@ export function unwind({ chain, top, link, timeNs }: PerfSample, symbols: Proces
         continue;
       }
       // Native code has used the frame pointer for something else, and the chain is worthless.
-      const isLost = stack.length === 1 && !chain.slice(1).some(bodyAt);
-      const stray = isLost
-        ? slotsBetween(sp, Number.POSITIVE_INFINITY).find((slot) => returnsInto(wordAt(slot)))
-        : undefined;
+      const isLost = stack.length === 1 && !chain.slice(1).some((address) => bodyAt(address - 1));
+      const allSlots = isLost ? slotsBetween(sp, Number.POSITIVE_INFINITY) : [];
+      const records = findFrameRecords({ slots: allSlots, wordAt, callerAt });
+      if (top && records)
+        return unwind(
+          { ...sample, chain: [ip, ...records.returns], top: { ...top, bp: records.bp } },
+          symbols,
+          isBrief,
+        );
+      const stray = allSlots.find((slot) => returnsInto(wordAt(slot)));
       if (stray !== undefined) return [ip, wordAt(stray) ?? 0, gaps.rest];
     }
     // On x64 an OSR body takes over the frame pointer of the code that it replaces, whose frame stays on the stack.

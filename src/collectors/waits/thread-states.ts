@@ -41,6 +41,10 @@ export function threadStates({ threads, timeNs }: SamplerTick, tracker: TaskTrac
   });
 }
 
+/** The runtime's own threads also sit in native code, so that counts only if the user's code has called it. */
+export const isAtWork = ({ doing, path }: ThreadState) =>
+  doing === 'running' || (doing === 'native' && path.users !== undefined);
+
 export function codeLineOf({ name, place }: Frame): CodeLine | undefined {
   return place && { method: name, ...place };
 }

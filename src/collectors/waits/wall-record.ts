@@ -14,7 +14,7 @@ import type { Activity } from './activity-watch.js';
 import { ElapsedTime } from './elapsed-time.js';
 import { readSpell, type SamplerTick } from './spell-events.js';
 import { TaskTracker } from './task-tracker.js';
-import { LockHolders, poolOf, threadStates } from './thread-states.js';
+import { isAtWork, LockHolders, poolOf, threadStates } from './thread-states.js';
 import { isTracing } from './wait-frames.js';
 
 export interface WallFacts {
@@ -84,7 +84,7 @@ export function wallRecord(
       advanceTo(tick.timeNs);
       const states = threadStates(tick, tracker);
       holders.note(states);
-      if (!states.some(({ doing }) => doing === 'running')) assumedWaitNs += tick.pausedNs;
+      if (!states.some(isAtWork)) assumedWaitNs += tick.pausedNs;
       allTicks.push(tick);
       if (isService) requestTime.addTick(states, tick.timeNs, tick.weight, tracker);
       else elapsed.add(tick.weight, states, tracker);
@@ -154,7 +154,7 @@ function wallCaveats(lostEvents: number, coverage: number, assumedShare: number)
   else if (assumedShare > mostAssumedShare)
     caveats.push({
       kind: 'partly-traced',
-      text: `Threads were sampled in short bursts, to spare the process. For ${percent(assumedShare)} of the time, they are only assumed to wait where they were last seen. "jitlens profile --wall" samples them all the time.`,
+      text: `Threads were sampled in short bursts, to spare the process. For ${percent(assumedShare)} of the time, they are only assumed to wait where they were last seen.`,
     });
   return caveats;
 }

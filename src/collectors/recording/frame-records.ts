@@ -1,0 +1,48 @@
+// A native library such as OpenSSL uses the frame pointer's register for other things, so the kernel finds no caller
+// beneath it. But each managed method has left a frame record on the stack: its caller's frame pointer, and above that
+// the return address. This file finds those records in the top of the stack, which comes with each sample.
+import type { Body } from '../../symbols/process-symbols.js';
+
+export interface StackTop {
+  /** These are the addresses of all its words, the lowest first. */
+  slots: number[];
+  /** Returns undefined beyond the top. */
+  wordAt(address: number): number | undefined;
+  /** Returns the managed code that an address returns into, if it can be a return address. */
+  callerAt(address: number): Body | undefined;
+}
+
+/** No frame is larger than this, whatever it takes with `stackalloc`. */
+const largestFrameBytes = 1 << 20;
+
+/** Returns the innermost frame pointer and the return addresses from there on, or undefined if there are none. */
+export function findFrameRecords(top: StackTop): { bp: number; returns: number[] } | undefined {
+  // One record that no frame's shape confirms could be any two pointers.
+  const isTelling = (returns: number[]) =>
+    returns.length > 1 || returns.some((address) => top.callerAt(address)?.shape);
+  // Records of calls that have ended lie about too, but they seldom lead on as far as the live ones.
+  return top.slots
+    .map((bp) => ({ bp, returns: returnsFrom(bp, top) }))
+    .filter(({ returns }) => isTelling(returns))
+    .sort((a, b) => b.returns.length - a.returns.length)[0];
+}
+
+/** Follows the records to the end of the top. It returns nothing if one of them does not fit its method's frame. */
+function returnsFrom(first: number, { wordAt, callerAt }: StackTop): number[] {
+  const returns: number[] = [];
+  for (let bp = first; ; ) {
+    const [saved, address] = [wordAt(bp), wordAt(bp + 8)];
+    if (saved === undefined || address === undefined) return returns;
+    const caller = saved > bp && saved < bp + largestFrameBytes ? callerAt(address) : undefined;
+    if (!caller || !fitsFrame(caller, saved - (bp + 16))) return [];
+    returns.push(address);
+    bp = saved;
+  }
+}
+
+/** `aboveSp` is the distance from a method's stack pointer to its frame pointer. Code without its bytes has no shape. */
+function fitsFrame({ shape }: Body, aboveSp: number): boolean {
+  if (!shape) return true;
+  const usual = shape.framePointer?.aboveSp;
+  return usual !== undefined && (shape.grows ? aboveSp >= usual : aboveSp === usual);
+}

@@ -1,0 +1,29 @@
+// Finding managed frames in the top of a stack, beneath native code that keeps no frame pointer.
+import { expect, test } from 'vitest';
+import { findFrameRecords } from '../../src/collectors/recording/frame-records.js';
+
+const framed = (aboveSp) => ({ shape: { framePointer: { aboveSp }, grows: false } });
+/** The keys are return addresses. The last method has no machine code, and so no shape. */
+const callers = { 9001: framed(32), 9002: framed(64), 9003: {} };
+
+/** The top has the addresses from 0 to 256. Each record is the saved frame pointer and the return address. */
+function recordsIn(records) {
+  const slots = Array.from({ length: 32 }, (_, i) => 8 * i);
+  const wordAt = (address) => (address < 256 ? (records[address]?.[0] ?? records[address - 8]?.[1] ?? 0) : undefined);
+  return findFrameRecords({ slots, wordAt, callerAt: (address) => callers[address] });
+}
+
+const live = { 144: [192, 9001], 192: [272, 9002] };
+
+test('records are followed to the end of the top', () => {
+  expect(recordsIn(live)).toEqual({ bp: 144, returns: [9001, 9002] });
+});
+
+test('a record of a call that has ended is passed over, if it leads nowhere or does not fit its frame', () => {
+  expect(recordsIn({ 16: [64, 9001], 96: [144, 9002], ...live })).toEqual({ bp: 144, returns: [9001, 9002] });
+});
+
+test('a lone record counts only if the shape of its frame confirms it', () => {
+  expect(recordsIn({ 192: [272, 9002] })).toEqual({ bp: 192, returns: [9002] });
+  expect(recordsIn({ 192: [272, 9003] })).toBeUndefined();
+});
