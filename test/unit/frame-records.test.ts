@@ -10,13 +10,23 @@ const callers = { 9001: framed(32), 9002: framed(64), 9003: {} };
 function recordsIn(records) {
   const slots = Array.from({ length: 32 }, (_, i) => 8 * i);
   const wordAt = (address) => (address < 256 ? (records[address]?.[0] ?? records[address - 8]?.[1] ?? 0) : undefined);
-  return findFrameRecords({ slots, wordAt, callerAt: (address) => callers[address] });
+  return findFrameRecords({
+    slots,
+    wordAt,
+    callerAt: (address) => callers[address],
+    isNative: (address) => address === 7000,
+  });
 }
 
 const live = { 144: [192, 9001], 192: [272, 9002] };
 
 test('records are followed to the end of the top', () => {
   expect(recordsIn(live)).toEqual({ bp: 144, returns: [9001, 9002] });
+});
+
+test('records are followed to the native code that called Main', () => {
+  const whole = { 16: [64, 9001], 64: [144, 9002], 144: [200, 7000] };
+  expect(recordsIn(whole)).toEqual({ bp: 16, returns: [9001, 9002, 7000] });
 });
 
 test('a record of a call that has ended is passed over, if it leads nowhere or does not fit its frame', () => {

@@ -18,8 +18,6 @@ export interface CauseEstimate {
   /** The cause accounts for so much of the difference. */
   ns: number;
   line: GainingLine | undefined;
-  /** These are all the spots of the slower case that have the cause, at that line or elsewhere. */
-  spots?: Spot[];
   measured: string;
   inferred?: string | undefined;
   advice: string;
@@ -101,9 +99,9 @@ export function located(
   cause: Mistake['cause'],
   measured: string,
   advice: string,
-): Pick<CauseEstimate, 'line' | 'spots' | 'measured' | 'advice'> {
+): Pick<CauseEstimate, 'line' | 'measured' | 'advice'> {
   const found = mistakeOfGain(sides, cause);
-  if (!found) return { line: lineOfGain(sides), spots: sides.slow, measured, advice };
+  if (!found) return { line: lineOfGain(sides), measured, advice };
   const { mistake } = found;
   // The mistake is on the line that calls the framework. Between two commits, the fix may be in a method above it.
   const innermost = (spots: Spot[]) => spots.map((spot) => ({ ...spot, users: spot.users.slice(-1) }));
@@ -112,7 +110,11 @@ export function located(
   const isAbove = calling && holding?.isInChangedMethod && !calling.isInChangedMethod;
   const subject = isAbove ? 'What the line calls' : calling ? 'The line' : 'The code';
   const line = isAbove ? { ...holding, spentAt: calling } : calling;
-  return { line, spots: sides.slow, measured: `${subject} ${mistake.seen}. ${measured}`, advice: mistake.advice };
+  return {
+    line: line && { ...line, among: sides.slow },
+    measured: `${subject} ${mistake.seen}. ${measured}`,
+    advice: mistake.advice,
+  };
 }
 
 /** Returns "N% of its samples are ...", which `what` completes. */

@@ -31,6 +31,8 @@ const lineKey = ({ method, place, text }: UsersFrame) => text?.trim() || `${meth
 export interface GainingLine extends UsersFrame {
   /** This deeper line holds the difference too, but lies in a method that is the same on both sides. */
   spentAt?: UsersFrame;
+  /** The line was chosen among these spots of the slower case. */
+  among?: Spot[];
 }
 
 /**
@@ -38,6 +40,11 @@ export interface GainingLine extends UsersFrame {
  * commits, it is the deepest in a method that differs, since a helper that is only called more often needs no fix.
  */
 export function lineOfGain(sides: Sides): GainingLine | undefined {
+  const line = holdingLine(sides);
+  return line && { ...line, among: sides.slow };
+}
+
+function holdingLine(sides: Sides): GainingLine | undefined {
   const placed = narrowed(sides, ({ users }) => users.length > 0);
   const gain = gainOf(placed);
   // Where the placed spots gained nothing, the heaviest of them is still the best lead.

@@ -12,7 +12,8 @@ const mostOtherLines = 2;
 const innermostLine = ({ users }: Spot) => fileAndLine(at(users, users.length - 1).place);
 
 /** Returns the sentences for a case that is explained by itself, or undefined if the line has most of the cause. */
-export function otherLines({ line, spots = [] }: CauseEstimate): string | undefined {
+export function otherLines({ line }: CauseEstimate): string | undefined {
+  const spots = line?.among ?? [];
   if (!line || spots.length === 0) return undefined;
   const shareOf = (part: Spot[]) => weightOf(part) / weightOf(spots);
   const ownShare = shareOf(spots.filter((spot) => passesLine(spot, line.place)));

@@ -151,7 +151,7 @@ export const waiting: CauseRule = {
       waits.filter((spot) => !lockWaits?.length || waitKindAt(spot) !== 'lock'),
     );
     const placed = narrowed(traced, ({ users }) => users.length > 0);
-    const line = gainOf(placed) > locating.mistakeShare * gainOf(traced) ? lineOfGain(placed) : undefined;
+    const line = gainOf(placed) > locating.mistakeShare * gainOf(traced) ? lineOfGain(traced) : undefined;
     const atLine = placed.slow.filter((spot) => line && passesLine(spot, line.place));
     const [kind] = heaviestFirst(atLine, waitKindAt);
     if (kind) {
@@ -159,7 +159,6 @@ export const waiting: CauseRule = {
       return {
         ...estimate,
         line,
-        spots: traced.slow,
         measured: `At this line, the code is ${doing}. ${measured}`,
         advice,
       };

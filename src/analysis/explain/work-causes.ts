@@ -14,10 +14,10 @@ import {
   sidesOf,
   versus,
 } from './cause.js';
-import { gainOf, lineOfGain, methodOfGain, mistakeOfGain } from './difference.js';
+import { gainOf, lineOfGain, methodOfGain, mistakeOfGain, narrowed } from './difference.js';
 import { hasVectorsOfItsOwn, scalarLoops } from './instruction-evidence.js';
 import { executedCount, isBoundsCheckSpot, isCallSpot, isTestSpot, ownCodeTimes } from './own-code.js';
-import { heaviestFirst, type Spot, weightOf } from './spots.js';
+import { heaviestFirst, passesLine, type Spot, weightOf } from './spots.js';
 import { assumedCost, counting, ranking } from './thresholds.js';
 
 const executedLine = (question: Question, test: (spot: Spot) => boolean) =>
@@ -93,9 +93,12 @@ export const moreWork: CauseRule = {
     const known = mistakeOfGain(sides, 'more-work');
     if (lacking && fast && !known) return uncountedWork(question) ?? { unchecked: lacking.whyNot('instructions') };
     const knownNs = known ? Math.min(gainOf(known.sides), times.otherWork + times.stalled) : 0;
+    // A program has many lines, and the method that is named must not belong to another.
+    const line = fast ? undefined : lineOfGain(sides);
+    const near = narrowed(sides, (spot) => !line || spot.users.length === 0 || passesLine(spot, line.place));
     const sentences = [
       !lacking && countedWork(question),
-      !known && `The most ${fast ? 'extra ' : ''}time is spent in ${shortName(methodOfGain(sides) ?? '')}.`,
+      !known && `The most ${fast ? 'extra ' : ''}time is spent in ${shortName(methodOfGain(near) ?? '')}.`,
       known && `That takes ${percent(gainOf({ ...known.sides, fast: [] }) / slow.ns)} of its samples.`,
     ];
     const measured = (known ? sentences.toReversed() : sentences).filter(Boolean).join(' ');

@@ -10,6 +10,7 @@ export interface StackTop {
   wordAt(address: number): number | undefined;
   /** Returns the managed code that an address returns into, if it can be a return address. */
   callerAt(address: number): Body | undefined;
+  isNative(address: number): boolean;
 }
 
 /** No frame is larger than this, whatever it takes with `stackalloc`. */
@@ -27,13 +28,17 @@ export function findFrameRecords(top: StackTop): { bp: number; returns: number[]
     .sort((a, b) => b.returns.length - a.returns.length)[0];
 }
 
-/** Follows the records to the end of the top. It returns nothing if one of them does not fit its method's frame. */
-function returnsFrom(first: number, { wordAt, callerAt }: StackTop): number[] {
+/**
+ * Follows the records to the end of the top, or to the native code that began the managed calls. It returns nothing if
+ * one of them does not fit its method's frame.
+ */
+function returnsFrom(first: number, { wordAt, callerAt, isNative }: StackTop): number[] {
   const returns: number[] = [];
   for (let bp = first; ; ) {
     const [saved, address] = [wordAt(bp), wordAt(bp + 8)];
     if (saved === undefined || address === undefined) return returns;
     const caller = saved > bp && saved < bp + largestFrameBytes ? callerAt(address) : undefined;
+    if (!caller && returns.length > 1 && isNative(address)) return [...returns, address];
     if (!caller || !fitsFrame(caller, saved - (bp + 16))) return [];
     returns.push(address);
     bp = saved;

@@ -35,6 +35,7 @@ export function unwind(sample: PerfSample, symbols: ProcessSymbols, isBrief = fa
     const body = bodyAt(address - 1);
     return body?.kind !== 'overhead' && body?.decoded.length === 0 ? body : returnsInto(address);
   };
+  const isNative = (address: number) => !bodyAt(address) && symbols.natives.find(address) !== undefined;
   /** The frame at the frame pointer is taken for a managed method's, unless its caller is native or calls native code. */
   const isManagedFrame = () => {
     const address = chain[next] ?? 0;
@@ -96,7 +97,7 @@ export function unwind(sample: PerfSample, symbols: ProcessSymbols, isBrief = fa
       // Native code has used the frame pointer for something else, and the chain is worthless.
       const isLost = stack.length === 1 && !chain.slice(1).some((address) => bodyAt(address - 1));
       const allSlots = isLost ? slotsBetween(sp, Number.POSITIVE_INFINITY) : [];
-      const records = findFrameRecords({ slots: allSlots, wordAt, callerAt });
+      const records = findFrameRecords({ slots: allSlots, wordAt, callerAt, isNative });
       if (top && records)
         return unwind(
           { ...sample, chain: [ip, ...records.returns], top: { ...top, bp: records.bp } },

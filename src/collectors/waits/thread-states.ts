@@ -41,9 +41,9 @@ export function threadStates({ threads, timeNs }: SamplerTick, tracker: TaskTrac
   });
 }
 
-/** The runtime's own threads also sit in native code, so that counts only if the user's code has called it. */
+/** Native code and I/O can keep a CPU busy. The runtime's own threads also sit in them, so they count only beneath the user's code. */
 export const isAtWork = ({ doing, path }: ThreadState) =>
-  doing === 'running' || (doing === 'native' && path.users !== undefined);
+  doing === 'running' || ((doing === 'native' || doing === 'io') && path.users !== undefined);
 
 export function codeLineOf({ name, place }: Frame): CodeLine | undefined {
   return place && { method: name, ...place };
