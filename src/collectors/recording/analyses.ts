@@ -1,8 +1,9 @@
 // The ways to read a recording: for CPU time, for the heap, for elapsed time, for waits on locks, or for several of these.
 
-import { waitsOf } from '../../analysis/waits.js';
+import { at } from '../../model/collections.js';
 import { UserError } from '../../model/errors.js';
-import type { Wall } from '../../model/wall.js';
+import { savedCategory } from '../../model/frame-category.js';
+import { type Wall, waitKindOf } from '../../model/wall.js';
 import { platform } from '../../platform/current.js';
 import { sum } from '../../stats/moments.js';
 import { supported } from '../collector.js';
@@ -170,7 +171,11 @@ export function everyAnalysis(): RecordingAnalysis {
 const notableWaitShare = 0.2;
 
 function waitsALot(wall: Wall | undefined): boolean {
-  return wall !== undefined && sum(waitsOf(wall).map(({ time }) => time)) > notableWaitShare * wall.ns;
+  if (!wall) return false;
+  const { stacks, sites, methods } = wall.profile;
+  const endsInWait = (stack: number) =>
+    waitKindOf(savedCategory(at(methods, at(sites, at(stacks.site, stack)).method)));
+  return sum(stacks.weight.filter((_, stack) => endsInWait(stack))) > notableWaitShare * wall.ns;
 }
 
 const lockAnalysis: RecordingAnalysis = {
