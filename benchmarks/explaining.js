@@ -61,7 +61,8 @@ function gateRun(slower) {
   ];
 }
 
+/** ROUNDS sets how many runs there are with unchanged code, and as many with a slower case. */
 export function gate() {
-  const rows = Array.from({ length: 20 }, (_, run) => [gateRun(-1), gateRun(run)]).flat();
+  const rows = Array.from({ length: Number(process.env.ROUNDS ?? 20) }, (_, run) => [gateRun(-1), gateRun(run)]).flat();
   printTable(['Planted in', 'Caught', 'False alarms', 'Seconds'], rows);
 }

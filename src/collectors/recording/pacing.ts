@@ -17,8 +17,8 @@ interface Pace {
   onTick(secondsLeft: number): void;
 }
 
-const samplingMs = 30;
-const meanPauseMs = 70;
+const samplingMs = 20;
+const meanPauseMs = 130;
 const tickNs = 0.5e9;
 
 export async function letTimePass({
