@@ -1,3 +1,4 @@
+// These causes are extra instructions. own-code.ts decides how much time each gets.
 import { shortName } from '../../model/method-key.js';
 import { percent } from '../../model/percent.js';
 import type { CaseEvidence } from './case-evidence.js';
