@@ -52,7 +52,8 @@ export const requestProviders: ProviderSettings[] = [
   },
 ];
 
-const layouts: Record<string, Record<number, (data: Cursor) => RequestEvent>> = {
+/** An event is found by its number. Those of Npgsql and of the bridge get theirs as the process runs, so they go by name. */
+const layouts: Record<string, Record<number | string, (data: Cursor) => RequestEvent | undefined>> = {
   [names.hosting]: {
     3: (data) => ({ kind: 'request', method: data.utf16z(), path: data.utf16z() }),
     4: () => ({ kind: 'response' }),
@@ -66,9 +67,10 @@ const layouts: Record<string, Record<number, (data: Cursor) => RequestEvent>> = 
     2: () => ({ kind: 'return', call: 'http' }),
   },
   [names.npgsql]: {
-    3: (data) => ({ kind: 'call', call: 'query', text: data.utf16z() }),
-    4: () => ({ kind: 'return', call: 'query' }),
+    CommandStart: (data) => ({ kind: 'call', call: 'query', text: data.utf16z() }),
+    CommandStop: () => ({ kind: 'return', call: 'query' }),
   },
+  [names.bridge]: { Event: bridged },
   [names.sqlClient]: {
     1(data) {
       const id = data.i32();
@@ -82,9 +84,8 @@ const layouts: Record<string, Record<number, (data: Cursor) => RequestEvent>> = 
 };
 
 export function requestEventOf({ type, payload }: TraceEvent): RequestEvent | undefined {
-  if (type.provider !== names.bridge) return layouts[type.provider]?.[type.id]?.(payload.from(0));
-  // The bridge's events get their numbers as the process runs, so only the name tells them apart.
-  return type.name === 'Event' ? bridged(payload.from(0)) : undefined;
+  const own = layouts[type.provider];
+  return (own?.[type.id] ?? own?.[type.name])?.(payload.from(0));
 }
 
 function bridged(data: Cursor): RequestEvent | undefined {

@@ -10,5 +10,6 @@ export function progressText(progress: Progress): string {
   if (progress.phase !== 'measuring') return oneLine(progressSubject(progress));
   const { done, total, secondsLeft } = progress;
   const left = secondsLeft === undefined ? '' : `, about ${secondsText(Math.ceil(secondsLeft))} left`;
-  return oneLine(`${progressSubject(progress)}: ${done} of ${total} cases done${left}`);
+  const cases = total > 1 ? `: ${done} of ${total} cases done` : '';
+  return oneLine(`${progressSubject(progress)}${cases}${left}`);
 }

@@ -59,7 +59,7 @@ export function wallAnswer(wall: Wall): string {
 }
 
 export function routeSentence({ route, share, p50, p99 }: RequestSummary): string {
-  return `${route} takes ${percent(share)} of all request time: ${timeText(p50)} at the median, ${timeText(p99)} at p99.`;
+  return `${route} takes ${share < 0.005 ? 'under 1%' : percent(share)} of all request time: ${timeText(p50)} at the median, ${timeText(p99)} at p99.`;
 }
 
 export function waitTable(wall: Wall): Block {

@@ -73,15 +73,15 @@ test.for([
 const text = (...texts) => Buffer.from(texts.map((each) => `${each}\0`).join(''), 'utf16le');
 const bridged = (name, fields) => [
   'Microsoft-Diagnostics-DiagnosticSource',
-  0,
+  'Event',
   Buffer.concat([text('', name), Buffer.of(Object.keys(fields).length, 0), text(...Object.entries(fields).flat())]),
 ];
 const events = {
   request: ['Microsoft.AspNetCore.Hosting', 3, text('GET', '/a/7')],
   endpoint: bridged('Microsoft.AspNetCore.Routing.EndpointMatched', { p: '/a/7', v: '[id, 7]' }),
   response: ['Microsoft.AspNetCore.Hosting', 4, text()],
-  query: ['Npgsql.Sql', 3, text('SELECT 1')],
-  rows: ['Npgsql.Sql', 4, text()],
+  query: ['Npgsql.Sql', 'CommandStart', text('SELECT 1')],
+  rows: ['Npgsql.Sql', 'CommandStop', text()],
   ef: bridged('Microsoft.EntityFrameworkCore.Database.Command.CommandExecuted', { t: 'SELECT 1', d: '20000' }),
 };
 
@@ -89,8 +89,8 @@ const events = {
 function routeAfter(steps) {
   const log = new RequestLog(() => 'counted');
   for (const [ms, id, name] of steps.toReversed()) {
-    const [provider, number, bytes] = events[name];
-    const type = { provider, id: number, name: 'Event' };
+    const [provider, key, bytes] = events[name];
+    const type = typeof key === 'number' ? { provider, id: key, name: '' } : { provider, id: 158, name: key };
     log.accept({ type, timeNs: ms * 1e6, thread: 1, activity: activity(id), payload: new Cursor(bytes, 'event') });
   }
   log.finish();

@@ -9,9 +9,9 @@ import { timeText } from '../../model/time-text.js';
 import type { AwaitSite, CallOrigin, CodeLine, Route, RouteCall, WaitKind, Wall } from '../../model/wall.js';
 import { sum } from '../../stats/moments.js';
 import { holderOf } from '../waits.js';
-import { type Spot, weightOf } from './spots.js';
+import { heaviestFirst, type Spot, weightOf } from './spots.js';
 import { ranking, serving } from './thresholds.js';
-import { fileAndLine, holderSentence, waitKindAt, waitWords } from './wait-words.js';
+import { awaitingText, fileAndLine, holderSentence, waitAdvice, waitKindAt, waitWords } from './wait-words.js';
 
 /** This is a finding before it has its share. `ns` is the time that it costs in the whole recording. */
 export type TimedFinding = Omit<Finding, 'share'> & { ns: number };
@@ -86,11 +86,14 @@ function repeatedQueries(route: Route, open: Unclaimed): TimedFinding[] {
   });
 }
 
-/** A stream has to be read and written in order. A task from a variable or a list may have been started earlier. */
+/**
+ * A stream has to be read and written in order, and a delay is meant to keep things apart. A task from a variable or a list
+ * may have been started earlier.
+ */
 function couldOverlap({ callee }: AwaitSite): boolean {
   return (
     callee !== undefined &&
-    !/^\w*(Stream|Reader|Writer|Enumerator|Socket|Timer|Semaphore)\w*\.|\.(get_\w+|When\w+)$/.test(callee)
+    !/^\w*(Stream|Reader|Writer|Enumerator|Socket|Timer|Semaphore)\w*\.|\.(get_\w+|When\w+|Delay|Yield)$/.test(callee)
   );
 }
 
@@ -164,13 +167,16 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
     const isInLibrary = !line || (kind === 'lock' && !isOwnLock(spots[0]));
     if (isInLibrary && route && ns < serving.leastShareWithoutLine * route.totalNs) return [];
     if (call?.kind === 'query' && !isSlowerThanOthers(call, wall)) return [];
-    const { cause, doing, advice } = waitWords[kind];
-    const callee = kind === 'await' ? spots[0].beneath.at(0)?.replace(/^\[.*|\(.*/, '') : undefined;
+    const { cause, doing } = waitWords[kind];
+    const heaviest = at(
+      heaviestFirst(spots, (spot) => spot),
+      0,
+    );
     const sentences = [
       route
         ? `A request spends ${timeText(ns / route.count)}`
         : `${wall.routes ? 'Threads spend' : 'The process spends'} ${timeText(ns)}`,
-      `${[line && 'here', doing, !call && callee].filter(Boolean).join(' ')}.`,
+      `${[line && 'here', kind === 'await' && !call ? awaitingText(heaviest) : doing].filter(Boolean).join(' ')}.`,
       kind === 'lock' && line && holderSentence(holderOf(wall, line)),
       kind === 'task' && route && poolSentence(wall, ns),
       call && `${call.kind === 'query' ? 'The query is' : 'It calls'} ${call.text}`,
@@ -186,7 +192,7 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
       advice:
         call?.kind === 'query'
           ? "Look at the query's plan in the database. It may need an index, or read more rows than it needs."
-          : advice,
+          : waitAdvice(kind, heaviest),
       ns: open.claim(spots),
     };
   });

@@ -39,6 +39,39 @@ export const waitWords: Record<WaitKind, { cause: Cause; doing: string; advice: 
   },
 };
 
+/** A wait beneath one of these methods needs other advice than the rest of its kind. */
+const particularAdvice: [RegExp, string][] = [
+  [
+    /(Connection|DataSource)\.Open(Connection)?(Async)?\b/,
+    'The connection pool is probably used up. Hold each connection for less time, or raise the maximum pool size.',
+  ],
+  [/^(System\.Threading\.Tasks\.)?Task\.Delay\b/, 'Shorten or remove the delay, or await the event itself.'],
+  [
+    /\.RateLimitingMiddleware\./,
+    "Requests wait in the rate limiter's queue. Raise its limit, or make the route faster.",
+  ],
+  [/\.Process\.WaitForExit/, 'Start the other program less often, or do its work in this process.'],
+];
+
+export function waitAdvice(kind: WaitKind, { beneath }: Spot): string {
+  const [, advice] = particularAdvice.find(([pattern]) => beneath.some((name) => pattern.test(name))) ?? [];
+  return kind === 'task' || kind === 'lock' ? waitWords[kind].advice : (advice ?? waitWords[kind].advice);
+}
+
+/** These await the next part of a request's pipeline, so their names would tell a user nothing. */
+const awaitsHandler =
+  /^Microsoft\.AspNetCore\.(Http\.RequestDelegateFactory|Routing|Mvc\.Infrastructure|Server\.[\w.]+\.ProcessRequests)\b/;
+
+/** Says what is awaited: the method that the user's line calls or, without a line, the framework's method that awaits. */
+export function awaitingText({ users, stack, beneath }: Spot): string {
+  const withoutParameters = (name: string) => name.replace(/\(.*/, '');
+  const [callee = '['] = beneath;
+  if (users.length > 0) return callee.startsWith('[') ? 'awaiting' : `awaiting ${withoutParameters(callee)}`;
+  const waiter = stack.findLast(({ kind }) => kind === 'user' || kind === 'framework');
+  if (waiter && !awaitsHandler.test(waiter.name)) return `awaiting in ${shortName(waiter.name)}`;
+  return 'awaiting something that raises no event, such as a channel, a pipe or a socket';
+}
+
 export const waitKindAt = ({ stack }: Spot) => waitKindOf(at(stack, stack.length - 1).category);
 
 export const fileAndLine = ({ file, line }: Pick<CodeLine, 'file' | 'line'>) =>

@@ -114,7 +114,7 @@ export async function recordProcess(
       if (sampler?.setPaused) listThreads();
     };
     const startNs = nowNs();
-    const paced = await letTimePass({ pid, seconds, signal: early, sampler, onTick });
+    const paced = await letTimePass({ pid, seconds, signal: early, sampler, demand: watch.sampleDemand, onTick });
     recording.windows = [[startNs, nowNs()]];
     if (samples) recording.samples = { ...samples, ...paced, innerIds };
     const after = `after ${((nowNs() - startNs) / 1e9).toFixed(1)} s`;

@@ -1,10 +1,11 @@
 // This file lets a recording of a running process take its time, and meanwhile keeps the cost of sampling low.
 //
 // The kernel's sampler costs a process a little at each switch of threads, however rarely it samples. So on a busy
-// process it is paused for most of the time, and each sample stands for the pause too.
+// process it is paused for most of the time, and each sample stands for the pause too. It also pauses while no sample is of use.
 import { setTimeout } from 'node:timers/promises';
 import { platform } from '../../platform/current.js';
 import { nowNs } from '../program.js';
+import type { SampleDemand } from '../waits/activity-watch.js';
 import { busyMeter } from '../waits/busy-meter.js';
 import type { Sampler, Samples } from './sampler.js';
 
@@ -13,6 +14,7 @@ interface Pace {
   seconds: number;
   signal: AbortSignal;
   sampler: Sampler | undefined;
+  demand(): SampleDemand;
   /** This is called at the start, and then about twice a second. */
   onTick(secondsLeft: number): void;
 }
@@ -26,6 +28,7 @@ export async function letTimePass({
   seconds,
   signal,
   sampler,
+  demand,
   onTick,
 }: Pace): Promise<Pick<Samples, 'cpuNs' | 'scales'>> {
   const endNs = nowNs() + seconds * 1e9;
@@ -34,6 +37,11 @@ export async function letTimePass({
   const isBusy = busyMeter(pid);
   const wait = (ms: number) =>
     setTimeout(Math.max(0, Math.min(ms, (endNs - nowNs()) / 1e6)), undefined, { signal }).catch(() => {});
+  let isPaused = false;
+  async function pauseIf(shouldPause: boolean) {
+    if (shouldPause !== isPaused) await setPaused?.(shouldPause);
+    isPaused = shouldPause;
+  }
   const scales: Samples['scales'] = [];
   let cpuNs = 0;
   let nextTickNs = 0;
@@ -42,18 +50,18 @@ export async function letTimePass({
       onTick((endNs - startNs) / 1e9);
       nextTickNs = startNs + tickNs;
     }
-    const pauses = setPaused !== undefined && isBusy();
-    await wait(pauses ? samplingMs : samplingMs + meanPauseMs);
+    const wanted = setPaused ? demand() : 'all';
     let scale = 1;
-    if (pauses) {
-      await setPaused(true);
+    await pauseIf(wanted === 'none');
+    await wait(samplingMs);
+    if (wanted === 'some' && isBusy()) {
+      await pauseIf(true);
       const sampledNs = nowNs() - startNs;
       // Pauses of one length could fall in step with a timer of the process.
       await wait(meanPauseMs * (0.5 + Math.random()));
-      await setPaused(false);
       scale = (nowNs() - startNs) / sampledNs;
     }
-    scales.push({ offset: startNs, scale });
+    if (scale !== scales.at(-1)?.scale) scales.push({ offset: startNs, scale });
     cpuNs = Math.max(cpuNs, (platform.usage(pid)?.cpuNs ?? 0) - cpuAtStart);
   }
   return { cpuNs, scales };

@@ -5,6 +5,7 @@ import { chunksOf } from '../../host/files.js';
 import { covering } from '../../model/code.js';
 import { groupBy } from '../../model/collections.js';
 import type { Method } from '../../symbols/match.js';
+import { linesThatCallNext } from '../../symbols/middleware.js';
 import type { Body, ProcessSymbols } from '../../symbols/process-symbols.js';
 import { RouteHandlers } from '../../symbols/route-handlers.js';
 import { type IndexedRecording, isWithin } from '../recording/indexed-recording.js';
@@ -62,6 +63,12 @@ function generatedHandlersIn(stack: readonly number[], timeNs: number, symbols: 
   return stack.flatMap((address, i) => {
     const body = symbols.generatedBodyAt(address, timeNs);
     const caller = body && symbols.bodyAt((stack[i + 1] ?? 0) - 1, timeNs);
-    return body && callsHandlers.test(caller?.name ?? '') ? body : [];
+    return body && caller && mayCallHandler(caller, symbols) ? body : [];
   });
+}
+
+/** The framework's frames can vanish in tail calls, and the caller is then the user's last middleware or filter. */
+function mayCallHandler({ name, kind, method }: Body, { library }: ProcessSymbols): boolean {
+  if (kind !== 'user' || !method) return callsHandlers.test(name);
+  return linesThatCallNext(method, library).length > 0;
 }

@@ -57,6 +57,8 @@ export class RequestLog {
   readonly routes = new Map<string, RouteTally>();
   /** The keys are their activities. */
   readonly traced = new Map<string, Request>();
+  /** This is known at once, while the routes are known only once the events have been put in order. */
+  hasSeenResponse = false;
   private readonly open = new Map<string, Request>();
   private readonly shapes = new PathShapes();
   private readonly maskedSql = new Map<string, string>();
@@ -68,6 +70,7 @@ export class RequestLog {
   accept(traced: TraceEvent): void {
     const event = requestEventOf(traced);
     const { timeNs, thread, activity } = traced;
+    this.hasSeenResponse ||= event?.kind === 'response' && this.treatmentAt(timeNs) !== 'ignored';
     if (event) this.batch.push({ event, timeNs, thread, activity: activityPath(activity) });
   }
 

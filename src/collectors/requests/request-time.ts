@@ -17,6 +17,7 @@ import { type Doing, framesWithRow } from '../waits/elapsed-time.js';
 import type { Await, TaskTracker } from '../waits/task-tracker.js';
 import { codeLineOf, type ThreadState } from '../waits/thread-states.js';
 import { asWaitKind, isUsersCode } from '../waits/wait-frames.js';
+import { fromHandlerOn } from './handler-frames.js';
 import type { Request, RouteTally } from './request-log.js';
 
 /** This adds up weights for each path and what it was doing. A path that is undefined stands for the cost of tracing. */
@@ -220,7 +221,7 @@ export class RequestTime {
   private addWeights(builder: ProfileBuilder, root: number, weights: Weights, ns: number): void {
     if (ns === 0) return;
     for (const [path, doing, weight] of weights.entries()) {
-      const frames = path ? framesWithRow(fromHandlerOn(path.frames), doing, this.library) : [tracingRow];
+      const frames = path ? framesWithRow(fromHandlerOn(path.frames, this.library), doing, this.library) : [tracingRow];
       builder.add(builder.stackOf(frames, root), (ns * weight) / weights.total, 0);
     }
     builder.samples += weights.count;
@@ -238,20 +239,4 @@ export class RequestTime {
     if (route && !this.routes.has(route)) this.routes.set(route, new RouteTime());
     return route && this.routes.get(route);
   }
-}
-
-const callsEndpoint = /^Microsoft\.AspNetCore\.(Routing\.EndpointMiddleware|Mvc\.Infrastructure\.\w+Invoker)\./;
-
-/**
- * Every request passes through the web server and the middleware, so a stack starts at the handler. Otherwise the line of
- * a middleware that only calls the next one would be charged with all that the framework does for the endpoint.
- */
-function fromHandlerOn(frames: Frame[]): Frame[] {
-  const beneath = frames.slice(
-    Math.max(
-      0,
-      frames.findLastIndex(({ name }) => callsEndpoint.test(name)),
-    ),
-  );
-  return beneath.slice(Math.max(0, beneath.findIndex(isUsersCode)));
 }

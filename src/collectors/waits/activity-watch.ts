@@ -37,7 +37,11 @@ export interface Activity {
  */
 export type WatchMode = 'routes' | 'gentle' | 'thorough';
 
+/** This says how many samples of CPU time are of use at the moment. */
+export type SampleDemand = 'all' | 'some' | 'none';
+
 export interface ActivityWatch {
+  sampleDemand(): SampleDemand;
   stop(): Promise<Activity>;
 }
 
@@ -54,6 +58,8 @@ const burstMs = 25;
 const mostThreads = 16;
 /** Within a period, even a quiet process is sampled without a pause for only so long. */
 const longestSamplingNs = 5e9;
+/** For so long at the start of a spell, a service's CPU time is sampled without a pause. */
+const denseSamplingNs = 1.5e9;
 
 /** `warmUp` runs once the events of requests are on. Nothing counts until it has ended. */
 export async function watchActivity(
@@ -76,10 +82,11 @@ export async function watchActivity(
   const pause = (ms: number) => setTimeout(ms, undefined, { signal: stopping.signal }).catch(() => {});
   const isBusy = busyMeter(port.access.pid);
   const isLargeService = () =>
-    requests.routes.size > 0 && (platform.usage(port.access.pid)?.threads ?? 0) > mostThreads;
+    requests.hasSeenResponse && (platform.usage(port.access.pid)?.threads ?? 0) > mostThreads;
   let usedBytes = 0;
   let receivedBytes = 0;
   let files = 0;
+  let isBeginning = false;
 
   const requestSession = await port.startTracing(
     { providers: requestProviders, bufferMb, rundown: false, stacks: false },
@@ -111,6 +118,7 @@ export async function watchActivity(
   async function beginSpell(): Promise<{ spell: Spell; sessions: TracingSession[] }> {
     const spell: Spell = { fromNs: nowNs(), toNs: Number.POSITIVE_INFINITY, files: [] };
     usedBytes = 0;
+    isBeginning = true;
     const count = (bytes: number) => {
       usedBytes += bytes;
     };
@@ -118,6 +126,7 @@ export async function watchActivity(
       mode === 'routes' ? [] : [await traceToFile(spell, waitProviders, count), await sampleThreads(spell)];
     spell.fromNs = nowNs();
     spells.push(spell);
+    isBeginning = false;
     return { spell, sessions };
   }
 
@@ -165,6 +174,13 @@ export async function watchActivity(
   // A runtime that is shutting down refuses new sessions. The spells until then still hold.
   const taken = takeSpells(first).catch((error) => (error instanceof UserError ? undefined : error));
   return {
+    // A service is explained by its routes, and a sample can be given to a route only within a spell.
+    sampleDemand() {
+      const { fromNs, toNs } = spells.at(-1) ?? first.spell;
+      if (mode === 'routes' || !requests.hasSeenResponse) return 'some';
+      if (Number.isFinite(toNs)) return isBeginning ? 'all' : 'none';
+      return nowNs() - fromNs < denseSamplingNs ? 'all' : 'some';
+    },
     async stop() {
       stopping.abort();
       const [failure] = await Promise.all([taken, requestSession.stop()]);

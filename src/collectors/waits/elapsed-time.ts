@@ -55,9 +55,10 @@ export class ElapsedTime {
       (waitsForWorkers(doing) ? supervising : active).push(this.stackOf(path, asWaitKind(doing)));
       if (block?.kind === 'task') blockedOn.add(block.target);
     }
-    for (const outer of tracker.outermostAwaits()) {
-      const inner = blockedOn.has(outer.waiter) ? undefined : tracker.innermost(outer);
-      if (!inner?.path.users) continue;
+    const outermost = tracker.outermostAwaits().filter(({ waiter }) => !blockedOn.has(waiter));
+    // The chain of an iterator is also reached from the method that loops over it.
+    for (const inner of new Set(outermost.map((outer) => tracker.innermost(outer)))) {
+      if (!inner.path.users) continue;
       (tracker.awaitsRunningCode(inner) || this.isSupervising(inner) ? supervising : active).push(
         this.stackOf(inner.path, 'await'),
       );

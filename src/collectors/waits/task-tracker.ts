@@ -5,7 +5,7 @@ import type { Frame } from '../../symbols/process-symbols.js';
 import type { Request } from '../requests/request-log.js';
 import { CallPath } from './call-path.js';
 import type { ThreadEvent } from './spell-events.js';
-import { blockingCallIn, isTracing, sinceLastResume, waitsForWorkers } from './wait-frames.js';
+import { blockingCallIn, isAsyncIterator, isTracing, sinceLastResume, waitsForWorkers } from './wait-frames.js';
 
 export interface Await {
   /** This ends in the async method that awaits. */
@@ -45,6 +45,8 @@ export class TaskTracker {
   private readonly awaitsOfTask = new Map<number, Await[]>();
   /** The web server awaits these for the end of a request. */
   private readonly roots = new Map<Request, Await>();
+  /** These awaits are in async iterators. No event says who waits for an iterator, since it has no task to wait for. */
+  private readonly inIterators = new Set<Await>();
   /** These tasks are async methods or delegates that have begun to run. */
   private readonly begun = new Set<number>();
   private readonly queued = new Map<number, { path: CallPath; request: Request | undefined }>();
@@ -64,6 +66,7 @@ export class TaskTracker {
       this.blockedOn,
       this.awaitsOfTask,
       this.roots,
+      this.inIterators,
       this.begun,
       this.queued,
     ])
@@ -93,6 +96,7 @@ export class TaskTracker {
         this.awaits.set(what.waiter, pending);
         this.awaitsOfTask.set(what.task, [...(this.awaitsOfTask.get(what.task) ?? []), pending]);
         this.begun.add(what.waiter);
+        if (isAsyncIterator(path.frame)) this.inIterators.add(pending);
         if (!pending.request || !isServerLoop(pending.path.frame)) return;
         this.roots.set(pending.request, pending);
         assign(undefined);
@@ -161,13 +165,23 @@ export class TaskTracker {
   /** Returns the await at the end of a chain of awaits. */
   innermost(outer: Await): Await {
     let last = outer;
-    for (
-      let depth = 0, next = this.awaits.get(last.task);
-      next && depth < deepestChain;
-      depth++, next = this.awaits.get(last.task)
-    )
+    for (let depth = 0; depth < deepestChain; depth++) {
+      const next = this.awaits.get(last.task) ?? this.iteratorBeneath(last);
+      if (!next) break;
       last = next;
+    }
     return last;
+  }
+
+  /** Returns the await of an iterator that the awaited method goes through with `await foreach`. */
+  private iteratorBeneath(outer: Await): Await | undefined {
+    for (const inner of this.inIterators) {
+      if (inner.request !== outer.request || !leadsToIterator(outer, inner)) continue;
+      // Between two awaits of the iterator, the loop's body runs.
+      this.begun.add(outer.task);
+      return inner;
+    }
+    return undefined;
   }
 
   /** Says whether the awaited task is code that has begun, and awaits no task itself. It then probably has a thread. */
@@ -191,10 +205,19 @@ export class TaskTracker {
     else this.awaitsOfTask.delete(task);
     if (!ended) return undefined;
     this.awaits.delete(ended.waiter);
+    this.inIterators.delete(ended);
     if (ended.request && this.roots.get(ended.request) === ended) this.roots.delete(ended.request);
     this.onAwaitEnd(ended, timeNs);
     return ended;
   }
+}
+
+/** The outer await must be on the way to the iterator, and not within it. Without a line, its request has to do as proof. */
+function leadsToIterator({ path, request }: Await, iterator: Await): boolean {
+  if (path.frames.some(({ name }) => name === iterator.path.frame?.name)) return false;
+  const { users } = path;
+  if (!users) return request !== undefined;
+  return iterator.path.frames.some(({ name, place }) => name === users.name && place?.line === users.place?.line);
 }
 
 /** Kestrel, IIS and HTTP.sys each have one method that runs a request and awaits its end. */

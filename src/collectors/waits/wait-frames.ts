@@ -56,6 +56,15 @@ export const isUsersCode = ({ place, lacksPdb, name }: Frame) =>
 
 export const isGenerated = ({ kind, body }: Frame) => kind === 'framework' && body?.code.loaded?.dynamic === true;
 
+/** The compiler gives the state machine of an async iterator the members of IAsyncEnumerator. */
+export function isAsyncIterator(frame: Frame | undefined): boolean {
+  const method = frame?.method ?? frame?.body?.method;
+  if (!method) return false;
+  const { assembly, token } = method;
+  const siblings = assembly.methodsOf(assembly.ownerOf(token));
+  return siblings.some((each) => assembly.methodName(each).endsWith('.MoveNextAsync'));
+}
+
 /** Says how a thread waits that was seen outside managed code, or returns undefined if it runs native code. */
 export function blockingOf(frames: readonly Frame[]): Blocking | undefined {
   return primitives.test(frames.at(-1)?.name ?? '') ? blockingCallIn(frames) : undefined;
