@@ -2,7 +2,18 @@ import { defineConfig } from 'vitest/config';
 
 const live = (...names) => names.map((name) => `test/live/${name}.test.ts`);
 /** These look at times or shares of time, so each has a core to itself. */
-const timed = live('engine', 'hidden-costs', 'explain', 'gc', 'profile', 'lines', 'waits', 'attach', 'queries');
+const timed = live(
+  'engine',
+  'hidden-costs',
+  'explain',
+  'gc',
+  'profile',
+  'lines',
+  'waits',
+  'attach',
+  'queries',
+  'middleware',
+);
 /** These look at the time of a collector that uses every core, so they have the machine to themselves. */
 const alone = live('loops');
 

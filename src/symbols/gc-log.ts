@@ -8,7 +8,7 @@ export interface Pause {
   /** The pause starts at this time, on the trace's clock. */
   offset: number;
   endNs: number;
-  /** This thread stopped the others. */
+  /** This thread asked for the collection. If that is not known, it is the one that stopped the others. */
   thread: number;
   /** This is the stack of the allocation or the call that asked for the collection. */
   stack: readonly number[];
@@ -29,7 +29,7 @@ export class GcLog {
   private readonly bystanders = new Set<number>();
   private readonly lastMarks = new Map<number, number>();
   private pause: { startNs: number; thread: number; owner?: Collection } | undefined;
-  private trigger: readonly number[] = [];
+  private trigger: Pick<Pause, 'thread' | 'stack'> | undefined;
   private ended: Collection | undefined;
 
   accept(traced: TraceEvent): void {
@@ -51,7 +51,7 @@ export class GcLog {
         else this.pause ??= { startNs: timeNs, thread, owner: current };
         break;
       case 'triggered':
-        if (stack.length > 0) this.trigger = stack;
+        if (stack.length > 0) this.trigger = { thread, stack };
         break;
       case 'start': {
         const { number, generation, reason, background } = event;
@@ -96,11 +96,12 @@ export class GcLog {
           offset: this.pause.startNs,
           endNs: timeNs,
           thread: this.pause.thread,
-          stack: this.trigger,
+          stack: [],
+          ...this.trigger,
           isInduced: this.pause.owner?.reason === gcReasons.induced,
         });
         this.pause = undefined;
-        this.trigger = [];
+        this.trigger = undefined;
     }
   }
 }

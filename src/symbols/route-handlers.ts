@@ -102,7 +102,8 @@ export function placeInHandler(handler: Method, clue: Clue | undefined, library:
   const isTelling = clue?.kind === 'allocation' || (clue?.kind === 'call' && clue.callee !== undefined);
   const atDepth = (depth: number) => instructions.filter((each) => clue && leadsTo(each, outline, clue, depth));
   const depths = Array.from({ length: deepestInlining + 1 }, (_, depth) => depth);
-  const fitting = isTelling ? (depths.map(atDepth).find(({ length }) => length > 0) ?? []) : instructions;
+  const found = isTelling || clue?.kind === 'call' ? depths.map(atDepth).find(({ length }) => length > 0) : undefined;
+  const fitting = found ?? (isTelling ? [] : instructions);
   const places = fitting.flatMap(({ offset }) => placeOf(outline.il, offset) ?? []).sort((a, b) => a.line - b.line);
   const [first] = places;
   const lastLine = places.at(-1)?.line ?? 0;

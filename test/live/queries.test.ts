@@ -12,7 +12,7 @@ import { loadForTest, secret, startForTest } from '../service.js';
 const initdb = process.env.JITLENS_TEST_INITDB;
 
 test.skipIf(!initdb)(
-  'repeated queries of EF Core on PostgreSQL are named at their lines',
+  'repeated queries of EF Core and of Npgsql by itself are named at their lines',
   { tags: ['long'] },
   async () => {
     // As root, PostgreSQL runs as another user, who cannot enter the tests' own temporary folder.
@@ -22,7 +22,11 @@ test.skipIf(!initdb)(
       await shop.stop();
       rmSync(scratch, { recursive: true });
     });
-    const chosen = planted.filter(({ name }) => /^(n-plus-one|save-in-loop|sequential-http|slow-query)/.test(name));
+    const path = '/api/reports/squares';
+    const chosen = [
+      ...planted.filter(({ name }) => /^(n-plus-one|save-in-loop|sequential-http|slow-query)/.test(name)),
+      { name: 'plain-npgsql', route: `GET ${path}`, request: () => ({ path }), causes: ['repeated-queries'] },
+    ];
     loadForTest(
       shop.port,
       chosen.map((route) => ({ ...route, pauseMs: 20 })),
@@ -30,7 +34,7 @@ test.skipIf(!initdb)(
     await setTimeout(3000);
     const { run, cases } = await resultsOf(explain({ target: `pid:${shop.pid}`, durationSeconds: 4 }));
     const repeated = chosen.filter(({ causes }) => causes.includes('repeated-queries'));
-    expect(repeated).toHaveLength(3);
+    expect(repeated).toHaveLength(4);
     for (const { name, route } of repeated) {
       const { kind, file, line } = cases[0].findings.find((each) => each.route === route);
       expect([kind, plantedLines(name)]).toEqual([

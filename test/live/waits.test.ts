@@ -77,6 +77,14 @@ test('a wait for other work counts only while that work is not seen, and has its
   expect(waits.filter((wait) => wait.line === line('await earlier') && wait.time > 100e6)).toEqual([]);
 });
 
+test('the waits within an async iterator and within Parallel.For get all the time', async () => {
+  const [{ waits }] = await casesOf(profile({ ...program('stream'), wall: true }));
+  expectWaits({ waits }, [
+    ['await', 'Task.Delay(80)', 400],
+    ['sleep', 'Thread.Sleep(330)', 330],
+  ]);
+});
+
 test('explain sees every phase of a program with many threads, and says what share its line has', async () => {
   const [{ findings }] = await casesOf(explain(program('phases')));
   const at = (text) => `Waits.cs:${line(text)}`;

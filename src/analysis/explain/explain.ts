@@ -10,7 +10,7 @@ import { codeAlignment } from './code-alignment.js';
 import { deadCode } from './dead-code.js';
 import { allocation, boxing, gcSurvival, largeObjects } from './memory-causes.js';
 import { whyUnmet } from './needs.js';
-import { otherLines } from './other-lines.js';
+import { hasStrayLine, otherLines } from './other-lines.js';
 import { forcedGc, queuesMore, systemCalls, taskOverhead } from './overhead-causes.js';
 import { exceptions, jitTime, lockContention, pageFaults, repeatedSetup, waiting } from './runtime-causes.js';
 import { branchMisses, cacheMisses, dependencyChain, falseSharing, slowInstruction } from './stall-causes.js';
@@ -95,6 +95,7 @@ export function explanationOf(
   unchecked.push(...unseen.map(({ kind }) => ({ kind, reason: roughSamples })));
   const open = [...seen, ...unseen.map(({ kind }) => kind)];
   const findings = notable.map((estimate) => {
+    if (!fast && hasStrayLine(estimate)) return findingOf({ ...estimate, line: undefined }, kinds);
     const measured = [estimate.measured, !fast && otherLines(estimate)].filter(Boolean).join(' ');
     return findingOf({ ...estimate, measured }, kinds);
   });

@@ -11,6 +11,12 @@ const mostOtherLines = 2;
 
 const innermostLine = ({ users }: Spot) => fileAndLine(at(users, users.length - 1).place);
 
+/** If hardly any of a cause has a line, the line of the few samples that have one would mislead. */
+export function hasStrayLine({ line }: CauseEstimate): boolean {
+  const spots = line?.among ?? [];
+  return weightOf(spots.filter(({ users }) => users.length > 0)) < locating.strayLineShare * weightOf(spots);
+}
+
 /** Returns the sentences for a case that is explained by itself, or undefined if the line has most of the cause. */
 export function otherLines({ line }: CauseEstimate): string | undefined {
   const spots = line?.among ?? [];

@@ -1,4 +1,5 @@
 // This file weighs the causes that any program can have, on the time in which one route runs, or a process as a whole.
+import { percent } from '../../model/percent.js';
 import type { Profile } from '../../model/profile.js';
 import type { Cause, Finding } from '../../model/summary.js';
 import { timeText } from '../../model/time-text.js';
@@ -44,15 +45,32 @@ export function runningFindings(
     const ownNs = share * runningNs;
     if (kind === 'waiting' || kind === 'lock-contention') return [];
     if (route && !isWorthAFix(route, kind, { share, cpuNs: share * ns, totalNs: ownNs })) return [];
-    const text = route ? `A request uses ${timeText(cpuNs)} of CPU time. ${finding.text}` : finding.text;
+    const cpuText = route ? `A request uses ${timeText(cpuNs)} of CPU time. ` : '';
+    const text = `${cpuText}${finding.text}`;
     // The framework also works for a request outside its handler, as when it writes the result as JSON.
     const atLine = spots.filter(({ users }) => users.some(({ place }) => place.file === file && place.line === line));
     if (kind !== 'more-work' || weightOf(atLine) >= locating.mistakeShare * ownNs)
       return [{ ...finding, text, ns: ownNs }];
     const isNotable = !route || ownNs >= serving.leastShareWithoutLine * route.totalNs;
-    return isNotable ? [{ kind, text, ...(advice && { advice }), ns: ownNs }] : [];
+    if (!isNotable) return [];
+    const jsonShare = weightOf(spots.filter(writesResultAsJson)) / runningNs;
+    if (jsonShare <= collecting.majority) return [{ kind, text, ...(advice && { advice }), ns: ownNs }];
+    const measured = `${cpuText}${percent(jsonShare)} of its samples are in writing the result as JSON.`;
+    return [
+      {
+        kind,
+        text: measured,
+        advice: 'Return fewer items or fewer properties, such as one page at a time.',
+        ns: ownNs,
+      },
+    ];
   });
 }
+
+const jsonResultWriter =
+  /^Microsoft\.AspNetCore\..*(WriteAsJsonAsync|WriteJsonResponse|JsonOutputFormatter|JsonResultExecutor)/;
+const writesResultAsJson = ({ users, beneath }: Spot) =>
+  users.length === 0 && beneath.some((name) => jsonResultWriter.test(name));
 
 const placedShare = (spots: Spot[]) => weightOf(spots.filter(({ users }) => users.length > 0)) / weightOf(spots);
 

@@ -31,6 +31,8 @@ export const locating = {
   wholeCauseShare: 0.7,
   /** Each of those needs this share. */
   otherLineShare: 0.1,
+  /** A cause gets no line if less than this share of it has any. */
+  strayLineShare: 0.05,
 };
 
 /** These decide what a sample in unnamed native code is charged to. */
@@ -221,8 +223,8 @@ export const serving = {
    */
   leastWaitNs: { lock: 0.5e6, task: 0.5e6, sleep: 0.5e6, io: 3e6, other: 3e6, query: 10e6, await: 50e6 },
   /**
-   * A simple request takes up to about a millisecond of CPU time, most of it in the framework. Repeated setup and
-   * exceptions are never needed, and large objects cause full collections, so those count from far less.
+   * A simple request takes up to about a millisecond of CPU time, most of it in the framework. Repeated setup,
+   * exceptions and GC.Collect are never needed, and large objects cause full collections, so those count from far less.
    */
   leastCpuNs: {
     'more-work': 2e6,
@@ -231,6 +233,7 @@ export const serving = {
     'gc-survival': 0.5e6,
     'jit-time': 0.5e6,
     'large-objects': 0.05e6,
+    'forced-gc': 0.05e6,
     exceptions: 0.02e6,
     'repeated-setup': 0.02e6,
   },

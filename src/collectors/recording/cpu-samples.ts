@@ -43,11 +43,18 @@ export function eventStacks(
   };
 }
 
+const gcCollect: Frame = { name: 'System.GC.Collect()', kind: 'framework', category: 'forced-gc' };
+
 /** Returns a function that names the stack which asked for a pause, with the collector's row on top. */
 export function pauseStacks(evidence: IndexedRecording): (pause: Pause) => Frame[] {
   const framesOf = eventStacks(evidence, rows.gc);
-  return ({ stack, offset, isInduced }) =>
-    framesOf(stack, offset, () => (isInduced ? { kind: 'call', symbol: 'Collect' } : { kind: 'allocation' }));
+  return ({ stack, offset, isInduced }) => {
+    const frames = framesOf(stack, offset, () =>
+      isInduced ? { kind: 'call', symbol: 'Collect' } : { kind: 'allocation' },
+    );
+    const isCallInlined = isInduced && !frames.some(({ category }) => category === 'forced-gc');
+    return isCallInlined ? frames.toSpliced(-1, 0, gcCollect) : frames;
+  };
 }
 
 function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
@@ -58,22 +65,26 @@ function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): v
     // The children of a program share its file of samples.
     if (isInstrument(threadNames.get(record.thread)) || (recording.isAttached && record.pid !== recording.pid)) return;
     const { timeNs } = record;
-    const thread = recording.samples?.innerIds?.get(record.thread) ?? record.thread;
+    const { frames, forThread } = nameStack(record);
+    const thread = forThread ?? recording.samples?.innerIds?.get(record.thread) ?? record.thread;
     const { scale = 1 } = covering(recording.samples?.scales ?? [], timeNs) ?? {};
     const weight = scale * (record.period ?? recording.samples?.periodNs ?? perfInfo?.period ?? 1);
     // Only a thread that has a CPU leaves such a sample.
-    visit({ thread, timeNs, state: 'running', frames: nameStack(record), weight });
+    visit({ thread, timeNs, state: 'running', frames, weight });
   });
 }
 
-/** Returns a function that gives the frames of the kernel's samples. It must be given them in their order. */
-function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => Frame[] {
+/**
+ * Returns a function that gives the frames of the kernel's samples. It must be given them in their order. The server
+ * collector has threads of its own, and `forThread` is the one that asked for their work.
+ */
+function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => { frames: Frame[]; forThread?: number } {
   const { recording, stacks, gc, threadNames } = evidence;
   const askedForGc = pauseStacks(evidence);
   const withAllocator = allocatorRepair();
   const isWalked = recording.samples?.source === 'suspension';
   return (sample) => {
-    if (sample.pid !== recording.pid) return [rows.children];
+    if (sample.pid !== recording.pid) return { frames: [rows.children] };
     const { timeNs, inKernel } = sample;
     const addresses =
       isWalked || sample.chain.length === 0 ? sample.chain : unwind(sample, stacks.symbols, stacks.isBrief);
@@ -82,14 +93,16 @@ function kernelStacks(evidence: IndexedRecording): (sample: PerfSample) => Frame
     // The collector has no symbols. It is whatever the runtime does while the program is paused, and all that its threads do.
     const pause = covering(gc.pauses, timeNs);
     if (pause && timeNs < pause.endNs && mayBeCollector(frames))
-      return pause.stack.length > 0 ? askedForGc(pause) : charged(frames, rows.gc);
+      return pause.stack.length > 0
+        ? { frames: askedForGc(pause), forThread: pause.thread }
+        : { frames: charged(frames, rows.gc) };
     const threadName = threadNames.get(sample.thread) ?? '';
-    if (/^(\.NET BGC|SGen worker)/.test(threadName)) return [rows.backgroundGc];
-    if (threadName.startsWith('.NET Server GC')) return [rows.gc];
+    if (/^(\.NET BGC|SGen worker)/.test(threadName)) return { frames: [rows.backgroundGc] };
+    if (threadName.startsWith('.NET Server GC')) return { frames: [rows.gc] };
 
     const whole = isWalked ? frames : withAllocator(frames);
     const leaf = frames.at(-1);
-    return inKernel && leaf !== rows.jit && leaf !== rows.gc ? [...whole, rows.kernel] : whole;
+    return { frames: inKernel && leaf !== rows.jit && leaf !== rows.gc ? [...whole, rows.kernel] : whole };
   };
 }
 

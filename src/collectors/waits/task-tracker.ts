@@ -29,7 +29,7 @@ interface Assignment {
   offset: number;
   request: Request | undefined;
   /** This led to the work. It is absent if the thread's own stack tells that. */
-  cause?: { path: CallPath; isAwait: boolean } | undefined;
+  cause?: { path: CallPath; isAwait: boolean; waiter?: number } | undefined;
 }
 
 /** Tasks that await each other in a ring would make a chain without end. */
@@ -97,9 +97,10 @@ export class TaskTracker {
         this.awaitsOfTask.set(what.task, [...(this.awaitsOfTask.get(what.task) ?? []), pending]);
         this.begun.add(what.waiter);
         if (isAsyncIterator(path.frame)) this.inIterators.add(pending);
-        if (!pending.request || !isServerLoop(pending.path.frame)) return;
-        this.roots.set(pending.request, pending);
-        assign(undefined);
+        const isRoot = request !== undefined && isServerLoop(path.frame);
+        if (isRoot) this.roots.set(request, pending);
+        // The thread is free for other work once the method that it resumed awaits again.
+        if (isRoot || this.assignments.get(thread)?.at(-1)?.cause?.waiter === what.waiter) assign(undefined);
         return;
       }
       case 'block': {
@@ -124,7 +125,7 @@ export class TaskTracker {
           return;
         }
         const ended = this.endAwait(what.task, timeNs);
-        assign(ended?.request, ended && { path: ended.path, isAwait: true });
+        assign(ended?.request, ended && { path: ended.path, isAwait: true, waiter: ended.waiter });
         return;
       }
       case 'queue':
@@ -232,5 +233,7 @@ function join({ path, isAwait }: NonNullable<Assignment['cause']>, frames: reado
   const start = frames.findLastIndex(({ name }) =>
     isAwait ? name === path.frame?.name : /^System\.Threading\.Tasks\.Task\.Execute/.test(name),
   );
-  return start < 0 ? undefined : (isAwait ? path.parent : path)?.extended(frames.slice(start));
+  // A stack that is cut off cannot show that, and so counts for the work that the thread was last given.
+  if (start < 0 && frames[0]?.category !== 'cut-off') return undefined;
+  return (isAwait ? path.parent : path)?.extended(frames.slice(Math.max(0, start)));
 }
