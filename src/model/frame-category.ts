@@ -33,7 +33,10 @@ export type RowCategory = keyof typeof rowNames;
 
 /** These are methods of the framework or of the C library that provide a service of the runtime. They keep their own names. */
 const frameworkServices = [
-  ['exceptions', /^System\.Runtime\.(EH|StackFrameIterator|ExceptionServices)\./],
+  [
+    'exceptions',
+    /^System\.(Runtime\.(EH|StackFrameIterator|ExceptionServices)\.|Exception\.(ToString|get_StackTrace)\()/,
+  ],
   [
     'locks',
     /^System\.Threading\.(Monitor\.(Enter|Exit|TryEnter|Reliable)|Lock\.|SpinLock\.|ObjectHeader\.|ReaderWriterLockSlim\.)/,

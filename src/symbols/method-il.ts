@@ -11,6 +11,7 @@ import {
   type MethodKey,
 } from '../model/code.js';
 import { unique } from '../model/collections.js';
+import { lazy } from '../model/lazy.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
 import { parameterTexts, scopeOf } from './method-names.js';
@@ -165,20 +166,35 @@ function meaningOf(
   return { callee, ...(mayBox && making('boxing', constrained, false)) };
 }
 
+/** The callee is looked up only if that is needed, since it is often in another assembly. */
 function calleeOf(reference: MethodReference, mayDispatch: boolean, { method, scope, library }: Context): Callee {
-  const target = library.resolveMethod(method.assembly, reference);
-  const head = { ...keyOf(reference), shown: calleeText(reference, scope) };
-  if (!target)
-    return { ...head, dispatched: mayDispatch, nature: reference.owner.kind === 'array' ? 'intrinsic' : 'ordinary' };
+  const target = lazy(() => library.resolveMethod(method.assembly, reference));
+  const nature = lazy(() => natureOf(reference, target()));
+  return {
+    ...keyOf(reference),
+    shown: calleeText(reference, scope),
+    get dispatched() {
+      return mayDispatch && canBeOverridden(target());
+    },
+    get nature() {
+      return nature();
+    },
+  };
+}
+
+/** A method that implements an interface is virtual in metadata, but final unless the source says "virtual". */
+function canBeOverridden(method: Method | undefined): boolean {
+  return !method || (method.assembly.is('virtual', method.token) && !method.assembly.is('final', method.token));
+}
+
+function natureOf(reference: MethodReference, target: Method | undefined): Callee['nature'] {
+  if (!target) return reference.owner.kind === 'array' ? 'intrinsic' : 'ordinary';
   const { assembly, token } = target;
+  if (assembly.is('platformInvoke', token)) return 'opaque';
   const isIntrinsic = (owner: number) => assembly.attributes(owner).some(({ name }) => name === 'IntrinsicAttribute');
   // The attribute on a class of hardware instructions covers its methods. On a struct it is about the struct alone.
   const owner = assembly.ownerOf(token);
-  const intrinsic = isIntrinsic(token) || (isIntrinsic(owner) && !assembly.isValueType(owner));
-  const nature = assembly.is('platformInvoke', token) ? 'opaque' : intrinsic ? 'intrinsic' : 'ordinary';
-  // A method that implements an interface is virtual in metadata, but final unless the source says "virtual".
-  const canBeOverridden = assembly.is('virtual', token) && !assembly.is('final', token);
-  return { ...head, dispatched: mayDispatch && canBeOverridden, nature };
+  return isIntrinsic(token) || (isIntrinsic(owner) && !assembly.isValueType(owner)) ? 'intrinsic' : 'ordinary';
 }
 
 /** Outer regions come before those within them. */

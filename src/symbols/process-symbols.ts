@@ -6,11 +6,13 @@ import { syntaxOf } from '../isa/cpus.js';
 import { withLabels } from '../isa/labels.js';
 import { covering, type LineRange, type MethodKey, type NativeInstruction } from '../model/code.js';
 import { type FrameCategory, managedCategory, type RowCategory, rowNames } from '../model/frame-category.js';
+import { lazy } from '../model/lazy.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
 import type { Clue } from './clues.js';
 import type { CodeMap, CodeRange } from './code-map.js';
 import { CodeOrigins, type Level } from './code-origins.js';
 import { identify } from './identify.js';
+import { inlineTreeOf } from './inline-tree.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
@@ -170,6 +172,11 @@ export class ProcessSymbols {
     return { file, line, ...(lastLine > line && { lastLine }) };
   }
 
+  private hasInlinedCode(loaded: LoadedBody): boolean {
+    if (loaded.richChunks.length > 0) return true;
+    return loaded.dynamic && inlineTreeOf(loaded, this.log, this.library).length > 1;
+  }
+
   /** The machine code is decoded only when it is first needed, since most methods are only ever seen as callers. */
   private open(code: CodeRange): Body {
     const { start, size, bytes, loaded } = code;
@@ -197,7 +204,7 @@ export class ProcessSymbols {
     );
     return {
       ...{ code, name, kind, category, method, key, tier },
-      mayHaveLines: kind === 'user' || Boolean(loaded?.dynamic || loaded?.richChunks.length),
+      mayHaveLines: kind === 'user' || (loaded !== undefined && this.hasInlinedCode(loaded)),
       get decoded() {
         return decoded();
       },
@@ -212,14 +219,6 @@ export class ProcessSymbols {
       },
     };
   }
-}
-
-function lazy<T>(make: () => T): () => T {
-  let made: { value: T } | undefined;
-  return () => {
-    made ??= { value: make() };
-    return made.value;
-  };
 }
 
 function blankInstructions(loaded: LoadedBody | undefined): NativeInstruction[] {

@@ -11,7 +11,15 @@ import { sum } from '../../stats/moments.js';
 import { holderOf } from '../waits.js';
 import { heaviestFirst, type Spot, weightOf } from './spots.js';
 import { ranking, serving } from './thresholds.js';
-import { awaitingText, fileAndLine, holderSentence, waitAdvice, waitKindAt, waitWords } from './wait-words.js';
+import {
+  awaitingText,
+  fileAndLine,
+  holderSentence,
+  waitAdvice,
+  waiterText,
+  waitKindAt,
+  waitWords,
+} from './wait-words.js';
 
 /** This is a finding before it has its share. `ns` is the time that it costs in the whole recording. */
 export type TimedFinding = Omit<Finding, 'share'> & { ns: number };
@@ -176,7 +184,7 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
       route
         ? `A request spends ${timeText(ns / route.count)}`
         : `${wall.routes ? 'Threads spend' : 'The process spends'} ${timeText(ns)}`,
-      `${[line && 'here', kind === 'await' && !call ? awaitingText(heaviest) : doing].filter(Boolean).join(' ')}.`,
+      `${[line && 'here', kind === 'await' && !call ? awaitingText(heaviest) : doing, !line && kind !== 'await' && waiterText(heaviest)].filter(Boolean).join(' ')}.`,
       kind === 'lock' && line && holderSentence(holderOf(wall, line)),
       kind === 'task' && route && poolSentence(wall, ns),
       call && `${call.kind === 'query' ? 'The query is' : 'It calls'} ${call.text}`,

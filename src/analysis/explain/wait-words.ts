@@ -72,6 +72,12 @@ export function awaitingText({ users, stack, beneath }: Spot): string {
   return 'awaiting something that raises no event, such as a channel, a pipe or a socket';
 }
 
+/** Without a line of the user's, the library's method that waits is the best lead. */
+export function waiterText({ stack }: Spot): string | undefined {
+  const waiter = stack.findLast(({ kind, name }) => kind !== 'overhead' && !/^(System\.|Interop\.|\[)/.test(name));
+  return waiter && `in ${shortName(waiter.name)}`;
+}
+
 export const waitKindAt = ({ stack }: Spot) => waitKindOf(at(stack, stack.length - 1).category);
 
 export const fileAndLine = ({ file, line }: Pick<CodeLine, 'file' | 'line'>) =>

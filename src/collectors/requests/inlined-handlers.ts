@@ -55,7 +55,9 @@ export function findInlinedHandlers({ recording, readSamples, stacks: { symbols 
   for (const [body, all] of groupBy(sightings, (each) => each.body)) {
     const usual = [...groupBy(all, ({ route }) => route)].find(([, own]) => own.length >= leastAgreement * all.length);
     const [handler, other] = (usual && inlined.get(usual[0])) ?? [];
-    if (handler && !other && !body.origins?.hasUsersCode) body.inlinedHandler = handler;
+    if (!handler || other || body.origins?.hasUsersCode) continue;
+    body.inlinedHandler = handler;
+    body.mayHaveLines = true;
   }
 }
 

@@ -58,8 +58,8 @@ const burstMs = 25;
 const mostThreads = 16;
 /** Within a period, even a quiet process is sampled without a pause for only so long. */
 const longestSamplingNs = 5e9;
-/** For so long at the start of a spell, a service's CPU time is sampled without a pause. */
-const denseSamplingNs = 1.5e9;
+/** So much of a service's CPU time in each spell is sampled without a pause. More samples would delay the answer. */
+const denseCpuNs = 0.8e9;
 
 /** `warmUp` runs once the events of requests are on. Nothing counts until it has ended. */
 export async function watchActivity(
@@ -83,10 +83,12 @@ export async function watchActivity(
   const isBusy = busyMeter(port.access.pid);
   const isLargeService = () =>
     requests.hasSeenResponse && (platform.usage(port.access.pid)?.threads ?? 0) > mostThreads;
+  const cpuNs = () => platform.usage(port.access.pid)?.cpuNs ?? 0;
   let usedBytes = 0;
   let receivedBytes = 0;
   let files = 0;
   let isBeginning = false;
+  let cpuAtSpellStart = 0;
 
   const requestSession = await port.startTracing(
     { providers: requestProviders, bufferMb, rundown: false, stacks: false },
@@ -127,6 +129,7 @@ export async function watchActivity(
     spell.fromNs = nowNs();
     spells.push(spell);
     isBeginning = false;
+    cpuAtSpellStart = cpuNs();
     return { spell, sessions };
   }
 
@@ -176,10 +179,10 @@ export async function watchActivity(
   return {
     // A service is explained by its routes, and a sample can be given to a route only within a spell.
     sampleDemand() {
-      const { fromNs, toNs } = spells.at(-1) ?? first.spell;
+      const { toNs } = spells.at(-1) ?? first.spell;
       if (mode === 'routes' || !requests.hasSeenResponse) return 'some';
       if (Number.isFinite(toNs)) return isBeginning ? 'all' : 'none';
-      return nowNs() - fromNs < denseSamplingNs ? 'all' : 'some';
+      return cpuNs() - cpuAtSpellStart < denseCpuNs ? 'all' : 'some';
     },
     async stop() {
       stopping.abort();
