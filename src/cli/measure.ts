@@ -4,6 +4,7 @@ import type { Run } from '../model/run.js';
 import { type ExpressionFlags, targetOf } from './expression-flags.js';
 import type { ReportFlags } from './flags.js';
 import type { Typed } from './invocation.js';
+import { optimizeOnlyHotCode } from './node-tuning.js';
 import { optionsOf, type TimeFlags } from './options.js';
 import { present } from './output.js';
 
@@ -14,6 +15,7 @@ export async function runMeasuring<Flags extends ReportFlags & TimeFlags & Expre
   flags: Flags,
   signal: AbortSignal,
 ): Promise<number> {
+  optimizeOnlyHotCode();
   await checkOutputs(flags);
   const chosen = await targetOf(target, flags);
   const { options, clear } = optionsOf(flags, signal);

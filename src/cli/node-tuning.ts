@@ -1,0 +1,9 @@
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * Reading a recording runs much code a few thousand times each. Node 20 would optimize all of it, and that takes a third of
+ * the command's CPU time. So it is told to wait twenty times as long. Later versions of Node lack this setting.
+ */
+export function optimizeOnlyHotCode(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1300000');
+}
