@@ -8,7 +8,7 @@ import { code } from './code.js';
 import { counting } from './counting.js';
 import { causes, freshCauses, gate } from './explaining.js';
 import { footprint } from './footprint.js';
-import { lines } from './lines.js';
+import { attachedLines, lines } from './lines.js';
 import { listing } from './listing.js';
 import { heaps, leaks } from './memory.js';
 import { pages } from './pages.js';
@@ -40,6 +40,7 @@ const parts = {
   code,
   attribution,
   lines,
+  attachedLines,
   profilers,
   traces,
   counting,

@@ -1,5 +1,5 @@
 // Methods in ordinary style, each with one dear line. That line's comment names the benchmark. "dear:" means that the
-// line takes most of the time and of the bytes, and "slow:" that it allocates nothing.
+// line takes most of the time and of the bytes, and "slow:" that it allocates nothing. "calls:" marks the caller of such a line.
 using System.Collections.Concurrent;
 using System.Globalization;
 using System.Linq.Expressions;
@@ -425,7 +425,7 @@ public class Objects : Data
         long total = 0;
         foreach (var order in Orders)
         {
-            var node = new Node(order.Id);
+            var node = new Node(order.Id); // calls: InConstructor
             Use(node);
             total += node.Value;
         }
@@ -535,7 +535,7 @@ public class Objects : Data
     {
         long length = 0;
         foreach (var order in Orders)
-            length += order.Label.Length;
+            length += order.Label.Length; // calls: Property
         return length;
     }
 
@@ -598,8 +598,8 @@ public class Helpers : Data
     {
         if (levels == 0)
             return string.Join(';', RowArray, 0, 30).Length; // dear: Recursive
-        int left = Depth(levels - 1);
-        int right = Depth(levels - 1);
+        int left = Depth(levels - 1); // calls: Recursive
+        int right = Depth(levels - 1); // calls: Recursive
         return left + right;
     }
 
@@ -607,7 +607,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += measure(row);
+            total += measure(row); // calls: InGenerated
         return total;
     }
 
@@ -616,7 +616,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += Fields(row).Length;
+            total += Fields(row).Length; // calls: OneDeep
         return total;
     }
 
@@ -626,7 +626,7 @@ public class Helpers : Data
         long total = 0;
         foreach (var row in Rows)
         {
-            int width = Width(row);
+            int width = Width(row); // calls: TwoDeep
             total += width;
         }
         return total;
@@ -637,7 +637,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var order in Orders)
-            total += Outer(order.Quantity * 200);
+            total += Outer(order.Quantity * 200); // calls: ThreeDeep
         return total;
     }
 
@@ -646,7 +646,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += Repeat(row, 100).Length;
+            total += Repeat(row, 100).Length; // calls: Generic
         return total;
     }
 
@@ -655,7 +655,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total ^= Checksum(row);
+            total ^= Checksum(row); // calls: WithStatements
         return total;
     }
 
@@ -665,7 +665,7 @@ public class Helpers : Data
         var parser = new Parser(',');
         long total = 0;
         foreach (var row in RowArray)
-            total += parser.Count(row);
+            total += parser.Count(row); // calls: OnStruct
         return total;
     }
 
@@ -674,7 +674,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += format.Apply(row).Length;
+            total += format.Apply(row).Length; // calls: ThroughInterface
         return total;
     }
 
@@ -683,7 +683,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += codec.Encode(row).Length;
+            total += codec.Encode(row).Length; // calls: ThroughVirtual
         return total;
     }
 
@@ -692,7 +692,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var row in Rows)
-            total += clean(row).Length;
+            total += clean(row).Length; // calls: ThroughDelegate
         return total;
     }
 
@@ -705,7 +705,7 @@ public class Helpers : Data
         int width = 300;
         long total = 0;
         foreach (var row in Rows)
-            total += Pad(row).Length;
+            total += Pad(row).Length; // calls: LocalFunction
         return total;
 
         string Pad(string row) => row.PadLeft(width); // dear: LocalFunction
@@ -716,7 +716,7 @@ public class Helpers : Data
     {
         long total = 0;
         foreach (var order in Orders)
-            total += order.Customer.Reversed()[0];
+            total += order.Customer.Reversed()[0]; // calls: Extension
         return total;
     }
 }
@@ -729,7 +729,7 @@ public static class TextExtensions
 public class Queries : Data
 {
     [Benchmark]
-    public long InSelect() => Rows
+    public long InSelect() => Rows // calls: InSelect
         .Where(row => row.Length > 5)
         .Select(row => row.Split(',').Length) // dear: InSelect
         .Sum();
@@ -747,12 +747,12 @@ public class Queries : Data
     public long InCount()
     {
         int limit = 3;
-        return Rows.Count(
+        return Rows.Count( // calls: InCount
             row => row.Split(',').Length > limit); // dear: InCount
     }
 
     [Benchmark]
-    public long InStatementLambda() => Orders.Sum(order =>
+    public long InStatementLambda() => Orders.Sum(order => // calls: InStatementLambda
     {
         if (order.Quantity > 4)
             return 0;
@@ -774,7 +774,7 @@ public class Queries : Data
     public long InForEach()
     {
         long total = 0;
-        Rows.ForEach(row =>
+        Rows.ForEach(row => // calls: InForEach
         {
             total += row.Split(' ', ',').Length; // dear: InForEach
         });
@@ -802,7 +802,7 @@ public class Queries : Data
     public long InIterator()
     {
         long total = 0;
-        foreach (var word in Words())
+        foreach (var word in Words()) // calls: InIterator
             total += word.Length;
         return total;
     }
@@ -813,7 +813,7 @@ public class Queries : Data
         var cache = new ConcurrentDictionary<int, string>();
         for (int id = 0; id < 10; id++)
         {
-            cache.GetOrAdd(id,
+            cache.GetOrAdd(id, // calls: InFactory
                 key => string.Join(';', RowArray, key, 200)); // dear: InFactory
         }
         return cache.Count;
@@ -879,7 +879,7 @@ public class Asynchronous : Data
     }
 
     [Benchmark]
-    public Task InTaskRun() => Task.Run(() =>
+    public Task InTaskRun() => Task.Run(() => // calls: InTaskRun
     {
         for (int i = 0; i < 500; i++)
         {
@@ -888,7 +888,7 @@ public class Asynchronous : Data
     });
 
     [Benchmark]
-    public void InParallelFor() => Parallel.For(0, Rows.Count, i =>
+    public void InParallelFor() => Parallel.For(0, Rows.Count, i => // calls: InParallelFor
     {
         var row = Rows[i];
         Use(row.PadRight(3000, ',').Split(',')); // dear: InParallelFor
@@ -927,7 +927,7 @@ public class Arithmetic : Data
     {
         long total = 0;
         foreach (long number in Numbers)
-            total = Bucket(number + total, divisor);
+            total = Bucket(number + total, divisor); // calls: InExpressionBody
         return total;
     }
 
@@ -937,7 +937,7 @@ public class Arithmetic : Data
         long found = 0;
         foreach (var order in Orders)
         {
-            int mixed = Mix(order.Id);
+            int mixed = Mix(order.Id); // calls: InLoopOfHelper
             if (mixed == 3)
                 found++;
         }
@@ -994,7 +994,7 @@ public class Callees : Data
     {
         long length = 0;
         foreach (var row in RowArray)
-            length += Masked(row).Length;
+            length += Masked(row).Length; // calls: EndsInACall
         return length;
     }
 
@@ -1013,7 +1013,7 @@ public class Callees : Data
     }
 
     [Benchmark]
-    public long ThroughReflection() => ValuesOf(version).Count;
+    public long ThroughReflection() => ValuesOf(version).Count; // calls: ThroughReflection
 
     private static List<object?> ValuesOf(object source)
     {
@@ -1028,7 +1028,7 @@ public class Callees : Data
     {
         long total = 0;
         for (int size = 20; size < 30; size++)
-            total += Corner(size);
+            total += Corner(size); // calls: Grid
         return total;
     }
 
@@ -1047,6 +1047,6 @@ public class Callees : Data
         if (levels == 0)
             return path.Length;
         var longer = path.PadLeft(path.Length + 30); // dear: GrowingPath
-        return Depth(levels - 1, longer) + 1;
+        return Depth(levels - 1, longer) + 1; // calls: GrowingPath
     }
 }

@@ -6,7 +6,8 @@ import { successorsOf } from '../isa/control-flow.js';
 import type { Syntax } from '../isa/cpu.js';
 import type { Callee, Dispatch, NativeInstruction } from '../model/code.js';
 import { at, unique } from '../model/collections.js';
-import type { Candidate, CodeOrigins } from './code-origins.js';
+import type { Candidate } from './candidate-ranking.js';
+import type { CodeOrigins } from './code-origins.js';
 import type { Method } from './match.js';
 
 interface Site extends Candidate {

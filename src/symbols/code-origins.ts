@@ -13,7 +13,15 @@ import {
   placeOf,
 } from '../model/code.js';
 import { at, unique } from '../model/collections.js';
-import { type Clue, clueIn, type Fit, fitOf, isTelling } from './clues.js';
+import {
+  type Candidate,
+  CandidateRanking,
+  instructionOf,
+  plainReads,
+  type Step,
+  startIn,
+} from './candidate-ranking.js';
+import { type Clue, clueIn, fitOf } from './clues.js';
 import { type InlineNode, inlineTreeOf } from './inline-tree.js';
 import type { JitLog, LoadedBody } from './jit-log.js';
 import type { Library } from './library.js';
@@ -31,19 +39,6 @@ export interface Level {
   place: LineRange | undefined;
 }
 
-interface Step {
-  node: InlineNode;
-  offsets: number[];
-}
-
-/** A path leads from the body's own method, through the calls that were inlined, to one IL instruction. */
-export interface Candidate {
-  path: Step[];
-  fit: Fit;
-}
-
-/** Reading a collection's element is nearly free, so a statement that does no more than that is not worth a range. */
-const plainReads = /^(get_(Current|Item|Count|Length)|GetEnumerator|MoveNext|Dispose)$/;
 const working =
   /^(add|sub|mul|div|rem|and|x?or|sh[lr]|neg|c(eq|[gl]t)|b(eq|ne|[gl][et]|rtrue|rfalse)|switch|new|box|stelem|sts?fld|stind)/;
 
@@ -54,7 +49,7 @@ export class CodeOrigins {
   readonly hasUsersCode: boolean;
   private readonly knowsInlining: boolean;
   private readonly candidates = new Map<string, Candidate[]>();
-  private readonly regions = new Map<InlineNode, Map<string, Set<number>>>();
+  private readonly ranking: CandidateRanking;
   /** These calls were found outside the inlined method that the map names, at these IL offsets of the body's own. */
   private readonly laterCalls = new Map<NativeInstruction, number>();
   private readonly placed = new Set<NativeInstruction>();
@@ -72,6 +67,7 @@ export class CodeOrigins {
     this.hasUsersCode = this.nodes.some(({ isUsers }) => isUsers);
     const entries = mapEntriesOf(instructions, prologBytes, body, this.nodes);
     this.entries = new Map(entries.map((entry, i) => [at(instructions, i), entry]));
+    this.ranking = new CandidateRanking(this.entries, this.knowsInlining);
   }
 
   /** Tells whether the IL of the body, or of what it inlined, asks for an object. */
@@ -137,7 +133,7 @@ export class CodeOrigins {
   /** Tells whether a call in the IL lies where the maps point for an instruction. */
   isNear(site: Candidate, instruction: NativeInstruction): boolean {
     const entry = this.entries.get(instruction);
-    return entry !== undefined && Number.isFinite(this.rank(site, entry, { kind: 'call' }));
+    return entry !== undefined && Number.isFinite(this.ranking.rank(site, entry, { kind: 'call' }));
   }
 
   /** Notes the origin on every instruction that has none yet. */
@@ -174,7 +170,7 @@ export class CodeOrigins {
     return within.chain.map((node, depth) => {
       const start = startIn(node, entry);
       const sites = (chain[depth + 1]?.callSites ?? []).map(({ offset }) => offset);
-      const near = sites.filter((offset) => this.distance(node, offset, entry) === 0);
+      const near = sites.filter((offset) => this.ranking.distance(node, offset, entry) === 0);
       if (sites.length > 0 && (node !== within || start === undefined))
         return { node, offsets: near.length > 0 ? near : sites };
       return { node, offsets: start === undefined ? [] : this.workNear(node, start, entry) };
@@ -185,39 +181,16 @@ export class CodeOrigins {
   private workNear(node: InlineNode, start: number, entry: MapEntry): number[] {
     if (!node.isUsers) return [start];
     const doesWork = ({ name, callee }: IlInstruction) => (callee ? !plainReads.test(callee.name) : working.test(name));
-    const near = this.region(node, start, entry, 'merged');
+    const near = this.ranking.region(node, start, entry, 'merged');
     const work = node.outline?.il.instructions.filter((each) => near.has(each.offset) && doesWork(each)) ?? [];
     return work.length > 0 ? work.map(({ offset }) => offset) : [start];
-  }
-
-  /**
-   * Returns the IL offsets whose code can follow a map's entry. `merged` takes the neighbours that have no entry and
-   * always run with it. `reached` also takes all that can run before the next entry.
-   */
-  private region(node: InlineNode, start: number, entry: MapEntry, extent: 'merged' | 'reached'): Set<number> {
-    const goesOn = extent === 'reached' || entry.isPastLabel;
-    const onlyLoops = extent === 'merged' && entry.isPastLabel && entry.isInLoop;
-    const known = this.regions.get(node) ?? new Map<string, Set<number>>();
-    const key = `${start} ${goesOn} ${onlyLoops}`;
-    const region = known.get(key) ?? new Set(regionAround(node, start, goesOn, onlyLoops));
-    this.regions.set(node, known.set(key, region));
-    return region;
-  }
-
-  /** Returns 0 for IL where the map points, 1 for a statement that the map lacks, and 2 for one that it puts elsewhere. */
-  private distance(node: InlineNode, offset: number, entry: MapEntry): 0 | 1 | 2 {
-    const start = startIn(node, entry);
-    if (start === undefined) return node.parent || node.mapped.size === 0 ? 0 : 1;
-    if (this.region(node, start, entry, 'reached').has(offset)) return 0;
-    return hasEntry(node, offset) ? 2 : 1;
   }
 
   private pathByClue(instruction: NativeInstruction, entry: MapEntry, clue: Clue): Step[] | undefined {
     const key = JSON.stringify(clue);
     const all = this.candidates.get(key) ?? candidatesIn(at(this.nodes, 0), clue);
     this.candidates.set(key, all);
-    const rankOf = (each: Candidate) => (isTelling(clue) ? this.rank(each, entry, clue) : this.rankNearby(each, entry));
-    const ranks = all.map(rankOf);
+    const ranks = all.map((each) => this.ranking.rankAt(instruction, each, entry, clue));
     const lowest = ranks.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
     if (lowest === Number.POSITIVE_INFINITY) return undefined;
     const best = all.filter((_, i) => ranks[i] === lowest).map(({ path }) => path);
@@ -233,101 +206,6 @@ export class CodeOrigins {
     const inOrder = alike.length === count ? at(alike, index).path : undefined;
     return inOrder && best.includes(inOrder) ? inOrder : commonPath(best);
   }
-
-  /** The lowest rank is the best. The place in the body's own method counts most, then the fit, and then what was inlined. */
-  private rank({ path, fit }: Candidate, entry: MapEntry, clue: Clue): number {
-    const distances = path.map(({ node, offsets }) =>
-      Math.min(2, ...offsets.map((offset) => this.distance(node, offset, entry)), node.outline ? 2 : 0),
-    );
-    const distance = at(distances, 0);
-    // An allocation must come from some IL that allocates, however far that is from where the map points.
-    const farthest = { possible: 0, likely: clue.kind === 'allocation' ? 2 : 1, exact: 2 }[fit];
-    if (distance > farthest) return Number.POSITIVE_INFINITY;
-    const chain = entry.inlined?.node.chain ?? [];
-    const agreement = path.filter(({ node }, depth) => node === chain[depth] && distances[depth] === 0).length;
-    if (fit !== 'possible') return 1000 * distance + (fit === 'exact' ? 0 : 500) - agreement;
-    const wouldBeSeen =
-      clue.kind === 'call' && clue.isDirect && this.knowsInlining && staysOnStack(at(path, path.length - 1));
-    const doubts = this.doubtsAbout(path, entry) + (wouldBeSeen ? 1 : 0);
-    return (isUnlikelyFallback(path, entry, clue) ? 4500 : 3500) + doubts;
-  }
-
-  /**
-   * Counts the ways in which a path departs from what the map says of the inlined methods. The last of those may have
-   * ended, so a path that leaves it is in no doubt, unless the map's next entry is within it too.
-   */
-  private doubtsAbout(path: Step[], entry: MapEntry): number {
-    const chain = entry.inlined?.node.chain ?? [];
-    const strays = path.filter(({ node, offsets }, depth) => {
-      if (depth === 0 || node !== chain[depth]) return false;
-      const sites = chain[depth + 1]?.callSites.map(({ offset }) => offset);
-      const starts = sites ?? [startIn(node, entry) ?? []].flat();
-      const reaches = (start: number) => offsets.some((each) => this.region(node, start, entry, 'reached').has(each));
-      return starts.length > 0 && !starts.some(reaches);
-    });
-    const leavesEarly = entry.enclosing && !path.some(({ node }) => node === entry.enclosing);
-    return strays.length + (leavesEarly ? chain.length : 0);
-  }
-
-  /** Common arithmetic is looked for only in the merged statements, and in what was inlined there without an entry. */
-  private rankNearby({ path }: Candidate, entry: MapEntry): number {
-    const depth = entry.within.chain.length - 1;
-    const step = path[depth];
-    const start = startIn(entry.within, entry);
-    if (step?.node !== entry.within || start === undefined) return Number.POSITIVE_INFINITY;
-    const near = this.region(step.node, start, entry, 'merged');
-    const isFolded = path.slice(depth + 1).every(({ node }) => node.mapped.size === 0);
-    return isFolded && step.offsets.some((offset) => near.has(offset)) ? 0 : Number.POSITIVE_INFINITY;
-  }
-}
-
-/** Returns the IL offset that the maps give for a method. They give none for the methods between the outermost and the innermost. */
-function startIn(node: InlineNode, { il, inlined }: MapEntry): number | undefined {
-  if (node.parent) return node === inlined?.node && inlined.il >= 0 ? inlined.il : undefined;
-  return typeof il === 'number' ? il : undefined;
-}
-
-/**
- * A virtual call that was inlined keeps a fallback, which calls a method of the same name. So a call to some other method,
- * where the map is within the inlined code, is probably not that fallback. A delegate's target can have any name.
- */
-function isUnlikelyFallback(path: Step[], { within }: MapEntry, clue: Clue): boolean {
-  const { node, offsets } = at(path, path.length - 1);
-  const inlined = within.chain[path.length];
-  if (clue.kind !== 'call' || !clue.callee || inlined?.parent !== node) return false;
-  return inlined.callSites.some(({ offset, callee }) => offsets.includes(offset) && callee?.name !== 'Invoke');
-}
-
-function instructionOf({ node, offsets: [own, other] }: Step): IlInstruction | undefined {
-  return other === undefined ? node.outline?.il.instructions.find(({ offset }) => offset === own) : undefined;
-}
-
-/** Tells whether a step calls a known method that has no tail call. A stack beneath that call would show the method. */
-function staysOnStack(step: Step): boolean {
-  const call = instructionOf(step);
-  const target = call && !call.callee?.dispatched ? step.node.outline?.calleeAt(call) : undefined;
-  return target !== undefined && target.il.instructions.length > 0 && target.tailCalls().length === 0;
-}
-
-/** Tells whether the map has an entry for the statement that holds an offset. */
-function hasEntry({ outline, mapped }: InlineNode, offset: number): boolean {
-  const statement = outline?.statementAt(offset);
-  return !statement || [...mapped].some((each) => each >= 0 && outline?.statementAt(each) === statement);
-}
-
-function regionAround(node: InlineNode, start: number, goesOn: boolean, onlyLoops: boolean): number[] {
-  const { outline, mapped } = node;
-  if (!outline) return [];
-  const own = outline.statementAt(start);
-  const lineOf = (offset: number) => placeOf(outline.il, offset)?.line ?? 0;
-  // The step of a `for` loop follows its body in the IL, but is not part of the body's last statement.
-  const isInOrder = (offset: number) => Math.sign(lineOf(offset) - lineOf(start)) !== -Math.sign(offset - start);
-  const isOwn = (offset: number) => own !== undefined && outline.statementAt(offset) === own;
-  const merged = outline.straightRunAt(start, (each) => isOwn(each) || (!hasEntry(node, each) && isInOrder(each)));
-  const stops = (offset: number) => (goesOn ? mapped.has(offset) && !isOwn(offset) : !isOwn(offset));
-  const offsets = [...merged, ...outline.reachedFrom(start, stops)].map(({ offset }) => offset);
-  const looping = offsets.filter((offset) => outline.isInLoop(offset));
-  return onlyLoops && looping.length > 0 ? looping : offsets;
 }
 
 /** Returns every instruction of a method, and of what was inlined into it, that fits a clue. They are in the order of the IL. */

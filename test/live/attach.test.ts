@@ -156,6 +156,16 @@ describe('the example service', () => {
   });
 });
 
+test('an allocation in inlined code counts for the line that calls it, and not for one nearby', async () => {
+  const file = fixture('Inlined.cs');
+  const { target } = await startForTest('dotnet', [csc('Inlined', [file], ['-target:exe', '-debug:embedded'])]);
+  await setTimeout(1500);
+  const [{ lines }] = await casesOf(gc({ target, durationSeconds: 0.5 }));
+  const expected = ['memory.Write', 'Keep(Buffer', 'row.Split', 'numbers[start..]'].map((text) => lineIn(file, text));
+  const found = lines.slice(0, 4).map(({ line }) => line);
+  expect(found.sort()).toEqual(expected);
+});
+
 test('a service in its own namespaces is reached, and its files are read there', { tags: ['long'] }, async () => {
   const staged = folderWith();
   cpSync(dirname(library), staged, { recursive: true });

@@ -7,6 +7,7 @@ import type { TracingSettings } from '../../formats/diagnostics-ipc.js';
 import { nettraceHeaderBytes } from '../../formats/nettrace.js';
 import type { Caveat } from '../../model/caveats.js';
 import { requireCapability } from '../../model/errors.js';
+import { platform } from '../../platform/current.js';
 import { filesOf, holdRoot, threadsOf } from '../../platform/linux-processes.js';
 import { codeMappings } from '../../platform/procfs.js';
 import { PortClosed } from '../../runtimes/coreclr/diagnostics-port.js';
@@ -63,7 +64,8 @@ export async function recordProcess(
   try {
     const sampler = inherited ? undefined : await samplerFor(target, settings, recording.caveats, limits.timeoutMs);
     if (sampler) endings.push(() => sampler.close());
-    if (sampler?.source === 'kernel' || inherited?.samples) {
+    // The machine code also tells which of a method's lines an allocation is from.
+    if (sampler?.source === 'kernel' || inherited?.samples || (settings.allocations && platform.hasJitdump)) {
       const dump = await startJitdump(port, root.path);
       endings.push(async () => {
         const finished = await dump.finish(scratch);

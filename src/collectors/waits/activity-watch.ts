@@ -59,7 +59,7 @@ const mostThreads = 16;
 /** Within a period, even a quiet process is sampled without a pause for only so long. */
 const longestSamplingNs = 5e9;
 /** So much of a service's CPU time in each spell is sampled without a pause. More samples would delay the answer. */
-const denseCpuNs = 0.8e9;
+const denseCpuNs = 0.6e9;
 
 /** `warmUp` runs once the events of requests are on. Nothing counts until it has ended. */
 export async function watchActivity(
