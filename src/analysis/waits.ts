@@ -4,7 +4,7 @@ import { at, groupBy } from '../model/collections.js';
 import { savedCategory } from '../model/frame-category.js';
 import type { Profile } from '../model/profile.js';
 import type { RequestSummary, TimeSplit, Wait } from '../model/summary.js';
-import { type CodeLine, type Wall, waitKindOf } from '../model/wall.js';
+import { type CodeLine, stateAt, type Wall, waitKindOf } from '../model/wall.js';
 import { sum } from '../stats/moments.js';
 import { rankLines, totalWeight, weightedStacks } from './profile.js';
 
@@ -25,13 +25,6 @@ export function beneathRoot(profile: Profile, name: string): Profile {
 export function withStacks(profile: Profile, isKept: (stack: number) => boolean): Profile {
   const weight = profile.stacks.weight.map((own, stack) => (isKept(stack) ? own : 0));
   return { ...profile, stacks: { ...profile.stacks, weight } };
-}
-
-/** Returns what the end of a stack is doing. */
-function stateAt({ stacks, sites, methods }: Profile, stack: number): keyof TimeSplit {
-  const category = savedCategory(at(methods, at(sites, at(stacks.site, stack)).method));
-  if (category === 'not-sampled' || category === 'tracing') return 'unknown';
-  return waitKindOf(category) ?? 'running';
 }
 
 export const isRunning = (profile: Profile, stack: number) => stateAt(profile, stack) === 'running';

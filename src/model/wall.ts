@@ -1,9 +1,10 @@
 // This file defines what is observed of elapsed time: waits, and the requests of a service. It is part of the saved
 // format; see run.ts.
 import * as z from 'zod';
-import type { FrameCategory } from './frame-category.js';
+import { at } from './collections.js';
+import { type FrameCategory, savedCategory } from './frame-category.js';
 import { heapSchema } from './heap.js';
-import { profileSchema } from './profile.js';
+import { type Profile, profileSchema } from './profile.js';
 
 const amount = z.number().nonnegative();
 const index = z.int().nonnegative();
@@ -22,6 +23,13 @@ export type WaitKind = keyof typeof waitRows;
 
 export function waitKindOf(category: FrameCategory | undefined): WaitKind | undefined {
   return (Object.keys(waitRows) as WaitKind[]).find((kind) => waitRows[kind] === category);
+}
+
+/** Returns what the end of a stack is doing. */
+export function stateAt({ stacks, sites, methods }: Profile, stack: number): WaitKind | 'running' | 'unknown' {
+  const category = savedCategory(at(methods, at(sites, at(stacks.site, stack)).method));
+  if (category === 'not-sampled' || category === 'tracing') return 'unknown';
+  return waitKindOf(category) ?? 'running';
 }
 
 /** This is a line of the user's code. Its text is among the sources of the profile. */

@@ -1,9 +1,7 @@
 // The ways to read a recording: for CPU time, for the heap, for elapsed time, for waits on locks, or for several of these.
 
-import { at } from '../../model/collections.js';
 import { UserError } from '../../model/errors.js';
-import { savedCategory } from '../../model/frame-category.js';
-import { type Wall, waitKindOf } from '../../model/wall.js';
+import { stateAt, type Wall, waitRows } from '../../model/wall.js';
 import { platform } from '../../platform/current.js';
 import { sum } from '../../stats/moments.js';
 import { supported } from '../collector.js';
@@ -172,10 +170,8 @@ const notableWaitShare = 0.2;
 
 function waitsALot(wall: Wall | undefined): boolean {
   if (!wall) return false;
-  const { stacks, sites, methods } = wall.profile;
-  const endsInWait = (stack: number) =>
-    waitKindOf(savedCategory(at(methods, at(sites, at(stacks.site, stack)).method)));
-  return sum(stacks.weight.filter((_, stack) => endsInWait(stack))) > notableWaitShare * wall.ns;
+  const waits = wall.profile.stacks.weight.filter((_, stack) => stateAt(wall.profile, stack) in waitRows);
+  return sum(waits) > notableWaitShare * wall.ns;
 }
 
 const lockAnalysis: RecordingAnalysis = {

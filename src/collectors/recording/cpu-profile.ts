@@ -49,7 +49,8 @@ export function cpuProfile(
     if (!counts) hidden += sample.weight;
     else if (lacksName(sample, evidence)) unnamed += sample.weight;
     if (counts && lacksCallers(sample)) unwalked += sample.weight;
-    const host = recording.isAttached ? possibleHost(sample) : undefined;
+    // EventPipe's samples gather at a few places in the framework, whatever was inlined there.
+    const host = recording.isAttached && recording.samples ? possibleHost(sample) : undefined;
     if (host) hosts.set(host, (hosts.get(host) ?? 0) + sample.weight);
   });
   if (recording.samples) {
