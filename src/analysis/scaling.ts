@@ -60,6 +60,14 @@ export function exponentBetween(small: SizedCase, large: SizedCase): { exponent:
   };
 }
 
+const stepsOf = (cases: SizedCase[]) => cases.slice(1).map((large, i) => exponentBetween(at(cases, i), large));
+
+/** Says whether some exponent lies within the interval of every step between neighbouring values. */
+export function mayFitOnePower({ cases }: Series): boolean {
+  const steps = stepsOf(cases);
+  return Math.max(...steps.map(({ low }) => low)) <= Math.min(...steps.map(({ high }) => high));
+}
+
 /**
  * The exponent is the least-squares slope of log time over log size. Its interval covers the slope between any two
  * neighbouring values, so it is narrow only if the times are precise and one power fits them all.
@@ -69,7 +77,7 @@ export function growthOf({ parameter, cases }: Series): NonNullable<CaseSummary[
   const offsets = cases.map(({ size }) => Math.log(size) - centre);
   const exponent =
     sum(cases.map(({ time }, i) => at(offsets, i) * Math.log(time.mean))) / sum(offsets.map((x) => x * x));
-  const steps = cases.slice(1).map((large, i) => exponentBetween(at(cases, i), large));
+  const steps = stepsOf(cases);
   const [low, high] = [Math.min(...steps.map((step) => step.low)), Math.max(...steps.map((step) => step.high))];
   return { parameter, exponent, low, high };
 }

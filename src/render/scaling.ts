@@ -1,5 +1,13 @@
 // This file puts into words how times grow with a parameter.
-import { type Crossing, crossingsOf, exponentBetween, growthOf, type Series, seriesIn } from '../analysis/scaling.js';
+import {
+  type Crossing,
+  crossingsOf,
+  exponentBetween,
+  growthOf,
+  mayFitOnePower,
+  type Series,
+  seriesIn,
+} from '../analysis/scaling.js';
 import type { RowView } from '../analysis/view.js';
 import { at, unique } from '../model/collections.js';
 import { roughCount } from '../model/rough.js';
@@ -29,6 +37,12 @@ function growthSentence(series: Series, title: string): string {
   if (high - low <= widestInterval)
     return `${title} ${powerText(parameter, exponent)} ${figures({ exponent, low, high })}.`;
   const [small, large] = [at(series.cases, series.cases.length - 2), at(series.cases, series.cases.length - 1)];
+  if (mayFitOnePower(series)) {
+    const whole = exponentBetween(at(series.cases, 0), large);
+    return whole.high - whole.low <= widestInterval
+      ? `${title} probably ${powerText(parameter, exponent)} ${figures({ exponent, low, high })}.`
+      : `The times of ${title} are too uncertain to say how it grows with ${parameter} ${figures({ exponent, low, high })}.`;
+  }
   const last = exponentBetween(small, large);
   const unfit = `No single power of ${parameter} fits ${title} ${figures({ exponent, low, high })}.`;
   if (last.high - last.low > widestInterval) return unfit;

@@ -37,6 +37,16 @@ test.for([
   expect(scalingSentences(rowsOf({ Sort: nsOf }))).toEqual([expect.stringContaining(words)]);
 });
 
+test.for([
+  [0.35, 'Sort probably grows as N²'],
+  [0.8, 'The times of Sort are too uncertain'],
+])('times that are uncertain by %s are not said to fit no power', ([margin, words]) => {
+  const rows = rowsOf({ Sort: (n) => n * n });
+  for (const { time } of rows.map(({ summary }) => summary))
+    Object.assign(time, { low: time.mean * (1 - margin), high: time.mean * (1 + margin) });
+  expect(scalingSentences(rows)).toEqual([expect.stringContaining(words)]);
+});
+
 test('the largest case has the exponent, whose interval covers the slope of each step', () => {
   const growths = rowsOf({ Sort: (n) => 900 + n * n }).map(({ summary }) => summary.growth);
   expect(growths.slice(0, 2)).toEqual([undefined, undefined]);
