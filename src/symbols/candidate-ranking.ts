@@ -6,14 +6,14 @@ import { type Clue, type Fit, isTelling } from './clues.js';
 import type { InlineNode } from './inline-tree.js';
 import type { MapEntry } from './map-entries.js';
 
-export interface PathStep {
+export interface CandidateStep {
   node: InlineNode;
   offsets: number[];
 }
 
 /** A path leads from the body's own method, through the calls that were inlined, to one IL instruction. */
 export interface Candidate {
-  path: PathStep[];
+  path: CandidateStep[];
   fit: Fit;
 }
 
@@ -107,7 +107,7 @@ export class CandidateRanking {
    * Counts the ways in which a path departs from what the map says of the inlined methods. The last of those may have
    * ended, so a path that leaves it is in no doubt, unless the map's next entry is within it too.
    */
-  private doubtsAbout(path: PathStep[], entry: MapEntry): number {
+  private doubtsAbout(path: CandidateStep[], entry: MapEntry): number {
     const chain = entry.inlined?.node.chain ?? [];
     const strays = path.filter(({ node, offsets }, depth) => {
       if (depth === 0 || node !== chain[depth]) return false;
@@ -142,7 +142,7 @@ export function startIn(node: InlineNode, { il, inlined }: MapEntry): number | u
  * A virtual call that was inlined keeps a fallback, which calls a method of the same name. So a call to some other method,
  * where the map is within the inlined code, is probably not that fallback. A delegate's target can have any name.
  */
-function isUnlikelyFallback(path: PathStep[], { within }: MapEntry, clue: Clue): boolean {
+function isUnlikelyFallback(path: CandidateStep[], { within }: MapEntry, clue: Clue): boolean {
   const { node, offsets } = at(path, path.length - 1);
   const inlined = within.chain[path.length];
   if (clue.kind !== 'call' || !clue.callee || inlined?.parent !== node) return false;
@@ -150,18 +150,18 @@ function isUnlikelyFallback(path: PathStep[], { within }: MapEntry, clue: Clue):
 }
 
 /** Tells whether a step is in the statement before or after the one at which the map points. */
-function isNextTo({ node, offsets }: PathStep, { il }: MapEntry): boolean {
+function isNextTo({ node, offsets }: CandidateStep, { il }: MapEntry): boolean {
   const written = node.outline?.il.statements.filter(({ place }) => place) ?? [];
   const indexOf = (offset: number) => written.findLastIndex((statement) => statement.offset <= offset);
   return typeof il === 'number' && Math.abs(indexOf(at(offsets, 0)) - indexOf(il)) === 1;
 }
 
-export function instructionOf({ node, offsets: [own, other] }: PathStep): IlInstruction | undefined {
+export function instructionOf({ node, offsets: [own, other] }: CandidateStep): IlInstruction | undefined {
   return other === undefined ? node.outline?.il.instructions.find(({ offset }) => offset === own) : undefined;
 }
 
 /** Tells whether a step calls a known method that has no tail call. A stack beneath that call would show the method. */
-function staysOnStack(step: PathStep): boolean {
+function staysOnStack(step: CandidateStep): boolean {
   const call = instructionOf(step);
   const target = call && !call.callee?.dispatched ? step.node.outline?.calleeAt(call) : undefined;
   return target !== undefined && target.il.instructions.length > 0 && target.tailCalls().length === 0;

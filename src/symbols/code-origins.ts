@@ -16,8 +16,8 @@ import { at, unique } from '../model/collections.js';
 import {
   type Candidate,
   CandidateRanking,
+  type CandidateStep,
   instructionOf,
-  type PathStep,
   plainReads,
   startIn,
 } from './candidate-ranking.js';
@@ -109,7 +109,7 @@ export class CodeOrigins {
   }
 
   /** Returns the user's methods that a call went through to reach `seen`, and that left the stack with a tail call. */
-  private leftByTailCall(step: PathStep, seen: MethodKey): Level[] {
+  private leftByTailCall(step: CandidateStep, seen: MethodKey): Level[] {
     const { node } = step;
     const call = instructionOf(step);
     const wasInlined = call && node.children.some(({ callSites }) => callSites.includes(call));
@@ -163,7 +163,7 @@ export class CodeOrigins {
   }
 
   /** Returns the path that the maps give. Where they leave several statements open, its last step has them all. */
-  private pathByMap(entry: MapEntry): PathStep[] {
+  private pathByMap(entry: MapEntry): CandidateStep[] {
     const { within } = entry;
     if (!this.hasUsersCode) return unique([at(this.nodes, 0), within]).map((node) => ({ node, offsets: [] }));
     const chain = entry.inlined?.node.chain ?? [within];
@@ -186,7 +186,7 @@ export class CodeOrigins {
     return work.length > 0 ? work.map(({ offset }) => offset) : [start];
   }
 
-  private pathByClue(instruction: NativeInstruction, entry: MapEntry, clue: Clue): PathStep[] | undefined {
+  private pathByClue(instruction: NativeInstruction, entry: MapEntry, clue: Clue): CandidateStep[] | undefined {
     const key = JSON.stringify(clue);
     const all = this.candidates.get(key) ?? candidatesIn(at(this.nodes, 0), clue);
     this.candidates.set(key, all);
@@ -229,8 +229,8 @@ function candidatesIn(node: InlineNode, clue: Clue): Candidate[] {
 }
 
 /** Follows several paths for as long as they stay in one method. Each step then has the offsets of them all. */
-function commonPath(paths: PathStep[][]): PathStep[] {
-  const steps: PathStep[] = [];
+function commonPath(paths: CandidateStep[][]): CandidateStep[] {
+  const steps: CandidateStep[] = [];
   for (const [depth, { node }] of at(paths, 0).entries()) {
     const isSameMethod = ({ method }: InlineNode) =>
       method?.token === node.method?.token && method?.assembly === node.method?.assembly;
@@ -241,7 +241,7 @@ function commonPath(paths: PathStep[][]): PathStep[] {
   return steps;
 }
 
-function levelOf({ node, offsets }: PathStep): Level {
+function levelOf({ node, offsets }: CandidateStep): Level {
   const { method, isUsers } = node;
   const il = isUsers ? node.outline?.il : undefined;
   // Where only the method is known, the range is all of it.

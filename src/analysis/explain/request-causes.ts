@@ -180,11 +180,13 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
       heaviestFirst(spots, (spot) => spot),
       0,
     );
+    const what = kind === 'await' && !call ? awaitingText(heaviest) : doing;
+    const where = !line && kind !== 'await' && waiterText(heaviest);
     const sentences = [
       route
         ? `A request spends ${timeText(ns / route.count)}`
         : `${wall.routes ? 'Threads spend' : 'The process spends'} ${timeText(ns)}`,
-      `${[line && 'here', kind === 'await' && !call ? awaitingText(heaviest) : doing, !line && kind !== 'await' && waiterText(heaviest)].filter(Boolean).join(' ')}.`,
+      `${[line && 'here', what, where].filter(Boolean).join(' ')}.`,
       kind === 'lock' && line && holderSentence(holderOf(wall, line)),
       kind === 'task' && route && poolSentence(wall, ns),
       call && `${call.kind === 'query' ? 'The query is' : 'It calls'} ${call.text}`,

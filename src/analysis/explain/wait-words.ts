@@ -47,7 +47,7 @@ const particularAdvice: [RegExp, string][] = [
   ],
   [/^(System\.Threading\.Tasks\.)?Task\.Delay\b/, 'Shorten or remove the delay, or await the event itself.'],
   [
-    /\.RateLimitingMiddleware\./,
+    /\.RateLimitingMiddleware\.(TryAcquire|CombinedWait)Async/,
     "Requests wait in the rate limiter's queue. Raise its limit, or make the route faster.",
   ],
   [/\.Process\.WaitForExit/, 'Start the other program less often, or do its work in this process.'],
