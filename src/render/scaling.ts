@@ -32,19 +32,17 @@ function powerText(name: string, exponent: number): string {
 
 function growthSentence(series: Series, title: string): string {
   const { parameter, exponent, low, high } = growthOf(series);
-  const figures = (each: { exponent: number; low: number; high: number }) =>
-    `(exponent ${exponentText(each.exponent)}, between ${exponentText(each.low)} and ${exponentText(each.high)})`;
-  if (high - low <= widestInterval)
-    return `${title} ${powerText(parameter, exponent)} ${figures({ exponent, low, high })}.`;
+  const overall = `(exponent ${exponentText(exponent)}, between ${exponentText(low)} and ${exponentText(high)})`;
+  if (high - low <= widestInterval) return `${title} ${powerText(parameter, exponent)} ${overall}.`;
   const [small, large] = [at(series.cases, series.cases.length - 2), at(series.cases, series.cases.length - 1)];
   if (mayFitOnePower(series)) {
     const whole = exponentBetween(at(series.cases, 0), large);
     return whole.high - whole.low <= widestInterval
-      ? `${title} probably ${powerText(parameter, exponent)} ${figures({ exponent, low, high })}.`
-      : `The times of ${title} are too uncertain to say how it grows with ${parameter} ${figures({ exponent, low, high })}.`;
+      ? `${title} probably ${powerText(parameter, exponent)} ${overall}.`
+      : `The times of ${title} are too uncertain to say how it grows with ${parameter} ${overall}.`;
   }
   const last = exponentBetween(small, large);
-  const unfit = `No single power of ${parameter} fits ${title} ${figures({ exponent, low, high })}.`;
+  const unfit = `No single power of ${parameter} fits ${title} ${overall}.`;
   if (last.high - last.low > widestInterval) return unfit;
   return `${unfit} From ${sizeText(small.size)} to ${sizeText(large.size)}, it ${powerText(parameter, last.exponent)}.`;
 }
