@@ -88,7 +88,7 @@ static class Catalog
     public static int Search()
     {
         int found = 0;
-        foreach (int wanted in Enumerable.Range(0, 12_000))
+        foreach (int wanted in Enumerable.Range(0, 24_000))
         {
             if (Shelf.Contains(wanted)) found++;
         }

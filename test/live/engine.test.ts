@@ -69,7 +69,7 @@ test('counting exceptions does not make a plain case look like one with threads'
   expect(slices.calls.length).toBeGreaterThanOrEqual(8);
 });
 
-test('a case whose first calls are slow by accident gets the tiering of a reference that is as fast', async () => {
+test('a case gets the tiering of a reference that is as fast, but whose first calls were slow by accident', async () => {
   const FILE = join(folderWith(), 'thresholds');
   await measureClass('Stumbling', { launchCount: 2, envVars: { FILE } });
   expect(readFileSync(FILE, 'utf8').trim().split(' ').slice(-4)).toEqual(['2', '2', '2', '2']);
