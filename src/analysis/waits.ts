@@ -68,7 +68,7 @@ export function requestsOf({ routes = [], profile }: Wall): RequestSummary[] {
   const allNs = sum(routes.map(({ totalNs }) => totalNs));
   return routes
     .filter(({ count }) => count > 0)
-    .map(({ route, count, totalNs, p50Ns, p99Ns, unfinished, cpu, calls }) => {
+    .map(({ route, count, totalNs, p50Ns, p99Ns, unfinished, isStream, cpu, calls }) => {
       const own = beneathRoot(profile, route);
       const lines = totalWeight(own) > 0 ? rankLines(own).slice(0, mostRouteLines) : [];
       return {
@@ -79,6 +79,7 @@ export function requestsOf({ routes = [], profile }: Wall): RequestSummary[] {
         mean: totalNs / count,
         share: totalNs / allNs,
         unfinished,
+        ...(isStream && { isStream }),
         ...(cpu && { cpuTime: cpu.ns }),
         time: timeSplit(own, count),
         lines: lines.map(({ leaves, callees, method, ...line }) => line),

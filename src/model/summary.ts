@@ -66,6 +66,8 @@ const request = z.object({
   share: figure,
   /** These requests had not ended when the recording did. They are in no other figure. */
   unfinished: whole,
+  /** Each request is a WebSocket or a stream, so its time is the length of a connection. */
+  isStream: z.literal(true).optional(),
   /** The next three are sampled. `time` adds up to `mean`, and the shares of `lines` are of that. */
   cpuTime: figure.optional(),
   time: timeSplit,

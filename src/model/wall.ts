@@ -70,6 +70,8 @@ const route = z.object({
   p99Ns: amount,
   /** These had not ended when the recording did. */
   unfinished: index,
+  /** Each request is a WebSocket or a stream, and lasts as long as its connection. */
+  isStream: z.literal(true).optional(),
   /** This is the CPU time of one request, from so many samples. Only the kernel's sampler gives it. */
   cpu: z.object({ ns: amount, samples: index }).optional(),
   calls: z.array(call),

@@ -145,7 +145,10 @@ export function requestBlocks(wall: Wall, { mostRoutes, textWidth }: typeof term
     ],
   };
   const hung = (wall.routes ?? []).filter(({ count, unfinished }) => count === 0 && unfinished > 0);
+  const streams = requests.filter(({ isStream }) => isStream).map(({ route }) => route);
   const remarks = [
+    streams.length > 0 &&
+      `These routes are WebSockets or streams, so their times say how long a connection stays open: ${streams.join(', ')}.`,
     all.length > requests.length &&
       `These are the first ${requests.length} of ${all.length} routes. --json and --html have them all.`,
     ...hung

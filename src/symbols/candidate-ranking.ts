@@ -89,8 +89,12 @@ export class CandidateRanking {
     const distanceFrom = (from: MapEntry) => this.distance(step.node, at(step.offsets, 0), from);
     const rank = this.rank(candidate, entry, clue);
     if (candidate.fit !== 'possible') {
+      // Strings, arrays and other objects each have an allocator of their own.
+      const allocatorCalls = (clue.kind === 'allocation' && clue.allocatorCalls) || [];
+      const allocates = ({ flow, operands, offset }: NativeInstruction) =>
+        flow === 'call' && (operands === own.operands || allocatorCalls.includes(offset));
       const isTwinThere = ([twin, there]: [NativeInstruction, MapEntry]) =>
-        twin.flow === 'call' && twin.operands === own.operands && distanceFrom(there) === 0;
+        allocates(twin) && distanceFrom(there) === 0;
       // An allocation that has a machine call of its own, where the map puts it, is not this one.
       const isTaken = clue.kind === 'allocation' && distanceFrom(entry) > 0 && [...this.entries].some(isTwinThere);
       if (isTaken) return lastResort + 1;

@@ -13,8 +13,8 @@ export type Clue =
    * had it right beneath the call, with no gap between.
    */
   | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string; inRuntime?: true; isDirect?: boolean }
-  /** The type is spelt as C# spells it. `order` says which of the body's calls to the allocator this one is. */
-  | { kind: 'allocation'; type?: string | undefined; order?: { index: number; count: number } }
+  /** The type is spelt as C# spells it. `allocatorCalls` has the offset of each of the body's calls to an allocator. */
+  | { kind: 'allocation'; type?: string | undefined; allocatorCalls?: number[] }
   | { kind: 'write-barrier' }
   | { kind: 'arithmetic'; operation: Arithmetic };
 

@@ -48,6 +48,7 @@ export class CodeOrigins {
   /** Only the user's code has lines, so the IL of other bodies is not read. */
   readonly hasUsersCode: boolean;
   private readonly knowsInlining: boolean;
+  private readonly isPrecompiled: boolean;
   private readonly candidates = new Map<string, Candidate[]>();
   private readonly ranking: CandidateRanking;
   /** These calls were found outside the inlined method that the map names, at these IL offsets of the body's own. */
@@ -63,6 +64,7 @@ export class CodeOrigins {
     private readonly library: Library,
   ) {
     this.knowsInlining = body.richChunks.length > 0;
+    this.isPrecompiled = body.tier === 'precompiled';
     this.nodes = inlineTreeOf(body, log, library);
     this.hasUsersCode = this.nodes.some(({ isUsers }) => isUsers);
     const entries = mapEntriesOf(instructions, prologBytes, body, this.nodes);
@@ -194,16 +196,16 @@ export class CodeOrigins {
     const lowest = ranks.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
     if (lowest === Number.POSITIVE_INFINITY) return undefined;
     const best = all.filter((_, i) => ranks[i] === lowest).map(({ path }) => path);
-    if (best.length === 1 || instruction.flow !== 'call') return commonPath(best);
+    // Precompiled code has no map, and its blocks can be in another order than the IL's.
+    if (best.length === 1 || instruction.flow !== 'call' || this.isPrecompiled) return commonPath(best);
 
     // Equal calls are in the order of the IL, both under one entry of the map and in the whole body.
     const twins = this.instructions.filter((each) => each.flow === 'call' && each.operands === instruction.operands);
     const nearTwins = twins.filter((each) => this.entries.get(each)?.il === entry.il);
     if (nearTwins.length === best.length) return at(best, nearTwins.indexOf(instruction));
     const alike = all.filter(({ fit }) => fit === all[ranks.indexOf(lowest)]?.fit);
-    const order = clue.kind === 'allocation' ? clue.order : undefined;
-    const { index, count } = order ?? { index: twins.indexOf(instruction), count: twins.length };
-    const inOrder = alike.length === count ? at(alike, index).path : undefined;
+    const offsets = (clue.kind === 'allocation' && clue.allocatorCalls) || twins.map(({ offset }) => offset);
+    const inOrder = alike.length === offsets.length ? at(alike, offsets.indexOf(instruction.offset)).path : undefined;
     return inOrder && best.includes(inOrder) ? inOrder : commonPath(best);
   }
 }

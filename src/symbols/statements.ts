@@ -33,8 +33,11 @@ function readFacts({ method, place }: Frame, library: Library): StatementFacts {
     .flatMap(({ offset }) => outline.loopAround(offset));
   const loopLines = statements.flatMap((each) => (each.place && loop.includes(each.offset) ? each.place.line : []));
 
-  const own = calls.filter(({ line, name }) => line === place.line && name !== 'ConfigureAwait');
-  const awaited = own[own.findIndex(({ name }) => name === 'GetAwaiter') - 1];
+  const { lastLine = place.line } = place;
+  const own = calls.filter(({ line, name }) => line >= place.line && line <= lastLine && name !== 'ConfigureAwait');
+  const awaits = own.filter((_, i) => own[i + 1]?.name === 'GetAwaiter');
+  // In a range of lines, it is not known which of them awaits.
+  const awaited = awaits.every(({ line }) => line === awaits[0]?.line) ? awaits[0] : undefined;
 
   // The call that leaves a lock has no line of its own, and so counts for the last line of the block.
   const entered: number[] = [];

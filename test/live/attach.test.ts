@@ -275,3 +275,12 @@ describe('a worker', () => {
     expect((await casesOf(profile({ target, durationSeconds: 0.2 })))[0].status).toBe('ok');
   });
 });
+
+test('the time of making strings does not count for an object that a later line makes', async () => {
+  const file = fixture('Concatenating.cs');
+  const { target } = await startForTest('dotnet', [csc('Concatenating', [file], ['-target:exe', '-debug:embedded'])]);
+  await setTimeout(1500);
+  const [{ lines }] = await casesOf(profile({ target, durationSeconds: 0.7 }));
+  expect(lines[0].line).toBe(lineIn(file, 'log +='));
+  expect(lines.find(({ line }) => line === lineIn(file, 'new Entry'))?.share ?? 0).toBeLessThan(0.1);
+});

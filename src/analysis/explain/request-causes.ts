@@ -113,6 +113,8 @@ function callsAt(route: Route, lines: CodeLine[]): RouteCall[] {
 const independence = 'The advice assumes that no call needs the result of an earlier one.';
 
 function awaitsInLoops(route: Route, open: Unclaimed): TimedFinding[] {
+  // A stream's loop has to send its messages in order.
+  if (route.isStream) return [];
   const repeated = route.awaits.filter((site) => site.perCall >= serving.fewestRepeats && couldOverlap(site));
   return repeated.flatMap(({ origin, perRequest, ns: ownNs, callee }) => {
     const spots = open.through([origin.at]).filter((spot) => waitKindAt(spot) === 'await');
@@ -172,6 +174,8 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
     const [call] = route && line && (kind === 'await' || kind === 'io') ? callsAt(route, [line]) : [];
     const ns = weightOf(spots);
     if (!kind || !isLong(ns, part, call?.kind === 'query' ? 'query' : kind)) return [];
+    // A stream is meant to wait for its next message.
+    if (route?.isStream && kind === 'await' && !call) return [];
     const isInLibrary = !line || (kind === 'lock' && !isOwnLock(spots[0]));
     if (isInLibrary && route && ns < serving.leastShareWithoutLine * route.totalNs) return [];
     if (call?.kind === 'query' && !isSlowerThanOthers(call, wall)) return [];

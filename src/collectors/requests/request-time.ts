@@ -19,6 +19,7 @@ import { codeLineOf, type ThreadState } from '../waits/thread-states.js';
 import { asWaitKind, isUsersCode } from '../waits/wait-frames.js';
 import { fromHandlerOn } from './handler-frames.js';
 import type { Request, RouteTally } from './request-log.js';
+import { servesStream } from './streams.js';
 
 /** This adds up weights for each path and what it was doing. A path that is undefined stands for the cost of tracing. */
 class Weights {
@@ -173,6 +174,17 @@ export class RequestTime {
       if (!handlers.has(path?.frames.find(isUsersCode)?.name ?? '')) own.add(path, doing, weight);
     if (own.total > 0)
       this.addWeights(builder, builder.stackOf([rowFrame('outside-requests')]), own, scale * own.total);
+  }
+
+  /** Tells whether most of a route's awaits are those of an open WebSocket or stream. */
+  isStream(time: RouteTime | undefined): boolean {
+    const isMostlyInStream = (weights: Weights) => {
+      const inStream = [...weights.entries()].filter(
+        ([path, doing]) => doing === 'await' && path?.frames.some((frame) => servesStream(frame, this.library)),
+      );
+      return sum(inStream.map(([, , weight]) => weight)) > weights.total / 2;
+    };
+    return time !== undefined && [time.exact, time.blocked].some(isMostlyInStream);
   }
 
   originOfCall(time: RouteTime | undefined, text: string): CallOrigin | undefined {

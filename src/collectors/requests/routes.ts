@@ -82,6 +82,7 @@ export function routesOf({ activity, time, builder, hasCpuSamples, isInCode, hea
       p50Ns: percentile(0.5),
       p99Ns: percentile(0.99),
       unfinished: sum(same.map(({ unfinished }) => unfinished)),
+      ...(time.isStream(own) && { isStream: true }),
       ...(own &&
         hasCpuSamples &&
         operations > 0 && { cpu: { ns: (own.cpu.total - own.tracingNs) / operations, samples: own.cpu.count } }),
