@@ -1,7 +1,8 @@
 // Elapsed time in programs and benchmarks, against waits of known lengths.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { explain, profile } from '../../src/index.js';
-import { fixture, lineIn, withNet8 } from '../cli.js';
+import { dotnet, fixture, folderWith, lineIn, withNet8 } from '../cli.js';
 import { casesOf, resultsOf, withEnv } from '../library.js';
 import { expectNear } from '../near.js';
 
@@ -111,4 +112,26 @@ test('explain says where the holder of a lock is', async () => {
   expect(findings[0].text).toContain(`Waits.cs:${line('Thread.Sleep(5)')}`);
   // The main thread only waits for its workers.
   expect(waits.filter((wait) => wait.line === line('thread.Join') && wait.time > 50e6)).toEqual([]);
+});
+
+test('a ReadyToRun program is seen from its start, and its await does not get the line of another', {
+  tags: ['long'],
+}, async () => {
+  const code = `using var output = new MemoryStream();
+    for (int i = 0; i < 4; i++)
+    {
+        await output.FlushAsync();
+        await output.CopyToAsync(Stream.Null);
+        await Task.Delay(100);
+    }`;
+  const properties = '<OutputType>Exe</OutputType><PublishReadyToRun>true</PublishReadyToRun>';
+  const folder = folderWith({
+    'Ticker.csproj': `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net10.0</TargetFramework>
+      <ImplicitUsings>enable</ImplicitUsings>${properties}</PropertyGroup></Project>`,
+    'Program.cs': code,
+  });
+  dotnet(['publish', '--use-current-runtime', '-o', 'out'], folder);
+  const [{ waits }] = await casesOf(profile({ target: join(folder, 'out', 'Ticker.dll'), wall: true }));
+  expect(waits[0]).toMatchObject({ kind: 'await', line: 4, lastLine: 6 });
+  expectNear(waits[0].time / 1e6, 400, 0.2);
 });

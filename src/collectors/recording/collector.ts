@@ -139,7 +139,7 @@ export function recordingCollector(analysis: RecordingAnalysis, settings: Record
       region,
       ...analyse({ ...whole, windows: region.windows }, focus, { kind: 'region', region }),
     }));
-    const main = duringMain(whole, assembly, program.report?.endNs);
+    const main = duringMain(whole, assembly, program.report);
     const { value: costs, caveats, failure } = analyse(main, focus, { kind: 'program', program, assembly });
     const notes = sourceNotes(whole, assembly);
     if (program.regions.length > mostRegions)

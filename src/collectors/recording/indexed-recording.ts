@@ -17,6 +17,7 @@ import { architectureOfElf, loadDecoder } from '../../isa/cpus.js';
 import type { Caveat } from '../../model/caveats.js';
 import { firstWhere, unique } from '../../model/collections.js';
 import { platform } from '../../platform/current.js';
+import type { ProgramReport } from '../../runtimes/startup-hook.js';
 import { AppFiles } from '../../symbols/app-files.js';
 import { CodeMap } from '../../symbols/code-map.js';
 import { GcLog } from '../../symbols/gc-log.js';
@@ -178,18 +179,25 @@ export async function indexRecording(
 }
 
 /**
- * Narrows a recording to the time from when the JIT turned to a program's own assembly until its exit. Tracing makes
- * the runtime's start and end far longer than they are.
+ * Narrows a recording to the time from when a program's own code began until its exit. Tracing makes the runtime's
+ * start and end far longer than they are.
  */
-export function duringMain(evidence: IndexedRecording, assembly: string, exitNs: number | undefined): IndexedRecording {
+export function duringMain(
+  evidence: IndexedRecording,
+  assembly: string,
+  report: ProgramReport | undefined,
+): IndexedRecording {
   if (evidence.monoHeap) return { ...evidence, windows: [evidence.monoHeap.span] };
   const { log } = evidence.stacks.symbols;
   const [startNs, endNs] = evidence.windows[0] ?? [0, 0];
   const own = log.bodies.filter(({ module }) => basename(log.moduleOf(module)?.path ?? '') === basename(assembly));
   const firstNs = own.reduce((first, { loadedNs, jitNs }) => Math.min(first, loadedNs - jitNs), endNs);
+  // ReadyToRun code needs no JIT, and is listed only at the end of the trace.
+  const isJitted = own.length > 0 && own.every(({ tier }) => tier !== 'precompiled');
+  const mainNs = isJitted ? firstNs : (report?.mainNs ?? startNs);
   return {
     ...evidence,
-    windows: [[own.length > 0 ? firstNs : startNs, Math.min(exitNs ?? endNs, shutdownOf(evidence, log.rundownNs))]],
+    windows: [[mainNs, Math.min(report?.endNs ?? endNs, shutdownOf(evidence, log.rundownNs))]],
   };
 }
 
