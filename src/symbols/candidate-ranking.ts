@@ -2,7 +2,7 @@
 // the runtime's maps.
 import { type IlInstruction, type NativeInstruction, placeOf } from '../model/code.js';
 import { at } from '../model/collections.js';
-import { type Clue, type Fit, isTelling } from './clues.js';
+import { allocatorCallsIn, type Clue, type Fit, isTelling } from './clues.js';
 import type { InlineNode } from './inline-tree.js';
 import type { MapEntry } from './map-entries.js';
 
@@ -90,9 +90,8 @@ export class CandidateRanking {
     const rank = this.rank(candidate, entry, clue);
     if (candidate.fit !== 'possible') {
       // Strings, arrays and other objects each have an allocator of their own.
-      const allocatorCalls = (clue.kind === 'allocation' && clue.allocatorCalls) || [];
       const allocates = ({ flow, operands, offset }: NativeInstruction) =>
-        flow === 'call' && (operands === own.operands || allocatorCalls.includes(offset));
+        flow === 'call' && (operands === own.operands || allocatorCallsIn(clue).includes(offset));
       const isTwinThere = ([twin, there]: [NativeInstruction, MapEntry]) =>
         allocates(twin) && distanceFrom(there) === 0;
       // An allocation that has a machine call of its own, where the map puts it, is not this one.

@@ -18,6 +18,8 @@ export type Clue =
   | { kind: 'write-barrier' }
   | { kind: 'arithmetic'; operation: Arithmetic };
 
+export const allocatorCallsIn = (clue: Clue) => (clue.kind === 'allocation' && clue.allocatorCalls) || [];
+
 /** A `possible` instruction fits any call, so it says something only where the map already points. */
 export type Fit = 'exact' | 'likely' | 'possible';
 

@@ -21,7 +21,7 @@ import {
   plainReads,
   startIn,
 } from './candidate-ranking.js';
-import { type Clue, clueIn, fitOf } from './clues.js';
+import { allocatorCallsIn, type Clue, clueIn, fitOf } from './clues.js';
 import { type InlineNode, inlineTreeOf } from './inline-tree.js';
 import type { JitLog, LoadedBody } from './jit-log.js';
 import type { Library } from './library.js';
@@ -204,7 +204,8 @@ export class CodeOrigins {
     const nearTwins = twins.filter((each) => this.entries.get(each)?.il === entry.il);
     if (nearTwins.length === best.length) return at(best, nearTwins.indexOf(instruction));
     const alike = all.filter(({ fit }) => fit === all[ranks.indexOf(lowest)]?.fit);
-    const offsets = (clue.kind === 'allocation' && clue.allocatorCalls) || twins.map(({ offset }) => offset);
+    const allocatorCalls = allocatorCallsIn(clue);
+    const offsets = allocatorCalls.includes(instruction.offset) ? allocatorCalls : twins.map(({ offset }) => offset);
     const inOrder = alike.length === offsets.length ? at(alike, offsets.indexOf(instruction.offset)).path : undefined;
     return inOrder && best.includes(inOrder) ? inOrder : commonPath(best);
   }

@@ -12,7 +12,7 @@ import { threadsOf } from '../../src/platform/linux-processes.js';
 import { threadSampler, waitProviders } from '../../src/runtimes/coreclr/event-pipe.js';
 import { median, quantile } from '../../src/stats/moments.js';
 import { loadLiveProcess } from '../../src/targets/live-process.js';
-import { example, fixture, folderWith, kindsOf, lineIn, root, start, withNet8 } from '../cli.js';
+import { dotnet, example, fixture, folderWith, kindsOf, lineIn, root, start, withNet8 } from '../cli.js';
 import { casesOf, refusalOf, resultsOf } from '../library.js';
 import { expectNear } from '../near.js';
 import { csc, webCsc } from '../sdk.js';
@@ -164,6 +164,22 @@ test('an allocation in inlined code counts for the line that calls it, and not f
   const expected = ['memory.Write', 'Keep(Buffer', 'row.Split', 'numbers[start..]'].map((text) => lineIn(file, text));
   const found = lines.slice(0, 4).map(({ line }) => line);
   expect(found.sort()).toEqual(expected);
+});
+
+test('the routes of ASP.NET Core 8 are explained too', { tags: ['long'] }, async () => {
+  const project = readFileSync(example('service', 'Library.csproj'), 'utf8').replace('net10.0', 'net8.0');
+  const folder = folderWith({ 'Library.csproj': project, 'Program.cs': readFileSync(source) });
+  dotnet(['publish', '--self-contained', '--use-current-runtime', '-o', 'out'], folder);
+  const { target, port } = await startForTest(join(folder, 'out', 'Library'), ['0']);
+  loadForTest(
+    port,
+    libraryRoutes.filter(({ route }) => route.includes('/members')),
+  );
+  await setTimeout(1000);
+  const [{ findings }] = await casesOf(explain({ target, durationSeconds: 2 }));
+  const first = (ending) => findings.find(({ route }) => route?.endsWith(ending));
+  expect(first('/loans')).toMatchObject({ kind: 'sequential-awaits', line: line('GetStringAsync') });
+  expect(first('/fees')).toMatchObject({ kind: 'blocked-on-task', line: line('.Result') });
 });
 
 test('a service in its own namespaces is reached, and its files are read there', { tags: ['long'] }, async () => {

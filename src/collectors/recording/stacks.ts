@@ -89,7 +89,7 @@ export class Stacks {
       const all =
         this.allocatorCalls.get(body) ?? body.decoded.filter((each) => this.callsAllocator(body, each.offset));
       this.allocatorCalls.set(body, all);
-      return all.includes(call) ? { ...clue, allocatorCalls: all.map((each) => each.offset) } : clue;
+      return { ...clue, allocatorCalls: all.map((each) => each.offset) };
     }
     const isManagedCall = call.target === undefined || this.symbols.bodyAt(call.target, body.code.timeNs)?.key;
     if (clue.kind === 'call' && (clue.callee || (clue.inRuntime && !isManagedCall))) {
