@@ -1,5 +1,7 @@
 // This file reads a stack for what it says about waiting: the kind of wait, and the frames that are only plumbing.
+
 import type { WaitKind } from '../../model/wall.js';
+import type { Method } from '../../symbols/match.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 
 /** `tasks` and `threads` wait for work that is counted by itself. `host` waits for the service to shut down. */
@@ -56,13 +58,18 @@ export const isUsersCode = ({ place, lacksPdb, name }: Frame) =>
 
 export const isGenerated = ({ kind, body }: Frame) => kind === 'framework' && body?.code.loaded?.dynamic === true;
 
+const iterators = new WeakMap<Method, boolean>();
+
 /** The compiler gives the state machine of an async iterator the members of IAsyncEnumerator. */
 export function isAsyncIterator(frame: Frame | undefined): boolean {
   const method = frame?.method ?? frame?.body?.method;
   if (!method) return false;
   const { assembly, token } = method;
-  const siblings = assembly.methodsOf(assembly.ownerOf(token));
-  return siblings.some((each) => assembly.methodName(each).endsWith('.MoveNextAsync'));
+  const isIterator =
+    iterators.get(method) ??
+    assembly.methodsOf(assembly.ownerOf(token)).some((each) => assembly.methodName(each).endsWith('.MoveNextAsync'));
+  iterators.set(method, isIterator);
+  return isIterator;
 }
 
 /** Says how a thread waits that was seen outside managed code, or returns undefined if it runs native code. */
