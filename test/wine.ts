@@ -1,7 +1,8 @@
 // Runs Windows programs under Wine, with the .NET SDK and Node for Windows on their PATH. All that makes up for Wine is
 // here, and none of it in the product. Many tests share one Wine, so never end its server.
 import { spawn, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -46,10 +47,14 @@ export function startInWine(file, args, { env = {}, cwd = folderWith() } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'wine-'));
   const read = (name) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name), 'utf8') : '');
   const options = { cwd, env: environment(env), stdio: 'ignore' };
-  // Starting Wine takes a second, so its server stays for a while after the last program.
-  spawnSync('wineserver', ['-p15'], options);
   const launcher = [join(windowsPrograms, 'node.exe'), join(import.meta.dirname, 'wine-launcher.cjs'), folder];
-  const child = spawn('wine', [...launcher.map(windowsPath), file, ...args], options);
+  let hasEnded = false;
+  const runWine = async () => {
+    // Starting Wine takes a second, so its server stays for a while after the last program.
+    spawnSync('wineserver', ['-p15'], options);
+    const [code] = await once(spawn('wine', [...launcher.map(windowsPath), file, ...args], options), 'close');
+    return code;
+  };
   const output = {
     get stdout() {
       return read('stdout');
@@ -58,9 +63,15 @@ export function startInWine(file, args, { env = {}, cwd = folderWith() } = {}) {
       return read('stderr');
     },
   };
-  const done = new Promise((resolve) => child.on('close', (code) => resolve({ code, ...output })));
+  const done = runWine()
+    // Now and then Wine itself fails to start. The launcher has then written nothing, and the program has not run.
+    .then((code) => (readdirSync(folder).length === 0 ? runWine() : code))
+    .then((code) => {
+      hasEnded = true;
+      return { code, ...output };
+    });
   const pid = async () => {
-    while (!read('pid') && child.exitCode === null) await setTimeout(50);
+    while (!read('pid') && !hasEnded) await setTimeout(50);
     return Number(read('pid'));
   };
   return { output, done, pid, kill: async () => killInWine(await pid()).then(() => done) };

@@ -365,7 +365,7 @@ public class Loops : Data
 
 public class Objects : Data
 {
-    private sealed class Node(int value) { public readonly long[] Fields = new long[200]; public int Value = value; } // dear: InConstructor
+    private sealed class Node(int value) { public readonly long[] Fields = new long[2000]; public int Value = value; } // dear: InConstructor
     private sealed class Wide { public decimal A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q, R, S, T, U, V, W, X, Y, Z; }
     private struct Block { public decimal A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P; }
 

@@ -35,8 +35,8 @@ describe.skipIf(!hasWine)('under Wine', { tags: ['long'] }, () => {
   test('compare takes paths with a drive, a space and another letter case, and prints a command for PowerShell', async () => {
     const old = windowsPath(join(cwd, 'Sums.cs')).toLowerCase();
     const args = ['compare', old, '.\\LARGER.CS', '--filter', '*Allocates', '--launchCount', '1', '--out', 'run.json'];
-    const { stdout, code } = await jitlensOnWindows(args, { cwd });
-    expect(code).toBe(0);
+    const { stdout, stderr, code } = await jitlensOnWindows(args, { cwd });
+    expect(code, stderr).toBe(0);
     // An array has 24 bytes besides its elements.
     expect(stdout).toMatch(/40 B[\s\S]*56 B/);
     expect(stdout).toContain(` "${old}" `);
