@@ -180,7 +180,7 @@ export class RequestTime {
   isStream(time: RouteTime | undefined): boolean {
     const isMostlyInStream = (weights: Weights) => {
       const inStream = [...weights.entries()].filter(
-        ([path, doing]) => doing === 'await' && path?.frames.some((frame) => servesStream(frame, this.library)),
+        ([path, doing]) => doing === 'await' && path && servesStream(path.frames, this.library),
       );
       return sum(inStream.map(([, , weight]) => weight)) > weights.total / 2;
     };

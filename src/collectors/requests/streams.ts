@@ -5,6 +5,7 @@ import { outlineOf } from '../../symbols/il-outline.js';
 import type { Library } from '../../symbols/library.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { isUsersCode } from '../waits/wait-frames.js';
+import { fromHandlerOn } from './handler-frames.js';
 
 /** These serve SignalR and Blazor Server, server-sent events, and gRPC's streams. */
 const streamingMethods =
@@ -13,9 +14,11 @@ const streamingMethods =
 const opensStream = ({ name, operand, callee }: IlInstruction) =>
   callee?.name === 'AcceptWebSocketAsync' || (name === 'ldstr' && operand.includes('text/event-stream'));
 
-/** Tells whether a method on a request's stack keeps the connection open for further messages. */
-export function servesStream(frame: Frame, library: Library): boolean {
-  if (streamingMethods.test(frame.name)) return true;
-  const { method } = frame;
-  return method !== undefined && isUsersCode(frame) && outlineOf(method, library).il.instructions.some(opensStream);
+/** Tells whether a request's stack has a method that keeps the connection open for further messages. */
+export function servesStream(frames: readonly Frame[], library: Library): boolean {
+  if (frames.some(({ name }) => streamingMethods.test(name))) return true;
+  // A middleware that accepts WebSockets also passes all other requests on, and those are no streams.
+  return fromHandlerOn(frames, library)
+    .filter(isUsersCode)
+    .some(({ method }) => method && outlineOf(method, library).il.instructions.some(opensStream));
 }
