@@ -42,6 +42,7 @@ async function saturatedService() {
   cpSync(join(here, '..', 'examples', 'service'), folder, { recursive: true });
   timed('dotnet', ['build', folder, '-c', 'Release', '--disable-build-servers', '--output', join(folder, 'out')]);
   const service = spawn('dotnet', [join(folder, 'out', 'Library.dll'), '0'], { stdio: ['ignore', 'pipe', 'inherit'] });
+  process.once('exit', () => service.kill());
   const port = Number(/:(\d+)/.exec(await once(service.stdout, 'data'))[1]);
   let rounds = 100_000;
   const load = startLoad(port, [

@@ -24,12 +24,21 @@ export interface BlockedThread {
   target: number | undefined;
 }
 
+/** This is the await that a thread resumes, or the place that queued the thread's work. */
+interface Cause {
+  path: CallPath;
+  isAwait: boolean;
+  waiter?: number;
+}
+
+type JoinedStacks = WeakMap<readonly Frame[], CallPath | undefined>;
+
 /** From `offset` on, a thread runs on behalf of this. */
 interface Assignment {
   offset: number;
   request: Request | undefined;
   /** This led to the work. It is absent if the thread's own stack tells that. */
-  cause?: { path: CallPath; isAwait: boolean; waiter?: number } | undefined;
+  cause?: Cause | undefined;
 }
 
 /** Tasks that await each other in a ring would make a chain without end. */
@@ -51,7 +60,10 @@ export class TaskTracker {
   private readonly begun = new Set<number>();
   private readonly queued = new Map<number, { path: CallPath; request: Request | undefined }>();
   private readonly assignments = new Map<number, Assignment[]>();
-  private readonly joins = new Map<CallPath, WeakMap<readonly Frame[], CallPath | undefined>>();
+  /** Many events have the same stack, so each stack is joined only once to each cause, and once to none. */
+  private readonly afterAwait = new Map<CallPath, JoinedStacks>();
+  private readonly afterQueue = new Map<CallPath, JoinedStacks>();
+  private readonly withoutCause = new WeakMap<readonly Frame[], CallPath>();
   /** This is the empty path. */
   readonly root = new CallPath();
 
@@ -76,7 +88,7 @@ export class TaskTracker {
 
   /** The events must come in order of time. */
   apply({ what, thread, timeNs, frames, request: named }: ThreadEvent): void {
-    const assign = (request: Request | undefined, cause?: Assignment['cause']) => {
+    const assign = (request: Request | undefined, cause?: Cause) => {
       const assignments = this.assignments.get(thread) ?? [];
       this.assignments.set(thread, assignments);
       assignments.push({ offset: timeNs, request, cause });
@@ -149,13 +161,24 @@ export class TaskTracker {
   /** Returns a thread's stack beneath the async methods that led to it, and the request that it serves. */
   joined(thread: number, timeNs: number, frames: readonly Frame[]): { path: CallPath; request: Request | undefined } {
     const { cause } = covering(this.assignments.get(thread) ?? [], timeNs) ?? {};
-    const known = this.joins.get(cause?.path ?? this.root) ?? new WeakMap();
-    this.joins.set(cause?.path ?? this.root, known);
-    if (!known.has(frames))
-      known.set(frames, cause ? join(cause, frames) : this.root.extended(sinceLastResume(frames)));
-    const path = known.get(frames);
-    if (!path) return this.joined(-1, timeNs, frames);
-    return { path, request: this.requestOf(thread, timeNs) };
+    const path = cause ? this.joinedTo(cause, frames) : this.ownPath(frames);
+    return path
+      ? { path, request: this.requestOf(thread, timeNs) }
+      : { path: this.ownPath(frames), request: undefined };
+  }
+
+  private joinedTo(cause: Cause, frames: readonly Frame[]): CallPath | undefined {
+    const byPath = cause.isAwait ? this.afterAwait : this.afterQueue;
+    const known: JoinedStacks = byPath.get(cause.path) ?? new WeakMap();
+    byPath.set(cause.path, known);
+    if (!known.has(frames)) known.set(frames, join(cause, frames));
+    return known.get(frames);
+  }
+
+  private ownPath(frames: readonly Frame[]): CallPath {
+    const path = this.withoutCause.get(frames) ?? this.root.extended(sinceLastResume(frames));
+    this.withoutCause.set(frames, path);
+    return path;
   }
 
   requestOf(thread: number, timeNs: number): Request | undefined {
@@ -229,7 +252,7 @@ function isServerLoop(frame: Frame | undefined): boolean {
 }
 
 /** Returns undefined if the stack shows that the thread has gone on to other work. */
-function join({ path, isAwait }: NonNullable<Assignment['cause']>, frames: readonly Frame[]): CallPath | undefined {
+function join({ path, isAwait }: Cause, frames: readonly Frame[]): CallPath | undefined {
   const start = frames.findLastIndex(({ name }) =>
     isAwait ? name === path.frame?.name : /^System\.Threading\.Tasks\.Task\.Execute/.test(name),
   );
