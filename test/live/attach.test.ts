@@ -300,3 +300,26 @@ test('the time of making strings does not count for an object that a later line 
   expect(lines[0].line).toBe(lineIn(file, 'log +='));
   expect(lines.find(({ line }) => line === lineIn(file, 'new Entry'))?.share ?? 0).toBeLessThan(0.1);
 });
+
+test.skipIf(process.arch !== 'x64')(
+  'a caller is found behind large frames and a library without frame pointers',
+  async () => {
+    const folder = folderWith({
+      'Keys.cs': `using System.Runtime.CompilerServices;
+      using System.Security.Cryptography;
+      Console.WriteLine(Keys.Derive());
+      while (true) Keys.Rotate();
+      static class Keys {
+        [MethodImpl(MethodImplOptions.NoInlining)] public static int Rotate() => Derive() + Derive();
+        public static int Derive() {
+          Span<byte> password = stackalloc byte[3000];
+          return Rfc2898DeriveBytes.Pbkdf2(password, new byte[16], 5000, HashAlgorithmName.SHA256, 32)[0];
+        }
+      }`,
+    });
+    const program = csc('Keys', [join(folder, 'Keys.cs')], ['-target:exe', '-debug:portable']);
+    const { target } = await startForTest('dotnet', [program]);
+    const [{ methods }] = await casesOf(profile({ target, durationSeconds: 1.5 }));
+    expect(methods.find(({ name }) => name === 'Keys.Rotate()')?.total).toBeGreaterThan(0.8);
+  },
+);

@@ -3,8 +3,13 @@ import { expect, test } from 'vitest';
 import { findFrameRecords } from '../../src/collectors/recording/frame-records.js';
 
 const framed = (aboveSp) => ({ shape: { framePointer: { aboveSp }, grows: false } });
-/** The keys are return addresses. The last method has no machine code, and so no shape. */
-const callers = { 9001: framed(32), 9002: framed(64), 9003: {} };
+/** The keys are return addresses. The method of 9003 has no machine code, and that of 9004 uses `stackalloc`. */
+const callers = {
+  9001: framed(32),
+  9002: framed(64),
+  9003: {},
+  9004: { shape: { framePointer: { aboveSp: 16 }, grows: true } },
+};
 
 /** The top has the addresses from 0 to 256. Each record is the saved frame pointer and the return address. */
 function recordsIn(records) {
@@ -36,4 +41,9 @@ test('a record of a call that has ended is passed over, if it leads nowhere or d
 test('a lone record counts only if the shape of its frame confirms it', () => {
   expect(recordsIn({ 192: [272, 9002] })).toEqual({ bp: 192, returns: [9002] });
   expect(recordsIn({ 192: [272, 9003] })).toBeUndefined();
+});
+
+test('the records of ended calls in the memory of a stackalloc are passed over', () => {
+  const ended = { 96: [144, 9001], 144: [192, 9004] };
+  expect(recordsIn({ 16: [192, 9004], ...ended, 192: [272, 9002] })).toEqual({ bp: 16, returns: [9004, 9002] });
 });

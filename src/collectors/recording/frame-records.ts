@@ -21,25 +21,26 @@ export function findFrameRecords(top: StackTop): { bp: number; returns: number[]
   // One record that no frame's shape confirms could be any two pointers.
   const isTelling = (returns: number[]) =>
     returns.length > 1 || returns.some((address) => top.callerAt(address)?.shape);
+  const chains = top.slots.map((bp) => ({ bp, ...chainFrom(bp, top) })).filter(({ returns }) => isTelling(returns));
   // Records of calls that have ended lie about too, but they seldom lead on as far as the live ones.
-  return top.slots
-    .map((bp) => ({ bp, returns: returnsFrom(bp, top) }))
-    .filter(({ returns }) => isTelling(returns))
-    .sort((a, b) => b.returns.length - a.returns.length)[0];
+  const [longest] = chains.toSorted((a, b) => b.returns.length - a.returns.length);
+  // Those in the memory of a `stackalloc` do lead on to the live ones. The live call lies below that memory.
+  const lowest = chains.find(({ end }) => end === longest?.end);
+  return lowest && { bp: lowest.bp, returns: lowest.returns };
 }
 
 /**
- * Follows the records to the end of the top, or to the native code that began the managed calls. It returns nothing if
- * one of them does not fit its method's frame.
+ * Follows the records to the end of the top, or to the native code that began the managed calls. `end` is the address
+ * where it stopped. There are no `returns` if one of the records does not fit its method's frame.
  */
-function returnsFrom(first: number, { wordAt, callerAt, isNative }: StackTop): number[] {
+function chainFrom(first: number, { wordAt, callerAt, isNative }: StackTop): { returns: number[]; end: number } {
   const returns: number[] = [];
   for (let bp = first; ; ) {
     const [saved, address] = [wordAt(bp), wordAt(bp + 8)];
-    if (saved === undefined || address === undefined) return returns;
+    if (saved === undefined || address === undefined) return { returns, end: bp };
     const caller = saved > bp && saved < bp + largestFrameBytes ? callerAt(address) : undefined;
-    if (!caller && returns.length > 1 && isNative(address)) return [...returns, address];
-    if (!caller || !fitsFrame(caller, saved - (bp + 16))) return [];
+    if (!caller && returns.length > 1 && isNative(address)) return { returns: [...returns, address], end: bp };
+    if (!caller || !fitsFrame(caller, saved - (bp + 16))) return { returns: [], end: bp };
     returns.push(address);
     bp = saved;
   }

@@ -56,8 +56,16 @@ export interface Sampler {
 /** `pid` is the process that will be sampled, if that is running already. */
 type Wanted = Pick<SamplerSettings, 'periodNs' | 'switches'> & { pid?: number };
 
-/** This holds the frames of the allocator's slow path, and makes about two megabytes a second. */
-const stackBytes = platform.architecture === 'x64' ? 2048 : 0;
+/**
+ * Returns how much of the top of the stack comes with each sample. Two kilobytes hold the frames of the allocator's slow
+ * path. Eight also reach through a native library such as SQLite, but they make a large file, and fill the kernel's buffer
+ * quickly. So only a running process gets them, whose samples are limited in number.
+ */
+function stackBytesFor({ pid, periodNs }: Wanted): number {
+  if (platform.architecture !== 'x64') return 0;
+  return pid !== undefined && periodNs >= 1e6 ? 8192 : 2048;
+}
+
 const withLink = platform.architecture === 'arm64';
 
 const remedies = {
@@ -79,11 +87,9 @@ export function openSampler(command: Command, wanted: Wanted, limits: ProbeLimit
   return (platform.samplesBySuspending ? openSuspendingSampler : openKernelSampler)(command, wanted, limits);
 }
 
-async function openKernelSampler(
-  command: Command,
-  { periodNs, switches }: Wanted,
-  limits: ProbeLimits,
-): Promise<Capability<Sampler>> {
+async function openKernelSampler(command: Command, wanted: Wanted, limits: ProbeLimits): Promise<Capability<Sampler>> {
+  const { periodNs, switches } = wanted;
+  const stackBytes = stackBytesFor(wanted);
   const systemCall = platform.perfEventOpen;
   if (systemCall === undefined)
     return {
