@@ -22,3 +22,10 @@ test('what a query allocates while ToList runs it is not put down to the copy', 
   expect(nameOf('System.Collections.Generic.List<T>..ctor(int)')).toBe('CopiedSequence');
   expect(nameOf('System.Linq.Enumerable.GroupByIterator<TSource,TKey>.MoveNext()')).toBeUndefined();
 });
+
+test('counting the items that fit a predicate is not taken for running a query again', () => {
+  const nameOf = (parameters) =>
+    mistakeIn([`System.Linq.Enumerable.Count<TSource>(${parameters})`], ['more-work'])?.name;
+  expect(nameOf('IEnumerable<TSource>')).toBe('RepeatedEnumeration');
+  expect(nameOf('IEnumerable<TSource>,Func<TSource,bool>')).toBeUndefined();
+});

@@ -234,6 +234,8 @@ export const mistakes: Mistake[] = [
     name: 'RepeatedEnumeration',
     cause: 'more-work',
     frames: method(`${linq}\\.(Count|ElementAt(OrDefault)?|TryGetElementAt\\w*|Last)`),
+    // With a predicate, these methods go through a list as well, so ToList would not help.
+    except: /^System\.Linq\.Enumerable\.(Count|Last)<.*Func</,
     seen: 'runs a query to count it or to reach one item, and each such call runs the query again',
     advice: 'Enumerate it once with foreach, or call ToList once and use the list.',
   },
