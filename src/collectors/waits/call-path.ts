@@ -1,5 +1,5 @@
 import type { Frame } from '../../symbols/process-symbols.js';
-import { isGenerated, isPlumbing, isUsersCode } from './wait-frames.js';
+import { isAsyncIterator, isGenerated, isPlumbing, isUsersCode, resumesAwaiter, runsComponent } from './wait-frames.js';
 
 /** Work that queues itself again would make a path grow without end. */
 const deepest = 300;
@@ -10,6 +10,8 @@ export class CallPath {
   /** This is the innermost frame of the user's code. */
   readonly users: Frame | undefined;
   readonly hasGeneratedCode: boolean;
+  /** The path leads through a method that Blazor calls to initialize or update a component. */
+  readonly isInComponent: boolean;
   private readonly children = new Map<Frame, CallPath>();
 
   constructor(
@@ -19,6 +21,7 @@ export class CallPath {
     this.depth = parent ? parent.depth + 1 : 0;
     this.users = frame && isUsersCode(frame) ? frame : parent?.users;
     this.hasGeneratedCode = (parent?.hasGeneratedCode ?? false) || (frame !== undefined && isGenerated(frame));
+    this.isInComponent = (parent?.isInComponent ?? false) || (frame !== undefined && runsComponent(frame));
   }
 
   /** The outermost frame comes first. */
@@ -31,12 +34,23 @@ export class CallPath {
   /** Returns the path with these frames on top, but for the plumbing. */
   extended(frames: readonly Frame[]): CallPath {
     let path: CallPath = this;
+    let isResuming = false;
     for (const [i, frame] of frames.entries()) {
+      isResuming ||= resumesAwaiter(frame) && isAsyncIterator(path.frame);
       // An async method appears twice: as the stub that starts it, which has no lines, and as its state machine.
       const isStub = !frame.place && frames.slice(i + 1, i + 5).some(({ name }) => name === frame.name);
-      if (!isStub && !isPlumbing(frame)) path = path.child(frame);
+      if (isStub || isPlumbing(frame)) continue;
+      // At a `yield`, an iterator runs the body of the `await foreach` on top of its own stack. It did not call that body.
+      path = (isResuming ? path.callerOf(frame) : path).child(frame);
+      isResuming = false;
     }
     return path;
+  }
+
+  /** Returns the part of the path that leads to an earlier call of this method. That is empty if there was none. */
+  private callerOf(frame: Frame): CallPath {
+    if (!this.parent) return this;
+    return this.parent.frame?.name === frame.name ? (this.parent.parent ?? this.parent) : this.parent.callerOf(frame);
   }
 
   private child(frame: Frame): CallPath {

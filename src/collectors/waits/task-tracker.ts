@@ -56,6 +56,8 @@ export class TaskTracker {
   private readonly roots = new Map<Request, Await>();
   /** These awaits are in async iterators. No event says who waits for an iterator, since it has no task to wait for. */
   private readonly inIterators = new Set<Await>();
+  /** These awaits are in Razor components. A request waits for them through a task that stands for no method. */
+  private readonly inComponents = new Set<Await>();
   /** These tasks are async methods or delegates that have begun to run. */
   private readonly begun = new Set<number>();
   private readonly queued = new Map<number, { path: CallPath; request: Request | undefined }>();
@@ -79,6 +81,7 @@ export class TaskTracker {
       this.awaitsOfTask,
       this.roots,
       this.inIterators,
+      this.inComponents,
       this.begun,
       this.queued,
     ])
@@ -109,6 +112,7 @@ export class TaskTracker {
         this.awaitsOfTask.set(what.task, [...(this.awaitsOfTask.get(what.task) ?? []), pending]);
         this.begun.add(what.waiter);
         if (isAsyncIterator(path.frame)) this.inIterators.add(pending);
+        if (request && path.isInComponent && path.frame === path.users) this.inComponents.add(pending);
         const isRoot = request !== undefined && isServerLoop(path.frame);
         if (isRoot) this.roots.set(request, pending);
         // The thread is free for other work once the method that it resumed awaits again.
@@ -190,7 +194,7 @@ export class TaskTracker {
   innermost(outer: Await): Await {
     let last = outer;
     for (let depth = 0; depth < deepestChain; depth++) {
-      const next = this.awaits.get(last.task) ?? this.iteratorBeneath(last);
+      const next = this.awaits.get(last.task) ?? this.iteratorBeneath(last) ?? this.componentBeneath(last);
       if (!next) break;
       last = next;
     }
@@ -205,6 +209,13 @@ export class TaskTracker {
       this.begun.add(outer.task);
       return inner;
     }
+    return undefined;
+  }
+
+  /** Returns the oldest await of the components that a request is rendering. */
+  private componentBeneath(outer: Await): Await | undefined {
+    if (outer.path.isInComponent) return undefined;
+    for (const inner of this.inComponents) if (inner.request === outer.request) return inner;
     return undefined;
   }
 
@@ -230,6 +241,7 @@ export class TaskTracker {
     if (!ended) return undefined;
     this.awaits.delete(ended.waiter);
     this.inIterators.delete(ended);
+    this.inComponents.delete(ended);
     if (ended.request && this.roots.get(ended.request) === ended) this.roots.delete(ended.request);
     this.onAwaitEnd(ended, timeNs);
     return ended;

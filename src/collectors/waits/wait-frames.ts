@@ -58,6 +58,8 @@ export const isUsersCode = ({ place, lacksPdb, name }: Frame) =>
 
 export const isGenerated = ({ kind, body }: Frame) => kind === 'framework' && body?.code.loaded?.dynamic === true;
 
+export const runsComponent = ({ name }: Frame) => name.startsWith('Microsoft.AspNetCore.Components.ComponentBase.');
+
 const iterators = new WeakMap<Method, boolean>();
 
 /** The compiler gives the state machine of an async iterator the members of IAsyncEnumerator. */
@@ -94,6 +96,12 @@ const plumbing = RegExp(
 
 /** Such a frame only carries an async method or a work item to its thread, or stops the thread for the sampler. */
 export const isPlumbing = ({ name }: Frame) => plumbing.test(name);
+
+/** Such a frame goes on with an async method that was waiting. A method that is called anew has none beneath it. */
+export const resumesAwaiter = ({ name }: Frame) =>
+  /^System\.(Threading\.Tasks\.Sources\.\S*\.(SignalCompletion|SetResult)|Runtime\.CompilerServices\.\S*StateMachineBox\S*\.MoveNext)/.test(
+    name,
+  );
 
 /** A task that ends runs its continuations on top of its own stack. It did not call them, so its frames are left out. */
 export function sinceLastResume(frames: readonly Frame[]): readonly Frame[] {
