@@ -323,3 +323,13 @@ test.skipIf(process.arch !== 'x64')(
     expect(methods.find(({ name }) => name === 'Keys.Rotate()')?.total).toBeGreaterThan(0.8);
   },
 );
+
+test('a worker that mostly pauses is told where its little work is, and that the pause may be meant', async () => {
+  const file = fixture('Polling.cs');
+  const { target } = await startForTest('dotnet', [csc('Polling', [file], ['-target:exe', '-debug:embedded'])]);
+  await setTimeout(1000);
+  const [{ findings }] = await casesOf(explain({ target, durationSeconds: 2.5 }));
+  const at = (text) => findings.find(({ line }) => line === lineIn(file, text));
+  expect(at('Task.Delay')).toMatchObject({ kind: 'waiting', inferred: expect.stringContaining('idle here') });
+  expect(at('paid.Contains')).toMatchObject({ kind: 'more-work' });
+});

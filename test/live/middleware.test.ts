@@ -13,7 +13,7 @@ const line = (text) => lineIn(source, text);
 test('each route is explained in its handler, and never at a line that only passes the request on', async () => {
   const env = { ...process.env, DOTNET_gcServer: '1' };
   const { port, target } = await startForTest('dotnet', [webCsc('Clinic', [source], ['-debug:portable'])], { env });
-  const paths = ['/pages', '/digest', '/reminder', '/everyone', '/tidy', '/calls', '/week'];
+  const paths = ['/pages', '/digest', '/reminder', '/everyone', '/tidy', '/calls', '/week', '/referrals'];
   loadForTest(
     port,
     paths.map((path) => ({ route: path, request: () => ({ path }), pauseMs: path === '/reminder' ? 0 : 40 })),
@@ -25,6 +25,7 @@ test('each route is explained in its handler, and never at a line that only pass
   expect(first('/pages')).toMatchObject({ kind: 'waiting', line: line('Task.Delay(delayMs)') });
   expect(first('/digest')).toMatchObject({ kind: 'more-work', line: line('Pbkdf2') });
   expect(first('/week')).toMatchObject({ kind: 'sequential-awaits', line: line('firstPatients.Add') });
+  expect(first('/referrals')).toMatchObject({ kind: 'sequential-awaits', line: line('PassOn(desks: 120)') });
   expect(first('/tidy')).toMatchObject({ kind: 'forced-gc', line: line('GC.Collect') });
   expect(first('/reminder').text).toContain('raises no event, such as a channel');
   expect(first('/everyone').text).toContain('writing the result as JSON');

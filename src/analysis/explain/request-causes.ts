@@ -15,6 +15,7 @@ import {
   awaitingText,
   fileAndLine,
   holderSentence,
+  isPause,
   waitAdvice,
   waiterText,
   waitKindAt,
@@ -203,6 +204,11 @@ function longWaits(part: ExplainedPart, open: Unclaimed): TimedFinding[] {
       ...(isDelayed && {
         inferred: 'The thread pool often has no free thread, so a part of this time may be a wait for one.',
       }),
+      ...(!route &&
+        isPause(kind, heaviest) && {
+          inferred:
+            'If this pause only sets how often a loop runs, the process is idle here, and nothing needs to change.',
+        }),
       advice:
         call?.kind === 'query'
           ? "Look at the query's plan in the database. It may need an index, or read more rows than it needs."

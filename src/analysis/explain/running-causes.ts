@@ -20,7 +20,8 @@ export function runningFindings(
 ): TimedFinding[] {
   const spots = unclaimed.filter((spot) => isRunning(own, spot.stackIndex));
   const runningNs = weightOf(spots);
-  if (runningNs === 0 || (!route && runningNs < serving.leastBackgroundShare * wall.ns)) return [];
+  const leastShare = wall.routes ? serving.leastBackgroundShare : serving.leastWorkerShare;
+  if (runningNs === 0 || (!route && runningNs < leastShare * wall.ns)) return [];
 
   const kept = new Set(spots.map(({ stackIndex }) => stackIndex));
   const profile = exactProfile(result, spots) ?? withStacks(own, (stack) => kept.has(stack));

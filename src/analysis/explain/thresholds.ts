@@ -250,6 +250,8 @@ export const serving = {
   fewestRequests: 20,
   /** Work outside requests is explained if it keeps this share of a core busy. */
   leastBackgroundShare: 0.2,
+  /** In a process that serves no requests, that work is all there is to explain, so less is enough. */
+  leastWorkerShare: 0.02,
   /** Any busy pool lacks a free thread now and then. It is called starved beyond this share of the time. */
   starvedShare: 0.25,
   /** A kind of wait is ruled out below this share of all the time. Even a healthy service meets a taken lock at times. */

@@ -39,13 +39,15 @@ export const waitWords: Record<WaitKind, { cause: Cause; doing: string; advice: 
   },
 };
 
+const taskDelay = /^(System\.Threading\.Tasks\.)?Task\.Delay\b/;
+
 /** A wait beneath one of these methods needs other advice than the rest of its kind. */
 const particularAdvice: [RegExp, string][] = [
   [
     /(Connection|DataSource)\.Open(Connection)?(Async)?\b/,
     'The connection pool is probably used up. Hold each connection for less time, or raise the maximum pool size.',
   ],
-  [/^(System\.Threading\.Tasks\.)?Task\.Delay\b/, 'Shorten or remove the delay, or await the event itself.'],
+  [taskDelay, 'Shorten or remove the delay, or await the event itself.'],
   [
     /\.RateLimitingMiddleware\.(TryAcquire|CombinedWait)Async/,
     "Requests wait in the rate limiter's queue. Raise its limit, or make the route faster.",
@@ -56,6 +58,11 @@ const particularAdvice: [RegExp, string][] = [
 export function waitAdvice(kind: WaitKind, { beneath }: Spot): string {
   const [, advice] = particularAdvice.find(([pattern]) => beneath.some((name) => pattern.test(name))) ?? [];
   return kind === 'task' || kind === 'lock' ? waitWords[kind].advice : (advice ?? waitWords[kind].advice);
+}
+
+/** Says whether the user's line itself asks for some time to pass. */
+export function isPause(kind: WaitKind, { beneath }: Spot): boolean {
+  return kind === 'sleep' || (kind === 'await' && taskDelay.test(beneath[0] ?? ''));
 }
 
 /** These await the next part of a request's pipeline, so their names would tell a user nothing. */

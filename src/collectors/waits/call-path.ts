@@ -12,6 +12,8 @@ export class CallPath {
   readonly hasGeneratedCode: boolean;
   /** The path leads through a method that Blazor calls to initialize or update a component. */
   readonly isInComponent: boolean;
+  /** Some of the callers are missing. */
+  readonly isCutOff: boolean;
   private readonly children = new Map<Frame, CallPath>();
 
   constructor(
@@ -22,6 +24,7 @@ export class CallPath {
     this.users = frame && isUsersCode(frame) ? frame : parent?.users;
     this.hasGeneratedCode = (parent?.hasGeneratedCode ?? false) || (frame !== undefined && isGenerated(frame));
     this.isInComponent = (parent?.isInComponent ?? false) || (frame !== undefined && runsComponent(frame));
+    this.isCutOff = (parent?.isCutOff ?? false) || frame?.category === 'cut-off';
   }
 
   /** The outermost frame comes first. */
@@ -45,6 +48,13 @@ export class CallPath {
       isResuming = false;
     }
     return path;
+  }
+
+  /** Returns this path, followed by what is known of a deeper one that is cut off. */
+  continuedBy({ frames }: CallPath): CallPath {
+    const cut = frames.findLastIndex(({ category }) => category === 'cut-off');
+    const shared = frames.findIndex(({ name }, i) => i > cut && name === this.frame?.name);
+    return this.extended(frames.slice(shared < 0 ? cut : shared + 1));
   }
 
   /** Returns the part of the path that leads to an earlier call of this method. That is empty if there was none. */

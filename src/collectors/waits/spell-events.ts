@@ -9,6 +9,7 @@ import { enteringLock } from '../../symbols/clues.js';
 import type { Frame } from '../../symbols/process-symbols.js';
 import { eventStacks } from '../recording/cpu-samples.js';
 import { type IndexedRecording, isWithin, overlap } from '../recording/indexed-recording.js';
+import { rows } from '../recording/stacks.js';
 import type { Request } from '../requests/request-log.js';
 import type { Spell } from './activity-watch.js';
 
@@ -47,7 +48,7 @@ const ticksBeforePause = 20;
 const longestTickNs = 50e6;
 
 export function readSpell(evidence: IndexedRecording, spell: Spell, requests: Map<string, Request>): SpellEvents {
-  const framesOf = eventStacks(evidence);
+  const framesOf = markedStacks(evidence);
   const events: ThreadEvent[] = [];
   const samples: ThreadSample[] = [];
   let endNs = spell.toNs;
@@ -80,6 +81,21 @@ export function readSpell(evidence: IndexedRecording, spell: Spell, requests: Ma
   }
   const byTime = (a: { timeNs: number }, b: { timeNs: number }) => a.timeNs - b.timeNs;
   return { events: events.sort(byTime), ticks: ticksOf(samples.sort(byTime), evidence.windows, endNs), lost, endNs };
+}
+
+/** The runtime keeps only the innermost frames of a stack. A call through Polly's handlers can have more. */
+const mostFrames = 100;
+
+/** Returns a function that names a stack, and marks one that the runtime has cut off. */
+function markedStacks(evidence: IndexedRecording): ReturnType<typeof eventStacks> {
+  const framesOf = eventStacks(evidence);
+  const marked = new WeakMap<readonly number[], Frame[]>();
+  return (stack, timeNs, seen) => {
+    if (stack.length < mostFrames) return framesOf(stack, timeNs, seen);
+    const frames = marked.get(stack) ?? [rows.cut, ...framesOf(stack, timeNs, seen)];
+    marked.set(stack, frames);
+    return frames;
+  };
 }
 
 /** Only the time within `windows` counts. The rest, such as the runtime's shutdown, must not add to a tick's weight. */

@@ -66,6 +66,8 @@ export class TaskTracker {
   private readonly afterAwait = new Map<CallPath, JoinedStacks>();
   private readonly afterQueue = new Map<CallPath, JoinedStacks>();
   private readonly withoutCause = new WeakMap<readonly Frame[], CallPath>();
+  /** This has the awaits whose stacks were cut off, each with a copy that has the callers. */
+  private readonly completed = new WeakMap<Await, Await>();
   /** This is the empty path. */
   readonly root = new CallPath();
 
@@ -190,15 +192,20 @@ export class TaskTracker {
     return request && timeNs <= request.endNs ? request : undefined;
   }
 
-  /** Returns the await at the end of a chain of awaits. */
+  /** Returns the await at the end of a chain of awaits. If its stack is cut off, the awaits before it give the callers. */
   innermost(outer: Await): Await {
     let last = outer;
+    let lastWhole = outer;
     for (let depth = 0; depth < deepestChain; depth++) {
       const next = this.awaits.get(last.task) ?? this.iteratorBeneath(last) ?? this.componentBeneath(last);
       if (!next) break;
       last = next;
+      if (!last.path.isCutOff) lastWhole = last;
     }
-    return last;
+    if (last === lastWhole || lastWhole.path.isCutOff) return last;
+    const completed = this.completed.get(last) ?? { ...last, path: lastWhole.path.continuedBy(last.path) };
+    this.completed.set(last, completed);
+    return completed;
   }
 
   /** Returns the await of an iterator that the awaited method goes through with `await foreach`. */

@@ -28,13 +28,16 @@ export function threadStates({ threads, timeNs }: SamplerTick, tracker: TaskTrac
   return threads.map(({ thread, frames, managed }) => {
     const block = tracker.blocks.get(thread);
     // An idle thread of the pool spins for a while before it sleeps.
-    const doing = isIdlePoolThread(frames) ? 'other' : managed ? 'running' : (blockingOf(frames) ?? 'native');
+    const isIdle = isIdlePoolThread(frames);
+    const doing = isIdle ? 'other' : managed ? 'running' : (blockingOf(frames) ?? 'native');
     if (block && doing !== 'host')
       return { thread, doing: block.kind, path: block.path, request: block.request, block, isTracing: false };
+    const { path, request } = tracker.joined(thread, timeNs, frames);
     return {
       thread,
       doing,
-      ...tracker.joined(thread, timeNs, frames),
+      path,
+      request: isIdle ? undefined : request,
       block: undefined,
       isTracing: frames.some(isTracing),
     };
