@@ -12,6 +12,10 @@ const rivals = {
   '0.16.0-preview.2, default job': ['0.16.0-preview.2', []],
 };
 
+/** RIVALS is a pattern that selects BenchmarkDotNet's versions and jobs. QUIET=1 leaves out the busy machine. */
+const chosenRivals = Object.keys(rivals).filter((name) => new RegExp(process.env.RIVALS ?? '').test(name));
+const chosenConditions = process.env.QUIET ? ['quiet'] : conditions;
+
 function projectOf(source, version) {
   const folder = newProject(scratchFolder(), version);
   writeFileSync(join(folder, 'Program.cs'), readFileSync(join(here, source)));
@@ -67,11 +71,7 @@ async function printRaces(source, tools, machineConditions) {
   }
 }
 
-/** RIVALS is a pattern that selects BenchmarkDotNet's versions and jobs. QUIET=1 leaves out the busy machine. */
-export function versus() {
-  const tools = Object.keys(rivals).filter((name) => new RegExp(process.env.RIVALS ?? '').test(name));
-  return printRaces('Suite.cs', tools, process.env.QUIET ? ['quiet'] : conditions);
-}
+export const versus = () => printRaces('Suite.cs', chosenRivals, chosenConditions);
 
 export const sixCases = () => printRaces('Six.cs', ['0.15.8, default job'], ['quiet']);
 
@@ -112,9 +112,9 @@ export async function theirRatios(pairs) {
 
 export async function theirAlarms() {
   // A default job takes half an hour, so each job's table is printed as soon as it is known.
-  for (const rival of Object.keys(rivals)) {
+  for (const rival of chosenRivals) {
     const rows = [];
-    for (const condition of conditions) rows.push(await rivalAlarms(rival, condition));
+    for (const condition of chosenConditions) rows.push(await rivalAlarms(rival, condition));
     printTable(
       ['BenchmarkDotNet', 'A/A pairs', 'Different by --statisticalTest 1%', 'Error bars apart', 'Ratio off by over 3%'],
       rows,

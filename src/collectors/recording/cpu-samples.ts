@@ -57,6 +57,26 @@ export function pauseStacks(evidence: IndexedRecording): (pause: Pause) => Frame
   };
 }
 
+/** Returns the recording with at most so many of its samples, each of which also stands for those that are left out. */
+export function withFewerSamples(evidence: IndexedRecording, most: number): IndexedRecording {
+  const { samples } = evidence.recording;
+  if (samples?.source !== 'kernel') return evidence;
+  let count = 0;
+  evidence.readSamples(({ timeNs }) => {
+    if (isWithin(evidence.windows, timeNs)) count++;
+  });
+  const stride = Math.max(1, Math.ceil(count / most));
+  return {
+    ...evidence,
+    readSamples(onSample) {
+      let seen = 0;
+      evidence.readSamples((sample) => {
+        if (seen++ % stride === 0) onSample({ ...sample, period: stride * (sample.period ?? samples.periodNs) });
+      });
+    },
+  };
+}
+
 function visitKernelSamples(evidence: IndexedRecording, visit: SampleVisitor): void {
   const { recording, threadNames, windows, perfInfo } = evidence;
   const nameStack = kernelStacks(evidence);

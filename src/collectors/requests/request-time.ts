@@ -63,6 +63,15 @@ export class RouteTime {
 
 const tracingRow = rowFrame('tracing');
 
+/**
+ * Says whether the user's line is in a call to a database or an HTTP client. The runtime's sampler stamps its samples a
+ * little late, so one from just before such a call can seem to be within it.
+ */
+function isInClient({ frames, users }: CallPath): boolean {
+  const beneath = users ? frames.slice(frames.lastIndexOf(users) + 1) : [];
+  return beneath.some(({ name }) => /Data\.|sql|EntityFramework|Http/i.test(name));
+}
+
 export class RequestTime {
   readonly routes = new Map<RouteTally, RouteTime>();
   /** This is what the user's code does outside the traced requests. */
@@ -121,7 +130,7 @@ export class RequestTime {
       if (counts && path.users && !isTracing) this.outside.exact.add(path, doing, weight);
       return;
     }
-    this.noteCaller(time, request, path, timeNs);
+    if (request.calls.length > 0 && isInClient(path)) this.noteCaller(time, request, path, timeNs);
     if (block) return;
     if (isTracing) time.running.add(undefined, 'running', 1);
     else if (doing === 'running' || doing === 'native') time.running.add(path, doing, 1);

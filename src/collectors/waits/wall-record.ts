@@ -1,13 +1,15 @@
 // This file replays the spells of a recording, and makes from them its profile of elapsed time.
 import type { Caveat } from '../../model/caveats.js';
+import { groupBy } from '../../model/collections.js';
 import { percent } from '../../model/percent.js';
 import type { Wall } from '../../model/wall.js';
 import { sum } from '../../stats/moments.js';
-import { visitSamples } from '../recording/cpu-samples.js';
+import { visitSamples, withFewerSamples } from '../recording/cpu-samples.js';
 import type { Focus } from '../recording/focus.js';
 import { heapRecord } from '../recording/heap-record.js';
 import { type IndexedRecording, overlap } from '../recording/indexed-recording.js';
 import { fewerBodies, ProfileBuilder } from '../recording/profile-builder.js';
+import type { Request } from '../requests/request-log.js';
 import { RequestTime } from '../requests/request-time.js';
 import { routesOf } from '../requests/routes.js';
 import type { Activity } from './activity-watch.js';
@@ -28,6 +30,10 @@ export interface WallFacts {
 /** The open requests are looked at no more often than this, and about so many times in all. */
 const shortestStepNs = 100_000;
 const mostLooks = 200_000;
+/** A service that jitlens starts is sampled all the time. Naming all those samples would take longer than the recording did. */
+const mostServiceSamples = 10_000;
+/** With fewer requests, the first one is too large a part of its route to be left out. */
+const manyRequests = 20;
 /** With less of the time in spells, the profile of a program may lack a whole phase. */
 const fullCoverage = 0.9;
 /** If more of the time is only assumed to be waiting, the longest wait may be another than the one that is shown. */
@@ -100,11 +106,15 @@ export function wallRecord(
   const coveredNs = sum(covered.map(([from, to]) => overlap(windows, from, to)));
   const { operations, ns = windowsNs } = facts;
   const inSpells = { ...evidence, windows: covered };
-  if (isService && hasCpuSamples)
-    visitSamples(inSpells, ({ thread, timeNs, frames, weight }) => {
+  if (isService && hasCpuSamples) {
+    const warmingUp = facts.isWholeRun ? firstOfManyRequests(finished) : undefined;
+    const sampled = facts.isWholeRun ? withFewerSamples(inSpells, mostServiceSamples) : inSpells;
+    visitSamples(sampled, ({ thread, timeNs, frames, weight }) => {
       const { path, request } = tracker.joined(thread, timeNs, frames);
+      if (request && warmingUp?.has(request)) return;
       requestTime.addCpu(path, request, frames.some(isTracing), timeNs, weight);
     });
+  }
   const routes = isService
     ? routesOf({
         activity,
@@ -137,6 +147,12 @@ export function wallRecord(
     ? wallCaveats(lost, 1, 0)
     : wallCaveats(lost, coveredNs / windowsNs, assumedWaitNs / coveredNs);
   return { wall, caveats: recording.isImported && !hasAwaits ? [...caveats, noAwaits] : caveats };
+}
+
+/** The first request of a route compiles its code and fills its caches, so its CPU time says nothing about the others. */
+function firstOfManyRequests(requests: Request[]): Set<Request> {
+  const byRoute = [...groupBy(requests, ({ route }) => route).values()];
+  return new Set(byRoute.flatMap((all) => (all.length >= manyRequests ? all[0] : [])));
 }
 
 function wallCaveats(lostEvents: number, coverage: number, assumedShare: number): Caveat[] {
