@@ -47,3 +47,12 @@ test('the records of ended calls in the memory of a stackalloc are passed over',
   const ended = { 96: [144, 9001], 144: [192, 9004] };
   expect(recordsIn({ 16: [192, 9004], ...ended, 192: [272, 9002] })).toEqual({ bp: 16, returns: [9004, 9002] });
 });
+
+test('a frame of another shape, or native code, does not hide the calls beneath it', () => {
+  const inner = { 0: [48, 9001], 48: [128, 9002] };
+  const outer = { 144: [192, 9001], 192: [208, 9003], 208: [224, 9003], 224: [272, 9003] };
+  for (const between of [9001, 7000]) {
+    const { returns } = recordsIn({ ...inner, 128: [144, between], ...outer });
+    expect(returns).toEqual([9001, 9002, between, 9001, 9003, 9003, 9003]);
+  }
+});

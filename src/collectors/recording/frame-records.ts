@@ -30,18 +30,24 @@ export function findFrameRecords(top: StackTop): { bp: number; returns: number[]
 }
 
 /**
- * Follows the records to the end of the top, or to the native code that began the managed calls. `end` is the address
- * where it stopped. There are no `returns` if one of the records does not fit its method's frame.
+ * Follows the records as far as they go, and `end` is the address where they stop. The first two must fit their methods'
+ * frames, or there are no `returns`. Later ones need not, since OSR code and native code have frames of other shapes.
  */
 function chainFrom(first: number, { wordAt, callerAt, isNative }: StackTop): { returns: number[]; end: number } {
   const returns: number[] = [];
   for (let bp = first; ; ) {
     const [saved, address] = [wordAt(bp), wordAt(bp + 8)];
     if (saved === undefined || address === undefined) return { returns, end: bp };
-    const caller = saved > bp && saved < bp + largestFrameBytes ? callerAt(address) : undefined;
-    if (!caller && returns.length > 1 && isNative(address)) return { returns: [...returns, address], end: bp };
-    if (!caller || !fitsFrame(caller, saved - (bp + 16))) return { returns: [], end: bp };
+    const leadsOn = saved > bp && saved < bp + largestFrameBytes;
+    if (returns.length < 2) {
+      const caller = leadsOn ? callerAt(address) : undefined;
+      if (!caller || !fitsFrame(caller, saved - (bp + 16))) return { returns: [], end: bp };
+    } else if (!callerAt(address) && !isNative(address)) {
+      // Beyond native code the records may end. Managed code always leads on, so such a chain is of calls that have ended.
+      return { returns: isNative(returns.at(-1) ?? 0) ? returns : [], end: bp };
+    }
     returns.push(address);
+    if (!leadsOn) return { returns, end: bp };
     bp = saved;
   }
 }
