@@ -158,3 +158,11 @@ export function placeOf(
 const hex = (offset: number) => offset.toString(16).padStart(4, '0');
 export const ilLabel = (offset: number) => `IL_${hex(offset)}`;
 export const nativeLabel = (offset: number) => `L${hex(offset)}`;
+
+/** Returns the lines from the first to the last of these places. Those in another file than the first are left out. */
+export function spanOf(places: SourceLine[]): LineRange | undefined {
+  const sorted = places.toSorted((a, b) => a.line - b.line);
+  const [first] = sorted;
+  const lastLine = sorted.findLast(({ file }) => file === first?.file)?.line ?? 0;
+  return first && { ...first, ...(lastLine > first.line && { lastLine }) };
+}

@@ -60,6 +60,10 @@ const helpers: [callee: RegExp, il: RegExp][] = [
   [/^EH\./, /^(re)?throw/],
 ];
 
+/** The C library has a version of each math function for each CPU, and those versions have no symbols. */
+export const unnamedMathFunction = 'a math function (libm.so.6)';
+const mathFunctions = /^MathF?\.(Pow|Exp|Log\d*|Cbrt|SinCos|Atan2|A?([Ss]in|[Cc]os|[Tt]an)h?)$/;
+
 const suspending = /^(Await(Unsafe)?OnCompleted|UnsafeOnCompletedInternal|OutputWaitEtwEvents|GetStateMachineBox)$/;
 
 /** A callee is looked for this many calls down, because a method that ends in a call leaves no frame. */
@@ -98,6 +102,8 @@ function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outl
   if (isHelper) return 'likely';
   if (seen?.name === 'CreateInstanceMDArray') return allocates?.type.endsWith(',]') ? 'likely' : undefined;
   if (!callee) return !seen && (allocates || name === 'throw') ? 'possible' : undefined;
+  if (symbol === unnamedMathFunction)
+    return mathFunctions.test(`${callee.type}.${callee.name}`) ? 'likely' : 'possible';
   if (symbol && callee.name.length > 2 && symbol.toLowerCase().includes(callee.name.toLowerCase())) return 'likely';
   // The runtime itself implements the methods that have no IL.
   if (clue.inRuntime && !callee.dispatched && outline.calleeAt(instruction)?.il.instructions.length === 0)

@@ -11,6 +11,7 @@ import {
   type MethodKey,
   type NativeInstruction,
   placeOf,
+  spanOf,
 } from '../model/code.js';
 import { at, unique } from '../model/collections.js';
 import {
@@ -23,6 +24,7 @@ import {
 } from './candidate-ranking.js';
 import { allocatorCallsIn, type Clue, clueIn, fitOf } from './clues.js';
 import { type InlineNode, inlineTreeOf } from './inline-tree.js';
+import { type InlinedMethod, inlinedMethods } from './inlined-calls.js';
 import type { JitLog, LoadedBody } from './jit-log.js';
 import type { Library } from './library.js';
 import { type MapEntry, mapEntriesOf } from './map-entries.js';
@@ -107,7 +109,15 @@ export class CodeOrigins {
     if (seen || !this.placed.has(instruction)) this.note(instruction, entry, levels);
     this.placed.add(instruction);
     const callee = clue?.kind === 'call' && clue.isDirect ? clue.callee : undefined;
-    return found && callee ? [...levels, ...this.leftByTailCall(at(found, found.length - 1), callee)] : levels;
+    const last = found?.at(-1);
+    const left = last && callee ? this.leftByTailCall(last, callee) : [];
+    return [...levels, ...(last && seen && left.length === 0 ? this.inlinedBeneath(last, seen) : left)];
+  }
+
+  private inlinedBeneath({ node: { outline, isUsers }, offsets }: CandidateStep, seen: Clue): Level[] {
+    if (this.knowsInlining || !outline || !isUsers) return [];
+    const instructions = outline.il.instructions.filter(({ offset }) => offsets.includes(offset));
+    return inlinedMethods({ outline, instructions }, seen, this.library).map(usersLevel);
   }
 
   /** Returns the user's methods that a call went through to reach `seen`, and that left the stack with a tail call. */
@@ -116,10 +126,9 @@ export class CodeOrigins {
     const call = instructionOf(step);
     const wasInlined = call && node.children.some(({ callSites }) => callSites.includes(call));
     if (!call || wasInlined || !node.outline) return [];
-    return tailCallers(node.outline, call, seen, this.knowsInlining, this.library).map(({ outline, calls }) => {
-      const callOffsets = calls.map(({ offset }) => offset);
-      return { method: outline.method, isUsers: true, offsets: callOffsets, place: rangeOf(outline.il, callOffsets) };
-    });
+    return tailCallers(node.outline, call, seen, this.knowsInlining, this.library).map(({ outline, calls }) =>
+      usersLevel({ outline, instructions: calls }),
+    );
   }
 
   /** Returns the offset that the map gives for an instruction, in the IL of the body's own method. */
@@ -252,9 +261,11 @@ function levelOf({ node, offsets }: CandidateStep): Level {
   return { method, isUsers, offsets, place: il && rangeOf(il, known) };
 }
 
+export function usersLevel({ outline, instructions }: InlinedMethod): Level {
+  const offsets = instructions.map(({ offset }) => offset);
+  return { method: outline.method, isUsers: true, offsets, place: rangeOf(outline.il, offsets) };
+}
+
 function rangeOf(il: MethodIl, offsets: number[]): LineRange | undefined {
-  const places = offsets.flatMap((offset) => placeOf(il, offset) ?? []).sort((a, b) => a.line - b.line);
-  const [first] = places;
-  const lastLine = places.findLast(({ file }) => file === first?.file)?.line ?? 0;
-  return first && { ...first, ...(lastLine > first.line && { lastLine }) };
+  return spanOf(offsets.flatMap((offset) => placeOf(il, offset) ?? []));
 }

@@ -31,6 +31,7 @@ export class Library {
   private readonly byName = new Map<string, Assembly | undefined>();
   private readonly forwards = new Map<Assembly, Map<string, number>>();
   private readonly nestedTypes = new Map<Assembly, Map<string | undefined, number[]>>();
+  private readonly methodIndexes = new Map<Assembly, Map<string, number[]>>();
   private likely: Assembly[] | undefined;
   private readonly sourceSets = new Map<Assembly, Sources>();
 
@@ -152,6 +153,17 @@ export class Library {
       this.nestedTypes.set(assembly, index);
       return (index.get(name) ?? []).map((token) => ({ assembly, token }));
     });
+  }
+
+  methodsCalled(assembly: Assembly, name: string): Method[] {
+    const index =
+      this.methodIndexes.get(assembly) ??
+      groupBy(
+        assembly.typeTokens().flatMap((type) => assembly.methodsOf(type)),
+        (token) => assembly.methodName(token),
+      );
+    this.methodIndexes.set(assembly, index);
+    return (index.get(name) ?? []).map((token) => ({ assembly, token }));
   }
 
   private likelyAssemblies(): Assembly[] {

@@ -10,7 +10,7 @@ import { lazy } from '../model/lazy.js';
 import type { MethodKind, ProfiledBody } from '../model/profile.js';
 import type { Clue } from './clues.js';
 import type { CodeMap, CodeRange } from './code-map.js';
-import { CodeOrigins, type Level } from './code-origins.js';
+import { CodeOrigins, type Level, usersLevel } from './code-origins.js';
 import { identify } from './identify.js';
 import { inlineTreeOf } from './inline-tree.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
@@ -18,7 +18,7 @@ import type { Library } from './library.js';
 import type { Method } from './match.js';
 import { authorsName } from './method-names.js';
 import type { NativeMap } from './native-map.js';
-import { placeInHandler } from './route-handlers.js';
+import { partsOfHandler } from './route-handlers.js';
 
 export interface Frame {
   name: string;
@@ -145,8 +145,8 @@ export class ProcessSymbols {
       ];
     };
     const { inlinedHandler } = body;
-    const inHandler = inlinedHandler && placeInHandler(inlinedHandler, seen, this.library);
-    const levels = inHandler ? [{ method: inlinedHandler, isUsers: true, offsets: [], place: inHandler }] : inlined;
+    const inHandler = inlinedHandler ? partsOfHandler(inlinedHandler, seen, this.library).map(usersLevel) : [];
+    const levels = inHandler[0]?.place ? inHandler : inlined;
     return [own, ...levels.flatMap(frameOf)];
   }
 

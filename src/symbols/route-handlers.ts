@@ -1,9 +1,10 @@
 // ASP.NET Core calls a handler from a method that it generates, and the JIT may inline the handler there. The runtime
 // keeps no map of such a method. So this file finds the handler from the route, and a line in it from its IL.
 import type { Assembly } from '../formats/assembly.js';
-import { type IlInstruction, type LineRange, placeOf } from '../model/code.js';
+import type { IlInstruction } from '../model/code.js';
 import { type Clue, fitOf } from './clues.js';
 import { type IlOutline, outlineOf } from './il-outline.js';
+import { type InlinedMethod, inlinedMethods } from './inlined-calls.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
 
@@ -95,19 +96,23 @@ export class RouteHandlers {
   }
 }
 
-/** Returns the lines of an inlined handler that fit a clue. It returns undefined if the clue is of code outside it. */
-export function placeInHandler(handler: Method, clue: Clue | undefined, library: Library): LineRange | undefined {
+/**
+ * Returns the part of an inlined handler that fits a clue, and then the user's methods that were inlined into that part. It
+ * returns nothing if the clue is of code outside the handler.
+ */
+export function partsOfHandler(handler: Method, clue: Clue | undefined, library: Library): InlinedMethod[] {
   const outline = outlineOf(handler, library);
   const { instructions } = outline.il;
   const isTelling = clue?.kind === 'allocation' || (clue?.kind === 'call' && clue.callee !== undefined);
   const atDepth = (depth: number) => instructions.filter((each) => clue && leadsTo(each, outline, clue, depth));
   const depths = Array.from({ length: deepestInlining + 1 }, (_, depth) => depth);
   const found = isTelling || clue?.kind === 'call' ? depths.map(atDepth).find(({ length }) => length > 0) : undefined;
-  const fitting = found ?? (isTelling ? [] : instructions);
-  const places = fitting.flatMap(({ offset }) => placeOf(outline.il, offset) ?? []).sort((a, b) => a.line - b.line);
-  const [first] = places;
-  const lastLine = places.at(-1)?.line ?? 0;
-  return first && { ...first, ...(lastLine > first.line && { lastLine }) };
+  // A package's method can be inlined deeper than that, but its type is then mostly the one that the handler calls.
+  const type = clue?.kind === 'call' ? clue.callee?.type : undefined;
+  const ofSameType = instructions.filter(({ callee }) => callee && callee.type === type);
+  const own = { outline, instructions: found ?? (isTelling ? ofSameType : instructions) };
+  if (own.instructions.length === 0) return [];
+  return [own, ...(clue ? inlinedMethods(own, clue, library) : [])];
 }
 
 function leadsTo(instruction: IlInstruction, outline: IlOutline, clue: Clue, depth: number): boolean {

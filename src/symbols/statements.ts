@@ -21,6 +21,15 @@ export function statementFacts(frame: Frame, library: Library): StatementFacts {
   return facts;
 }
 
+const combinators = /^(Task\.(WhenAll|WhenAny|Run)|Parallel\.\w+)$/;
+
+/** Says whether a line only awaits work that runs by itself. A line that awaits a variable, and no call, does so too. */
+export function awaitsOtherTasks(frame: Frame | undefined, library: Library): boolean {
+  if (!frame?.place) return false;
+  const { awaited } = statementFacts(frame, library);
+  return awaited === undefined || combinators.test(awaited);
+}
+
 function readFacts({ method, place }: Frame, library: Library): StatementFacts {
   if (!method || !place) return { loopLine: undefined, awaited: undefined, lockLine: undefined };
   const outline = outlineOf(method, library);

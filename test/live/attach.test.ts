@@ -156,14 +156,32 @@ describe('the example service', () => {
   });
 });
 
-test('an allocation in inlined code counts for the line that calls it, and not for one nearby', async () => {
+test('an allocation in inlined code counts for its own line or the one that calls it, and not for one nearby', async () => {
   const file = fixture('Inlined.cs');
   const { target } = await startForTest('dotnet', [csc('Inlined', [file], ['-target:exe', '-debug:embedded'])]);
   await setTimeout(1500);
   const [{ lines }] = await casesOf(gc({ target, durationSeconds: 0.5 }));
-  const expected = ['memory.Write', 'Keep(Buffer', 'row.Split', 'numbers[start..]'].map((text) => lineIn(file, text));
+  const expected = ['memory.Write', '=> new char[size]', 'row.Split', 'numbers[start..]'].map((text) =>
+    lineIn(file, text),
+  );
   const found = lines.slice(0, 4).map(({ line }) => line);
   expect(found.sort()).toEqual(expected);
+});
+
+test('an inlined helper gets its own line from the method that it calls, also behind an interface', async () => {
+  const file = fixture('InlinedHelpers.cs');
+  const program = csc('InlinedHelpers', [file], ['-target:exe', '-debug:embedded']);
+  const { target } = await startForTest('dotnet', [program]);
+  await setTimeout(1500);
+  const { run, cases } = await resultsOf(profile({ target, durationSeconds: 0.7 }));
+  expect(cases[0].lines.slice(0, 2).map(({ line }) => line)).toContain(lineIn(file, 'Math.Pow'));
+  const { sites, bodies, methods } = run.groups[0].cases[0].profile;
+  const compiledIn = (text) =>
+    sites
+      .filter(({ place }) => place?.line === lineIn(file, text))
+      .map(({ body }) => methods[bodies[body].method].name);
+  expect(compiledIn('Math.Pow')).toContain('Payroll.Round(IRanking)');
+  expect(compiledIn('int place =')).toContain('Payroll.Round(IRanking)');
 });
 
 test('the routes of ASP.NET Core 8 are explained too', { tags: ['long'] }, async () => {

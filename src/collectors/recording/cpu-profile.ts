@@ -90,7 +90,7 @@ export function cpuProfile(
       text: `${Math.round((100 * hidden) / sampled)}% of the samples were in jitlens's own code or in iteration setup and cleanup. They are left out.`,
     });
   for (const [name, weight] of hosts) {
-    const text = `${percent(weight / sampled)} of the samples are in ${shortName(name)}, which may hold code of yours that the JIT inlined there. A process that is already running does not tell. "--wall" shows the line that started such work. For the line itself, let jitlens start the program.`;
+    const text = `${percent(weight / sampled)} of the samples are in ${shortName(name)}, which may hold code of yours that the JIT inlined, as may its callers. A process that is already running does not tell. "--wall" shows the line that started such work. For the line itself, let jitlens start the program.`;
     if (weight > notableHostShare * sampled) caveats.push({ kind: 'line-uncertain', text });
   }
   const unit = perfInfo && !perfInfo.timed ? 'events' : 'nanoseconds';

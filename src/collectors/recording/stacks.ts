@@ -4,7 +4,7 @@ import type { DecodedInstruction } from '../../isa/cpu.js';
 import { syntaxOf } from '../../isa/cpus.js';
 import { covering } from '../../model/code.js';
 import { managedCategory } from '../../model/frame-category.js';
-import type { Clue } from '../../symbols/clues.js';
+import { type Clue, unnamedMathFunction } from '../../symbols/clues.js';
 import { type Body, type Frame, type ProcessSymbols, rowFrame } from '../../symbols/process-symbols.js';
 import { beforeSkid, gaps } from './unwind.js';
 
@@ -97,7 +97,10 @@ export class Stacks {
       return clue;
     }
     const mayLackCallee = clue.kind === 'call' || (clue.kind === 'write-barrier' && isManagedCall);
-    return (mayLackCallee && this.callees.get(call)) || clue;
+    const earlier = mayLackCallee ? this.callees.get(call) : undefined;
+    // The runtime also interrupts a math function to stop its thread, which does not make that a call of the runtime.
+    const isMath = clue.kind === 'call' && clue.symbol?.endsWith('(libm.so.6)');
+    return !earlier || (isMath && earlier.kind === 'call' && earlier.inRuntime) ? clue : earlier;
   }
 
   private native(address: number): Frame {
@@ -108,7 +111,7 @@ export class Stacks {
     if (runtimeLibraries.test(library)) return rows.runtime;
     if (/doublemapper|^anon$/.test(library)) return rows.stub;
     if (library.startsWith('mono') && monoCollector.test(symbol ?? '')) return rows.gc;
-    const name = library === '[vdso]' ? 'reading the clock (vdso)' : symbol ? `${symbol} (${library})` : `[${library}]`;
+    const name = library === '[vdso]' ? 'reading the clock (vdso)' : nativeName(library, symbol);
     // Mono keeps precompiled managed code in ordinary libraries.
     const kind = isManaged || library.endsWith('.dll.so') ? 'framework' : 'native';
     const frame = this.natives.get(name) ?? { name, kind, category: managedCategory(name) };
@@ -133,6 +136,11 @@ export class Stacks {
     if (type !== undefined && allocates()) this.allocators.add(call.target);
     return this.allocators.has(call.target);
   }
+}
+
+function nativeName(library: string, symbol: string | undefined): string {
+  if (symbol) return `${symbol} (${library})`;
+  return library === 'libm.so.6' ? unnamedMathFunction : `[${library}]`;
 }
 
 /** Returns what the frames beneath a call tell of it. They are innermost first, and stubs are looked through. */
