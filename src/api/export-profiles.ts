@@ -11,12 +11,12 @@ export interface ProfileFiles {
   folded?: string | undefined;
 }
 
-/** Writes a run's profiles: of CPU time if `profile` made it, and of allocated bytes if `gc` did. */
+/** Writes a run's profiles: of time if `profile` or `explain` made it, and of allocated bytes if `gc` did. */
 export async function exportProfiles(run: Run, files: ProfileFiles): Promise<void> {
   const cases = run.groups.flatMap((group) => group.cases);
   const severalVariants = unique(cases.map(({ variant }) => variant)).length > 1;
-  const all = cases.flatMap(({ name, variant, profile, wall, heap }) => {
-    const own = profile ?? wall?.profile ?? heap?.allocations;
+  const all = cases.flatMap(({ name, variant, profile, wall, heap, study }) => {
+    const own = profile ?? wall?.profile ?? heap?.allocations ?? study?.profile ?? study?.wall?.profile;
     return own ? [{ name: severalVariants ? `${name} ${variant}` : name, profile: own }] : [];
   });
   if (all.length === 0)

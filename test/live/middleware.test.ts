@@ -1,7 +1,9 @@
 // A service with middleware and a filter, async iterators, a stream, a Razor component, and the server collector.
+import { connect } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { explain } from '../../src/index.js';
+import { lazy } from '../../src/model/lazy.js';
 import { fixture, lineIn } from '../cli.js';
 import { casesOf } from '../library.js';
 import { webCsc } from '../sdk.js';
@@ -9,10 +11,11 @@ import { loadForTest, startForTest } from '../service.js';
 
 const source = fixture('Clinic.cs');
 const line = (text) => lineIn(source, text);
+const clinic = lazy(() => webCsc('Clinic', [source], ['-debug:portable']));
 
 test('each route is explained in its handler, and never at a line that only passes the request on', async () => {
   const env = { ...process.env, DOTNET_gcServer: '1' };
-  const { port, target } = await startForTest('dotnet', [webCsc('Clinic', [source], ['-debug:portable'])], { env });
+  const { port, target } = await startForTest('dotnet', [clinic()], { env });
   const paths = ['/pages', '/digest', '/reminder', '/everyone', '/tidy', '/calls', '/week', '/referrals'];
   loadForTest(
     port,
@@ -23,15 +26,59 @@ test('each route is explained in its handler, and never at a line that only pass
   const first = (path) => findings.find(({ route }) => route === `GET ${path}`);
 
   expect(first('/pages')).toMatchObject({ kind: 'waiting', line: line('Task.Delay(delayMs)') });
-  expect(first('/digest')).toMatchObject({ kind: 'more-work', line: line('Pbkdf2') });
+  expect(first('/digest')).toMatchObject({ kind: 'more-work', line: line('total += Rfc2898') });
   expect(first('/week')).toMatchObject({ kind: 'sequential-awaits', line: line('firstPatients.Add') });
   expect(first('/referrals')).toMatchObject({ kind: 'sequential-awaits', line: line('PassOn(desks: 120)') });
   expect(first('/tidy')).toMatchObject({ kind: 'forced-gc', line: line('GC.Collect') });
-  expect(first('/reminder').text).toContain('raises no event, such as a channel');
+  expect(first('/reminder')).toMatchObject({ kind: 'waiting', line: line('Reminders.Writer.WriteAsync') });
+  expect(first('/reminder').advice).toContain('The channel is full');
   expect(first('/everyone').text).toContain('writing the result as JSON');
   // A stream is meant to wait for its next message.
   expect(requests.filter(({ isStream }) => isStream).map(({ route }) => route)).toEqual(['GET /calls']);
   expect(first('/calls')).toBeUndefined();
   const passingOn = [line('    await next(context);'), line('await next();'), line('AddEndpointFilter')];
   expect(findings.filter((finding) => passingOn.includes(finding.line))).toEqual([]);
+});
+
+/** Keeps sending a request in two parts, and reads each answer only after the pause between them. */
+function askSlowly(port, head, rest) {
+  let isWanted = true;
+  onTestFinished(() => {
+    isWanted = false;
+  });
+  const ask = async () => {
+    const socket = connect(port, '127.0.0.1').on('error', () => {});
+    socket.on('close', () => isWanted && ask()).write(head);
+    await setTimeout(200);
+    socket.resume().write(rest);
+  };
+  ask();
+}
+
+test('work on other threads is not taken for waiting, and a slow client is not blamed on the handler', async () => {
+  // With the pool's default of one thread for each core, these routes would mostly wait for a thread.
+  const env = { ...process.env, DOTNET_ThreadPool_ForceMinWorkerThreads: '8' };
+  const { port, target } = await startForTest('dotnet', [clinic()], { env });
+  const paths = ['/lab/later', '/lab/batches', '/lab/counts'];
+  loadForTest(
+    port,
+    paths.map((path) => ({ route: path, request: () => ({ path }), pauseMs: path === '/lab/counts' ? 60 : 0 })),
+  );
+  const headers = 'HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n';
+  askSlowly(port, `GET /lab/archive ${headers}\r\n`, '');
+  askSlowly(port, `POST /lab/patients ${headers}Content-Type: application/json\r\nContent-Length: 2\r\n\r\n{`, '}');
+  await setTimeout(2000);
+  const [{ findings }] = await casesOf(explain({ target, durationSeconds: 4 }));
+  const of = (path) => findings.filter(({ route }) => route?.endsWith(` /lab/${path}`));
+
+  expect(of('later')[0]).toMatchObject({ kind: 'waiting', line: line('Thread.Sleep(60)') });
+  expect(of('batches')[0]).toMatchObject({ kind: 'more-work', line: line('byte[] key =') });
+  expect(
+    of('counts')
+      .map(({ text }) => text)
+      .join(),
+  ).toContain('a LINQ query that the handler returns');
+  expect(of('archive')[0].text).toContain('waiting for the client to take the response');
+  expect(of('archive')[0].line).toBeUndefined();
+  expect(of('patients')[0].text).toContain("waiting for the client to send the request's body");
 });

@@ -1,11 +1,13 @@
 // What --json prints for saved runs and for failures, and what --top keeps of it.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { summarize } from '../../src/index.js';
 import { withOriginalPaths } from '../../src/model/copy.js';
 import { thinned } from '../../src/model/thinned.js';
 import { shortened } from '../../src/render/top.js';
 import { BuildFailure } from '../../src/targets/build-failure.js';
-import { fixture, jitlens } from '../cli.js';
+import { fixture, folderWith, jitlens } from '../cli.js';
 import { expectDocument, recordedRun, recordedRuns, schemaErrors } from '../documents.js';
 
 const summaryOf = (path) => JSON.parse(JSON.stringify(summarize(recordedRun(path))));
@@ -136,6 +138,12 @@ describe('the command', () => {
   test('prints no second document if it fails after the first', async () => {
     const { code, stdout } = await jitlens(['report', fixture('runs', 'compare.json'), '--json', '--folded', 'stacks']);
     expect([code, JSON.parse(stdout).cases.length > 0]).toEqual([2, true]);
+  });
+
+  test('exports the stacks of a run that explain saved', async () => {
+    const file = join(folderWith({}), 'stacks.txt');
+    const { code } = await jitlens(['report', fixture('runs', 'explain.json'), '--json', '--folded', file]);
+    expect([code, readFileSync(file, 'utf8')]).toEqual([0, expect.stringMatching(/Plain\(\).* \d+$/m)]);
   });
 
   test('refuses --top without --json', async () => {

@@ -54,18 +54,27 @@ export function runningFindings(
       return [{ ...finding, text, ns: ownNs }];
     const isNotable = !route || ownNs >= serving.leastShareWithoutLine * route.totalNs;
     if (!isNotable) return [];
-    const jsonShare = weightOf(spots.filter(writesResultAsJson)) / runningNs;
-    if (jsonShare <= collecting.majority) return [{ kind, text, ...(advice && { advice }), ns: ownNs }];
-    const measured = `${cpuText}${percent(jsonShare)} of its samples are in writing the result as JSON.`;
-    return [
-      {
-        kind,
-        text: measured,
-        advice: 'Return fewer items or fewer properties, such as one page at a time.',
-        ns: ownNs,
-      },
-    ];
+    const inResult = resultFinding(spots, runningNs);
+    if (!inResult) return [{ kind, text, ...(advice && { advice }), ns: ownNs }];
+    return [{ kind, text: `${cpuText}${inResult.text}`, advice: inResult.advice, ns: ownNs }];
   });
+}
+
+/** Explains a route that runs mostly after its handler has returned, while the result is written as JSON. */
+function resultFinding(spots: Spot[], runningNs: number): { text: string; advice: string } | undefined {
+  const writing = spots.filter(writesResultAsJson);
+  const querying = writing.filter(({ beneath }) => beneath.some((name) => name.startsWith('System.Linq.')));
+  const shareOf = (some: Spot[]) => weightOf(some) / runningNs;
+  if (shareOf(querying) > collecting.majority)
+    return {
+      text: `${percent(shareOf(querying))} of its samples are in a LINQ query that the handler returns. The query runs later, while the result is written as JSON.`,
+      advice: "Look for work that the query's lambdas repeat for every item, and do it once before the query.",
+    };
+  if (shareOf(writing) <= collecting.majority) return undefined;
+  return {
+    text: `${percent(shareOf(writing))} of its samples are in writing the result as JSON.`,
+    advice: 'Return fewer items or fewer properties, such as one page at a time.',
+  };
 }
 
 const jsonResultWriter =

@@ -41,6 +41,10 @@ export const waitWords: Record<WaitKind, { cause: Cause; doing: string; advice: 
 
 const taskDelay = /^(System\.Threading\.Tasks\.)?Task\.Delay\b/;
 
+const sendsResponse = /\.Kestrel\..*\.TimingPipeFlusher\./;
+const readsRequest =
+  /^Microsoft\.AspNetCore\.(Http\.HttpRequestJsonExtensions\.Read|Mvc\.Formatters\.\w*InputFormatter\.Read|Http\.Features\.FormFeature\.|Server\.Kestrel\..*\.HttpRequest(Stream|PipeReader)\.)/;
+
 /** A wait beneath one of these methods needs other advice than the rest of its kind. */
 const particularAdvice: [RegExp, string][] = [
   [
@@ -52,6 +56,20 @@ const particularAdvice: [RegExp, string][] = [
     /\.RateLimitingMiddleware\.(TryAcquire|CombinedWait)Async/,
     "Requests wait in the rate limiter's queue. Raise its limit, or make the route faster.",
   ],
+  [
+    /^Parallel\.For(Each)?Async\b/,
+    'By default, this runs only one item for each core at a time. If the items wait for I/O, raise MaxDegreeOfParallelism.',
+  ],
+  [
+    /^ChannelWriter\S*\.(Write|WaitToWrite)Async\b/,
+    'The channel is full. Make its reader faster, or add readers. A larger capacity helps only against short bursts.',
+  ],
+  [
+    /\.HttpConnectionWaiter\S*\.WaitForConnection/,
+    'The call waits for a connection. Keep one HttpClient or use IHttpClientFactory, and check MaxConnectionsPerServer.',
+  ],
+  [sendsResponse, 'The client or the network is slow. Send less, or compress the response.'],
+  [readsRequest, 'The client or the network is slow. Have the client send less, or let a proxy buffer the requests.'],
   [/\.Process\.WaitForExit/, 'Start the other program less often, or do its work in this process.'],
 ];
 
@@ -71,10 +89,13 @@ const awaitsHandler =
 
 /** Says what is awaited: the method that the user's line calls or, without a line, the framework's method that awaits. */
 export function awaitingText({ users, stack, beneath }: Spot): string {
-  const withoutParameters = (name: string) => name.replace(/\(.*/, '');
+  // The public method often only starts a private one, such as GetStringAsyncCore, and is then not on the stack.
+  const asCalled = (name: string) => shortName(name).replace(/(?<=Async)(Core|Internal)$/, '');
+  if (beneath.some((name) => sendsResponse.test(name))) return 'waiting for the client to take the response';
+  if (beneath.some((name) => readsRequest.test(name))) return "waiting for the client to send the request's body";
   const [callee = '['] = beneath;
-  if (users.length > 0) return callee.startsWith('[') ? 'awaiting' : `awaiting ${withoutParameters(callee)}`;
-  const waiter = stack.findLast(({ kind }) => kind === 'user' || kind === 'framework');
+  if (users.length > 0) return callee.startsWith('[') ? 'awaiting' : `awaiting ${asCalled(callee)}`;
+  const waiter = stack.findLast(({ kind, name }) => /user|framework/.test(kind) && !name.startsWith('lambda_method'));
   if (waiter && !awaitsHandler.test(waiter.name)) return `awaiting in ${shortName(waiter.name)}`;
   return 'awaiting something that raises no event, such as a channel, a pipe or a socket';
 }

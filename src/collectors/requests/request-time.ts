@@ -10,56 +10,18 @@ import type { AwaitSite, CallOrigin } from '../../model/wall.js';
 import { mean, sum } from '../../stats/moments.js';
 import type { Library } from '../../symbols/library.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
-import { statementFacts } from '../../symbols/statements.js';
+import { awaitsOtherTasks, statementFacts } from '../../symbols/statements.js';
 import type { ProfileBuilder } from '../recording/profile-builder.js';
 import type { CallPath } from '../waits/call-path.js';
-import { type Doing, framesWithRow } from '../waits/elapsed-time.js';
+import { framesWithRow } from '../waits/elapsed-time.js';
 import type { Await, TaskTracker } from '../waits/task-tracker.js';
 import { codeLineOf, type ThreadState } from '../waits/thread-states.js';
 import { asWaitKind, isUsersCode } from '../waits/wait-frames.js';
 import { fromHandlerOn } from './handler-frames.js';
 import type { Request, RouteTally } from './request-log.js';
+import { RouteTime, Weights } from './route-time.js';
 import { servesStream } from './streams.js';
-
-/** This adds up weights for each path and what it was doing. A path that is undefined stands for the cost of tracing. */
-class Weights {
-  total = 0;
-  count = 0;
-  private readonly weights = new Map<CallPath | undefined, Partial<Record<Doing, number>>>();
-
-  add(path: CallPath | undefined, doing: Doing, weight: number): void {
-    const own = this.weights.get(path) ?? {};
-    own[doing] = (own[doing] ?? 0) + weight;
-    this.weights.set(path, own);
-    this.total += weight;
-    this.count++;
-  }
-
-  *entries(): Generator<[CallPath | undefined, Doing, number]> {
-    for (const [path, own] of this.weights)
-      for (const [doing, weight] of Object.entries(own)) yield [path, doing as Doing, weight];
-  }
-}
-
-export class RouteTime {
-  /** The traced requests spent this long on a thread, in no wait that has an event. */
-  onThreadNs = 0;
-  /** These are nanoseconds. */
-  readonly exact = new Weights();
-  readonly cpu = new Weights();
-  /** So much of `cpu` went into tracing. */
-  tracingNs = 0;
-  /** These are numbers of samples. */
-  readonly blocked = new Weights();
-  readonly running = new Weights();
-  /** For the text of each call, this counts the paths that were seen while it was open. */
-  readonly callers = new Map<string, Map<CallPath, number>>();
-  readonly awaits: (Await & { ns: number })[] = [];
-
-  get tracedNs(): number {
-    return this.exact.total + this.onThreadNs;
-  }
-}
+import type { UntracedWork } from './untraced-work.js';
 
 const tracingRow = rowFrame('tracing');
 
@@ -77,9 +39,12 @@ export class RequestTime {
   /** This is what the user's code does outside the traced requests. */
   private readonly outside = new RouteTime();
   private readonly open = new Set<Request>();
+  /** Threads that began in these methods were seen to work for these routes, although no event said so. */
+  private readonly workersOf = new Map<string | undefined, RouteTime>();
 
   constructor(
     private readonly library: Library,
+    private readonly untraced: UntracedWork,
     private readonly hasCpuSamples: boolean,
   ) {}
 
@@ -111,15 +76,46 @@ export class RequestTime {
   }
 
   addTick(states: ThreadState[], timeNs: number, weight: number, tracker: TaskTracker): void {
-    for (const state of states) this.addThread(state, timeNs, weight);
-    const served = new Set(states.map(({ request }) => request));
+    const threadsOf = groupBy(states, ({ request }) => request);
+    const unassigned = new Set(states.filter(({ request, path }) => !request && path.users));
+    /** These do the work that a request awaits. */
+    const workers = new Map<ThreadState, Request>();
     for (const request of this.open) {
-      if (served.has(request) || timeNs >= request.endNs) continue;
-      // The request has no thread after all. It awaits something that raises no event, such as a channel or a socket.
+      const time = timeNs < request.endNs ? this.timeOf(request) : undefined;
+      if (!time) continue;
       const awaiting = tracker.awaitOfRequest(request);
-      if (!awaiting || tracker.awaitsRunningCode(awaiting))
-        this.timeOf(request)?.blocked.add(awaiting?.path ?? tracker.root, 'await', 1);
+      const assigned = threadsOf.get(request) ?? [];
+      const found = awaiting && assigned.length === 0 ? this.takeWorker(unassigned, awaiting, request) : undefined;
+      if (found) workers.set(found, request);
+      if (awaiting && !tracker.awaitsRunningCode(awaiting)) {
+        const own = awaitsOtherTasks(awaiting.path.frame, this.library) ? assigned : [];
+        for (const state of own) workers.set(state, request);
+        time.addAwaitSample(awaiting.path, found !== undefined || own.length > 0);
+      } else if (!found && assigned.length === 0) {
+        // The request has no thread after all. It awaits something that raises no event, such as a channel or a socket.
+        time.blocked.add(awaiting?.path ?? tracker.root, 'await', 1);
+      }
     }
+    for (const state of states) {
+      const request = workers.get(state);
+      // The events of a worker's waits were not counted, since its request was awaiting. So its samples count.
+      this.addThread(request ? { ...state, request, block: undefined } : state, timeNs, weight);
+    }
+  }
+
+  /** Finds a thread that does what a request awaits, among those that no event has given to a request. */
+  private takeWorker(threads: Set<ThreadState>, awaiting: Await, request: Request): ThreadState | undefined {
+    const time = this.timeOf(request);
+    for (const state of threads) {
+      const first = state.path.firstUsers;
+      if (!time || !request.route || !first || !this.untraced.isAwaitedBy(awaiting.path, request.route, first))
+        continue;
+      threads.delete(state);
+      time.hasUntracedWork = true;
+      this.workersOf.set(first.name, time);
+      return state;
+    }
+    return undefined;
   }
 
   private addThread({ doing, path, request, block, isTracing }: ThreadState, timeNs: number, weight: number): void {
@@ -138,7 +134,7 @@ export class RequestTime {
   }
 
   addCpu(path: CallPath, request: Request | undefined, isTracing: boolean, timeNs: number, weight: number): void {
-    const time = request && this.timeOf(request);
+    const time = request ? this.timeOf(request) : this.workersOf.get(path.firstUsers?.name);
     if (request && time) this.noteCaller(time, request, path, timeNs);
     if (time && isTracing) time.tracingNs += weight;
     if (time) time.cpu.add(isTracing ? undefined : path, 'running', weight);
@@ -154,7 +150,9 @@ export class RequestTime {
   }
 
   /** Adds a route's stacks beneath a root of its name. They add up to `totalNs`. */
-  addStacks(builder: ProfileBuilder, name: string, time: RouteTime | undefined, totalNs: number): void {
+  addStacks(builder: ProfileBuilder, name: string, route: RouteTally, totalNs: number): void {
+    const time = this.routes.get(route);
+    time?.moveAwaitedWork();
     const root = builder.stackOf([{ name, kind: 'overhead', category: 'request' }]);
     const unseen = (ns: number) => ns > 0 && builder.add(builder.stackOf([rowFrame('not-sampled')], root), ns, 0);
     if (!time || time.tracedNs === 0) return void unseen(totalNs);
@@ -163,8 +161,8 @@ export class RequestTime {
     const blockedNs = threadSamples > 0 ? (time.onThreadNs * time.blocked.total) / threadSamples : 0;
     // Without samples of its threads, only the time on a CPU is known to be no wait.
     const runningNs = threadSamples > 0 ? time.onThreadNs - blockedNs : Math.min(time.onThreadNs, time.cpu.total);
-    this.addWeights(builder, root, time.exact, scale * time.exact.total);
-    this.addWeights(builder, root, time.blocked, scale * blockedNs);
+    this.addWeights(builder, root, time.exact, scale * time.exact.total, route);
+    this.addWeights(builder, root, time.blocked, scale * blockedNs, route);
     this.addWeights(builder, root, time.cpu.total > 0 ? time.cpu : time.running, scale * runningNs);
     unseen(scale * (time.onThreadNs - blockedNs - runningNs));
   }
@@ -180,7 +178,7 @@ export class RequestTime {
     const handlers = new Set(ofRoutes.filter(isUsersCode).map(({ name }) => name));
     const own = new Weights();
     for (const [path, doing, weight] of this.outside.exact.entries())
-      if (!handlers.has(path?.frames.find(isUsersCode)?.name ?? '')) own.add(path, doing, weight);
+      if (!handlers.has(path?.firstUsers?.name ?? '')) own.add(path, doing, weight);
     if (own.total > 0)
       this.addWeights(builder, builder.stackOf([rowFrame('outside-requests')]), own, scale * own.total);
   }
@@ -239,10 +237,12 @@ export class RequestTime {
     return at && { at, ...(loop && { loop: { ...loop, startLine: loopLineOf(looping) ?? loop.line } }) };
   }
 
-  private addWeights(builder: ProfileBuilder, root: number, weights: Weights, ns: number): void {
+  private addWeights(builder: ProfileBuilder, root: number, weights: Weights, ns: number, route?: RouteTally): void {
     if (ns === 0) return;
     for (const [path, doing, weight] of weights.entries()) {
-      const frames = path ? framesWithRow(fromHandlerOn(path.frames, this.library), doing, this.library) : [tracingRow];
+      const handler = route && path && doing === 'await' && this.untraced.handlerAwaitedIn(path, route);
+      const own = handler ? [handler] : path && fromHandlerOn(path.frames, this.library);
+      const frames = own ? framesWithRow(own, doing, this.library) : [tracingRow];
       builder.add(builder.stackOf(frames, root), (ns * weight) / weights.total, 0);
     }
     builder.samples += weights.count;

@@ -54,9 +54,11 @@ export function routesOf({ activity, time, builder, hasCpuSamples, isInCode, hea
     const percentile = (share: number) => latencies[Math.max(0, Math.ceil(share * latencies.length) - 1)] ?? 0;
     const totalNs = sum(latencies);
     const own = time.routes.get(tally);
-    time.addStacks(builder, route, own, totalNs);
+    time.addStacks(builder, route, tally, totalNs);
     const operations = own && totalNs > 0 ? (latencies.length * own.tracedNs) / totalNs : 0;
-    const heap = operations > 0 && busiest.includes(tally) ? heapOf(tally, operations) : undefined;
+    // Allocations are given to a request by its events, so those of untraced work would be missing.
+    const hasHeap = operations > 0 && busiest.includes(tally) && !own?.hasUntracedWork;
+    const heap = hasHeap ? heapOf(tally, operations) : undefined;
     const shaped = [...tally.calls.values()].map((call) => {
       const shape = call.kind === 'http' ? withKnownWords(call.text, isInCode) : call.text;
       return { ...call, shape, origin: time.originOfCall(own, call.text) };

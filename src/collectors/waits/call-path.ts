@@ -9,6 +9,8 @@ export class CallPath {
   readonly depth: number;
   /** This is the innermost frame of the user's code. */
   readonly users: Frame | undefined;
+  /** This is the outermost one. */
+  readonly firstUsers: Frame | undefined;
   readonly hasGeneratedCode: boolean;
   /** The path leads through a method that Blazor calls to initialize or update a component. */
   readonly isInComponent: boolean;
@@ -22,6 +24,7 @@ export class CallPath {
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
     this.users = frame && isUsersCode(frame) ? frame : parent?.users;
+    this.firstUsers = parent?.firstUsers ?? this.users;
     this.hasGeneratedCode = (parent?.hasGeneratedCode ?? false) || (frame !== undefined && isGenerated(frame));
     this.isInComponent = (parent?.isInComponent ?? false) || (frame !== undefined && runsComponent(frame));
     this.isCutOff = (parent?.isCutOff ?? false) || frame?.category === 'cut-off';

@@ -4,12 +4,12 @@
 import { type WaitKind, waitRows } from '../../model/wall.js';
 import type { Library } from '../../symbols/library.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
-import { statementFacts } from '../../symbols/statements.js';
+import { awaitsOtherTasks, statementFacts } from '../../symbols/statements.js';
 import type { Focus } from '../recording/focus.js';
 import type { ProfileBuilder } from '../recording/profile-builder.js';
 import { rows } from '../recording/stacks.js';
 import type { CallPath } from './call-path.js';
-import type { Await, TaskTracker } from './task-tracker.js';
+import type { TaskTracker } from './task-tracker.js';
 import type { ThreadState } from './thread-states.js';
 import { asWaitKind, waitsForShutdown, waitsForWorkers } from './wait-frames.js';
 
@@ -25,9 +25,6 @@ export function framesWithRow(frames: readonly Frame[], doing: Doing, library: L
   // A SemaphoreSlim is the lock of async code.
   return [...frames, ...callee, rowFrame(waitRows[awaited === 'SemaphoreSlim.WaitAsync' ? 'lock' : doing])];
 }
-
-/** Such an await only waits for tasks that are counted by themselves. */
-const combinators = /^(Task\.(WhenAll|WhenAny|Run)|Parallel\.\w+)$/;
 
 export class ElapsedTime {
   private readonly stacks = new Map<CallPath, Partial<Record<Doing, number>>>();
@@ -59,9 +56,10 @@ export class ElapsedTime {
     // The chain of an iterator is also reached from the method that loops over it.
     for (const inner of new Set(outermost.map((outer) => tracker.innermost(outer)))) {
       if (!inner.path.users) continue;
-      (tracker.awaitsRunningCode(inner) || this.isSupervising(inner) ? supervising : active).push(
-        this.stackOf(inner.path, 'await'),
-      );
+      (tracker.awaitsRunningCode(inner) || awaitsOtherTasks(inner.path.frame, this.library)
+        ? supervising
+        : active
+      ).push(this.stackOf(inner.path, 'await'));
     }
     const counted = [active, supervising]
       .map((all) => all.filter((stack) => stack >= 0))
@@ -69,13 +67,6 @@ export class ElapsedTime {
     const stacks = counted ?? (this.countsIdleTime ? [this.builder.stackOf([rows.waiting])] : []);
     for (const stack of stacks) this.builder.add(stack, weight / stacks.length, 0);
     if (stacks.length > 0) this.builder.samples++;
-  }
-
-  /** A line that awaits a variable, and no call, waits for work that was started earlier. */
-  private isSupervising({ path: { frame } }: Await): boolean {
-    if (!frame?.place) return false;
-    const { awaited } = statementFacts(frame, this.library);
-    return awaited === undefined || combinators.test(awaited);
   }
 
   /** Returns -1 for a path that does not count. */
