@@ -21,13 +21,17 @@ export function statementFacts(frame: Frame, library: Library): StatementFacts {
   return facts;
 }
 
-const combinators = /^(Task\.(WhenAll|WhenAny|Run)|Parallel\.\w+)$/;
+const combinators = /^(Task\.(WhenAll|WhenAny|WaitAsync|Run)|Parallel\.\w+)$/;
+
+/** Says whether a line awaits a task that only stands for other tasks, such as that of Task.WhenAll. */
+export function awaitsCombinator(frame: Frame | undefined, library: Library): boolean {
+  return frame !== undefined && combinators.test(statementFacts(frame, library).awaited ?? '');
+}
 
 /** Says whether a line only awaits work that runs by itself. A line that awaits a variable, and no call, does so too. */
 export function awaitsOtherTasks(frame: Frame | undefined, library: Library): boolean {
   if (!frame?.place) return false;
-  const { awaited } = statementFacts(frame, library);
-  return awaited === undefined || combinators.test(awaited);
+  return statementFacts(frame, library).awaited === undefined || awaitsCombinator(frame, library);
 }
 
 function readFacts({ method, place }: Frame, library: Library): StatementFacts {

@@ -55,11 +55,11 @@ function askSlowly(port, head, rest) {
   ask();
 }
 
-test('work on other threads is not taken for waiting, and a slow client is not blamed on the handler', async () => {
+test('a request is followed into its other tasks and threads, and a slow client is not blamed on the handler', async () => {
   // With the pool's default of one thread for each core, these routes would mostly wait for a thread.
   const env = { ...process.env, DOTNET_ThreadPool_ForceMinWorkerThreads: '8' };
   const { port, target } = await startForTest('dotnet', [clinic()], { env });
-  const paths = ['/lab/later', '/lab/batches', '/lab/counts'];
+  const paths = ['/lab/later', '/lab/batches', '/lab/counts', '/lab/scans', '/lab/wards'];
   loadForTest(
     port,
     paths.map((path) => ({ route: path, request: () => ({ path }), pauseMs: path === '/lab/counts' ? 60 : 0 })),
@@ -78,6 +78,9 @@ test('work on other threads is not taken for waiting, and a slow client is not b
       .map(({ text }) => text)
       .join(),
   ).toContain('a LINQ query that the handler returns');
+  expect(of('scans')[0]).toMatchObject({ kind: 'lock-contention', line: line('Scanner.WaitAsync') });
+  expect(of('wards')[0]).toMatchObject({ kind: 'sequential-awaits', line: line('letters +=') });
+  expect(of('wards')[0].text).toContain('calls this method 2 times. Each call awaits Clinic.NameWhenDue here 5 times');
   expect(of('archive')[0].text).toContain('waiting for the client to take the response');
   expect(of('archive')[0].line).toBeUndefined();
   expect(of('patients')[0].text).toContain("waiting for the client to send the request's body");

@@ -117,12 +117,18 @@ function awaitsInLoops(route: Route, open: Unclaimed): TimedFinding[] {
   // A stream's loop has to send its messages in order.
   if (route.isStream) return [];
   const repeated = route.awaits.filter((site) => site.perCall >= serving.fewestRepeats && couldOverlap(site));
-  return repeated.flatMap(({ origin, perRequest, ns: ownNs, callee }) => {
+  return repeated.flatMap(({ origin, perRequest, perCall, ns: ownNs, callee }) => {
     const spots = open.through([origin.at]).filter((spot) => waitKindAt(spot) === 'await');
     if (!costsEnough(weightOf(spots), route, serving.leastRepeatNs)) return [];
     const [call] = callsAt(route, [origin.at]);
     const what = call?.kind === 'http' ? ` It calls ${call.text}` : '';
-    const text = `A request awaits ${callee} here ${roughCount(perRequest)} times, one after another, for ${timeText(ownNs / perRequest)} each.${what}`;
+    // The calls of the method may overlap, so only the awaits within one call are known to follow each other.
+    const methodCalls = Math.round(perRequest / perCall);
+    const [who, count] =
+      methodCalls > 1
+        ? [`A request calls this method ${methodCalls} times. Each call`, perCall]
+        : ['A request', perRequest];
+    const text = `${who} awaits ${callee} here ${roughCount(count)} times, one after another, for ${timeText(ownNs / perRequest)} each.${what}`;
     const advice = `Start all the calls in ${loopText(origin) ?? 'the loop'} first, and await them together with Task.WhenAll. Or ask for all the items in one call.`;
     return { kind: 'sequential-awaits', text, ...origin.at, inferred: independence, advice, ns: open.claim(spots) };
   });

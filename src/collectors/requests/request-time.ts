@@ -10,7 +10,7 @@ import type { AwaitSite, CallOrigin } from '../../model/wall.js';
 import { mean, sum } from '../../stats/moments.js';
 import type { Library } from '../../symbols/library.js';
 import { type Frame, rowFrame } from '../../symbols/process-symbols.js';
-import { awaitsOtherTasks, statementFacts } from '../../symbols/statements.js';
+import { awaitsCombinator, awaitsOtherTasks, statementFacts } from '../../symbols/statements.js';
 import type { ProfileBuilder } from '../recording/profile-builder.js';
 import type { CallPath } from '../waits/call-path.js';
 import { framesWithRow } from '../waits/elapsed-time.js';
@@ -69,10 +69,20 @@ export class RequestTime {
       }
       const awaiting = tracker.awaitOfRequest(request);
       const block = blocks.get(request);
-      if (awaiting && !tracker.awaitsRunningCode(awaiting)) time.exact.add(awaiting.path, 'await', stepNs);
-      else if (block) time.exact.add(block.path, block.kind, stepNs);
+      if (awaiting && !tracker.awaitsRunningCode(awaiting)) {
+        const branches = this.branchesOf(awaiting, tracker);
+        const all = branches.length > 0 ? branches : [awaiting];
+        for (const { path } of all) time.exact.add(path, 'await', stepNs / all.length);
+      } else if (block) time.exact.add(block.path, block.kind, stepNs);
       else time.onThreadNs += stepNs;
     }
+  }
+
+  /** While a request awaits Task.WhenAll or the like, it waits for what each of those tasks awaits. */
+  private branchesOf(awaiting: Await, tracker: TaskTracker): Await[] {
+    const isCombinator = ({ path }: Await) => awaitsCombinator(path.frame, this.library);
+    if (!isCombinator(awaiting)) return [];
+    return tracker.startedBeneath(awaiting).filter((each) => !isCombinator(each) && !tracker.awaitsRunningCode(each));
   }
 
   addTick(states: ThreadState[], timeNs: number, weight: number, tracker: TaskTracker): void {
@@ -84,6 +94,7 @@ export class RequestTime {
       const time = timeNs < request.endNs ? this.timeOf(request) : undefined;
       if (!time) continue;
       const awaiting = tracker.awaitOfRequest(request);
+      if (awaiting && this.branchesOf(awaiting, tracker).length > 0) continue;
       const assigned = threadsOf.get(request) ?? [];
       const found = awaiting && assigned.length === 0 ? this.takeWorker(unassigned, awaiting, request) : undefined;
       if (found) workers.set(found, request);

@@ -61,12 +61,16 @@ export class UntracedWork {
   }
 
   private atUntracedAwaits({ assembly, token }: Method): Frame | undefined {
-    const method = { assembly, token: stateMachineOf(assembly, token) ?? token };
-    const { il } = outlineOf(method, this.library);
+    const stateMachine = stateMachineOf(assembly, token);
+    const method = { assembly, token: stateMachine ?? token };
+    const outline = outlineOf(method, this.library);
+    const { il } = outline;
+    const awaits = il.instructions.filter(
+      ({ callee }) => callee?.name === 'GetAwaiter' && untracedAwaitable.test(callee.type),
+    );
+    // A handler that is not async returns the task of the method that it calls last.
     const place = spanOf(
-      il.instructions
-        .filter(({ callee }) => callee?.name === 'GetAwaiter' && untracedAwaitable.test(callee.type))
-        .flatMap(({ offset }) => placeOf(il, offset) ?? []),
+      stateMachine ? awaits.flatMap(({ offset }) => placeOf(il, offset) ?? []) : outline.tailCallLines(),
     );
     const extent = spanOf(il.statements.flatMap((statement) => statement.place ?? []));
     return place && { name: authorsName(method), kind: 'user', method, place, extent };

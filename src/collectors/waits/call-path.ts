@@ -37,6 +37,11 @@ export class CallPath {
     return frames.reverse();
   }
 
+  /** Says whether the path leads through a frame's method, at any line. */
+  includes(frame: Frame | undefined): boolean {
+    return this.parent !== undefined && (this.frame?.name === frame?.name || this.parent.includes(frame));
+  }
+
   /** Returns the path with these frames on top, but for the plumbing. */
   extended(frames: readonly Frame[]): CallPath {
     let path: CallPath = this;

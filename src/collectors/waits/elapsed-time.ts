@@ -18,6 +18,14 @@ export type Doing = WaitKind | 'running' | 'native';
 /** Returns a path's frames with the row for what it is doing on top. An await also names the method that it awaits. */
 export function framesWithRow(frames: readonly Frame[], doing: Doing, library: Library): readonly Frame[] {
   if (doing === 'running') return frames;
+  // With a token or a timeout, SemaphoreSlim.WaitAsync awaits in a method of its own. The wait is still that of the user's line.
+  const inSemaphore = frames.findLastIndex(({ name }) => !name.startsWith('System.Threading.SemaphoreSlim.')) + 1;
+  if (doing === 'await' && inSemaphore < frames.length && frames[inSemaphore - 1]?.place)
+    return [
+      ...frames.slice(0, inSemaphore),
+      { name: 'SemaphoreSlim.WaitAsync', kind: 'framework' },
+      rowFrame(waitRows.lock),
+    ];
   const last = frames.at(-1);
   const awaited = doing === 'await' && last && statementFacts(last, library).awaited;
   const callee: Frame[] = awaited ? [{ name: awaited, kind: 'framework' }] : [];

@@ -52,6 +52,7 @@ export class TaskTracker {
   /** This has the task that each thread blocks on, also where that wait does not count. */
   private readonly blockedOn = new Map<number, number>();
   private readonly awaitsOfTask = new Map<number, Await[]>();
+  private readonly awaitsOfRequest = new Map<Request, Set<Await>>();
   /** The web server awaits these for the end of a request. */
   private readonly roots = new Map<Request, Await>();
   /** These awaits are in async iterators. No event says who waits for an iterator, since it has no task to wait for. */
@@ -81,6 +82,7 @@ export class TaskTracker {
       this.blocks,
       this.blockedOn,
       this.awaitsOfTask,
+      this.awaitsOfRequest,
       this.roots,
       this.inIterators,
       this.inComponents,
@@ -113,6 +115,7 @@ export class TaskTracker {
         this.awaits.set(what.waiter, pending);
         this.awaitsOfTask.set(what.task, [...(this.awaitsOfTask.get(what.task) ?? []), pending]);
         this.begun.add(what.waiter);
+        if (request) this.awaitsOfRequest.set(request, (this.awaitsOfRequest.get(request) ?? new Set()).add(pending));
         if (isAsyncIterator(path.frame)) this.inIterators.add(pending);
         if (request && path.isInComponent && path.frame === path.users) this.inComponents.add(pending);
         const isRoot = request !== undefined && isServerLoop(path.frame);
@@ -236,6 +239,18 @@ export class TaskTracker {
     return root && this.innermost(root);
   }
 
+  /**
+   * No event says which tasks were given to Task.WhenAll. They are taken to be the request's async methods that were
+   * started beneath the method that awaits it, and that nothing else awaits. This returns the innermost await of each.
+   */
+  startedBeneath({ request, path, waiter }: Await): Await[] {
+    const all = (request && this.awaitsOfRequest.get(request)) ?? [];
+    const outermost = [...all].filter(
+      (each) => each.waiter !== waiter && !this.awaitsOfTask.has(each.waiter) && each.path.parent?.includes(path.frame),
+    );
+    return [...new Set(outermost.map((each) => this.innermost(each)))];
+  }
+
   /** Returns the awaits of methods that no other method awaits. */
   outermostAwaits(): Await[] {
     return [...this.awaits.values()].filter(({ waiter }) => !this.awaitsOfTask.has(waiter));
@@ -247,6 +262,7 @@ export class TaskTracker {
     else this.awaitsOfTask.delete(task);
     if (!ended) return undefined;
     this.awaits.delete(ended.waiter);
+    if (ended.request) this.awaitsOfRequest.get(ended.request)?.delete(ended);
     this.inIterators.delete(ended);
     this.inComponents.delete(ended);
     if (ended.request && this.roots.get(ended.request) === ended) this.roots.delete(ended.request);
