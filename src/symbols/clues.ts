@@ -10,9 +10,16 @@ import type { IlOutline } from './il-outline.js';
 export type Clue =
   /**
    * The callee is a managed method, a native function, a nameless one in the runtime, or unknown. With `isDirect`, a stack
-   * had it right beneath the call, with no gap between.
+   * had it right beneath the call, with no gap between. If the callee is the body of an async method, that method is `starts`.
    */
-  | { kind: 'call'; callee?: MethodKey | undefined; symbol?: string; inRuntime?: true; isDirect?: boolean }
+  | {
+      kind: 'call';
+      callee?: MethodKey | undefined;
+      starts?: MethodKey | undefined;
+      symbol?: string;
+      inRuntime?: true;
+      isDirect?: boolean;
+    }
   /** The type is spelt as C# spells it. `allocatorCalls` has the offset of each of the body's calls to an allocator. */
   | { kind: 'allocation'; type?: string | undefined; allocatorCalls?: number[] }
   | { kind: 'write-barrier' }
@@ -111,6 +118,9 @@ function callFit(instruction: IlInstruction, clue: Clue & { kind: 'call' }, outl
   if (!seen) return 'possible';
   // An async method has no other way to suspend, whatever of the framework's code for that was inlined.
   if (suspending.test(seen.name)) return /^Await(Unsafe)?OnCompleted$/.test(callee.name) ? 'exact' : undefined;
+  if (clue.starts && mayBeSame(callee, clue.starts, callee.dispatched)) return 'likely';
+  // The body of an async method is called MoveNext too, but a `foreach` does not run it.
+  if (clue.starts && callee.name === 'MoveNext' && /Enumerator/.test(callee.type)) return undefined;
   if (mayBeSame(callee, seen, false)) return 'exact';
   if (callee.type === 'String' && callee.name === '.ctor' && seen.name === 'Ctor') return 'exact';
   if (mayBeSame(callee, seen, callee.dispatched)) return 'likely';

@@ -12,13 +12,15 @@ import type { Clue } from './clues.js';
 import type { CodeMap, CodeRange } from './code-map.js';
 import { CodeOrigins, type Level, usersLevel } from './code-origins.js';
 import { identify } from './identify.js';
+import { outlineOf } from './il-outline.js';
 import { inlineTreeOf } from './inline-tree.js';
 import { type JitLog, type LoadedBody, originsOf } from './jit-log.js';
 import type { Library } from './library.js';
 import type { Method } from './match.js';
-import { authorsName } from './method-names.js';
+import { authorsName, writtenAs } from './method-names.js';
 import type { NativeMap } from './native-map.js';
 import { partsOfHandler } from './route-handlers.js';
+import { isAsync } from './spellings.js';
 
 export interface Frame {
   name: string;
@@ -43,6 +45,8 @@ export interface Body extends Pick<Frame, 'name' | 'kind' | 'category'> {
   code: CodeRange;
   method: Method | undefined;
   key: MethodKey | undefined;
+  /** If this is the state machine of an async method, callers know it by this name. */
+  readonly asyncMethod: MethodKey | undefined;
   tier: ProfiledBody['tier'];
   /** This is undefined for code that the trace does not describe. */
   readonly origins: CodeOrigins | undefined;
@@ -190,6 +194,10 @@ export class ProcessSymbols {
     const instructions = lazy(() =>
       decoded().length > 0 ? decoded().map((each) => withLabels(each, start, size)) : blankInstructions(loaded),
     );
+    const asyncMethod = lazy(() => {
+      const written = method && key?.name === 'MoveNext' ? writtenAs(method) : undefined;
+      return written && isAsync(written.assembly, written.token) ? outlineOf(written, this.library).il.key : undefined;
+    });
     const origins = lazy(
       () =>
         loaded &&
@@ -205,6 +213,9 @@ export class ProcessSymbols {
     return {
       ...{ code, name, kind, category, method, key, tier },
       mayHaveLines: kind === 'user' || (loaded !== undefined && this.hasInlinedCode(loaded)),
+      get asyncMethod() {
+        return asyncMethod();
+      },
       get decoded() {
         return decoded();
       },

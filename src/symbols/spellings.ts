@@ -88,3 +88,8 @@ export function stateMachineOf(assembly: Assembly, method: number): number | und
   const type = assembly.nestedIn(owner).find((each) => own.endsWith(`+${innermost(assembly, each)}`));
   return type && assembly.methodsOf(type).find((each) => assembly.methodName(each) === 'MoveNext');
 }
+
+/** An async iterator does not count, since calling it runs none of its code. */
+export function isAsync(assembly: Assembly, method: number): boolean {
+  return assembly.attributeText(method, /^AsyncStateMachineAttribute$/) !== undefined;
+}

@@ -151,7 +151,12 @@ function clueFrom(beneath: Frame[]): Clue | undefined {
   if (callee.category === 'allocation' || callee.category === 'write-barrier') return { kind: callee.category };
   if (callee.category === 'runtime') return { kind: 'call', inRuntime: true };
   if (callee.kind === 'native') return { kind: 'call', symbol: callee.name };
-  return { kind: 'call', callee: callee.body?.key, isDirect: callee === beneath.at(-1) };
+  return {
+    kind: 'call',
+    callee: callee.body?.key,
+    starts: callee.body?.asyncMethod,
+    isDirect: callee === beneath.at(-1),
+  };
 }
 
 /**
