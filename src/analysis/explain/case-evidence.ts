@@ -125,6 +125,7 @@ export function caseEvidence(
     bytes,
     /** Without this, `bytes` is 0 only because nothing counted them. */
     knowsBytes: summary.allocatedBytes !== undefined || heap?.allocated !== undefined,
+    areBytesSampled: summary.allocatedBytes === undefined,
     thrown,
     contentions,
     workItems: summary.threading?.completedWorkItems,

@@ -76,6 +76,12 @@ interface Description {
   extraBytes(question: Question): number;
 }
 
+function allocatedText(question: Question): string {
+  return question.slow.areBytesSampled
+    ? `It allocates about ${versus(question, ({ bytes }) => Number(bytes.toPrecision(2)), 'bytes')}.`
+    : `It allocates ${versus(question, ({ bytes }) => bytes, 'bytes')}.`;
+}
+
 function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: Description): CauseRule {
   return {
     needs: kind === 'allocation' ? ['samples'] : ['samples', 'heap'],
@@ -94,7 +100,7 @@ function memoryRule(kind: MemoryCause, { detail, advice, shows, extraBytes }: De
       // In a program, the line with the most bytes is often not the one whose objects cost the most time.
       const sides = !hasLines(made) || (slow.isProgram && !shows && !bySurvivors && hasLines(timed)) ? timed : made;
       const sentences = [
-        `It allocates ${versus(question, (side) => side.bytes, 'bytes')}.`,
+        allocatedText(question),
         detail(question),
         kind === leading && sampleShare(question, 'memory', 'in making objects and collecting them'),
       ];

@@ -46,17 +46,16 @@ export function runningFindings(
     const ownNs = share * runningNs;
     if (kind === 'waiting' || kind === 'lock-contention') return [];
     if (route && !isWorthAFix(route, kind, { share, cpuNs: share * ns, totalNs: ownNs })) return [];
-    const cpuText = route ? `A request uses ${timeText(cpuNs)} of CPU time. ` : '';
+    const cpuText = route ? `A request uses about ${timeText(cpuNs)} of CPU time. ` : '';
     const text = `${cpuText}${finding.text}`;
     // The framework also works for a request outside its handler, as when it writes the result as JSON.
     const atLine = spots.filter(({ users }) => users.some(({ place }) => place.file === file && place.line === line));
     if (kind !== 'more-work' || weightOf(atLine) >= locating.mistakeShare * ownNs)
       return [{ ...finding, text, ns: ownNs }];
-    const isNotable = !route || ownNs >= serving.leastShareWithoutLine * route.totalNs;
-    if (!isNotable) return [];
     const inResult = resultFinding(spots, runningNs);
-    if (!inResult) return [{ kind, text, ...(advice && { advice }), ns: ownNs }];
-    return [{ kind, text: `${cpuText}${inResult.text}`, advice: inResult.advice, ns: ownNs }];
+    if (inResult) return [{ kind, text: `${cpuText}${inResult.text}`, advice: inResult.advice, ns: ownNs }];
+    const isNotable = !route || ownNs >= serving.leastShareWithoutLine * route.totalNs;
+    return isNotable ? [{ kind, text, ...(advice && { advice }), ns: ownNs }] : [];
   });
 }
 

@@ -168,10 +168,7 @@ export class RequestTime {
     const unseen = (ns: number) => ns > 0 && builder.add(builder.stackOf([rowFrame('not-sampled')], root), ns, 0);
     if (!time || time.tracedNs === 0) return void unseen(totalNs);
     const scale = totalNs / time.tracedNs;
-    const threadSamples = time.blocked.total + time.running.total;
-    const blockedNs = threadSamples > 0 ? (time.onThreadNs * time.blocked.total) / threadSamples : 0;
-    // Without samples of its threads, only the time on a CPU is known to be no wait.
-    const runningNs = threadSamples > 0 ? time.onThreadNs - blockedNs : Math.min(time.onThreadNs, time.cpu.total);
+    const { blockedNs, runningNs } = time.timeOnThreads();
     this.addWeights(builder, root, time.exact, scale * time.exact.total, route);
     this.addWeights(builder, root, time.blocked, scale * blockedNs, route);
     this.addWeights(builder, root, time.cpu.total > 0 ? time.cpu : time.running, scale * runningNs);

@@ -32,6 +32,9 @@ export class Weights {
   }
 }
 
+/** Threads are sampled in bursts. So fewer samples may all be of one or two requests, and miss the time in which those ran. */
+const manyThreadSamples = 200;
+
 export class RouteTime {
   /** The traced requests spent this long on a thread, in no wait that has an event. */
   onThreadNs = 0;
@@ -61,6 +64,17 @@ export class RouteTime {
     for (const [path, { all, working }] of this.awaitSamples)
       this.onThreadNs += this.exact.take(path, 'await', working / all);
     this.awaitSamples.clear();
+  }
+
+  /** Divides `onThreadNs`. A part is left over if no thread was sampled. */
+  timeOnThreads(): { blockedNs: number; runningNs: number } {
+    const samples = this.blocked.total + this.running.total;
+    const cpuNs = Math.min(this.onThreadNs, this.cpu.total);
+    // Without samples of its threads, only the time on a CPU is known to be no wait.
+    if (samples === 0) return { blockedNs: 0, runningNs: cpuNs };
+    const sampledNs = (this.onThreadNs * this.running.total) / samples;
+    const runningNs = samples < manyThreadSamples ? Math.max(sampledNs, cpuNs) : sampledNs;
+    return { blockedNs: this.onThreadNs - runningNs, runningNs };
   }
 
   get tracedNs(): number {

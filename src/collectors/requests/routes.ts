@@ -5,6 +5,7 @@ import { groupBy } from '../../model/collections.js';
 import type { Heap } from '../../model/heap.js';
 import type { CallOrigin, Route, RouteCall } from '../../model/wall.js';
 import { ascending, sum } from '../../stats/moments.js';
+import { isWithin, overlap } from '../recording/indexed-recording.js';
 import type { ProfileBuilder } from '../recording/profile-builder.js';
 import type { Activity } from '../waits/activity-watch.js';
 import { commonShape, withKnownWords } from './masking.js';
@@ -13,6 +14,8 @@ import type { RequestTime } from './request-time.js';
 
 interface RouteSources {
   activity: Activity;
+  /** These are the times in which the events of the spells were whole. */
+  covered: [number, number][];
   time: RequestTime;
   builder: ProfileBuilder;
   hasCpuSamples: boolean;
@@ -33,8 +36,15 @@ function callKey({ kind, shape, origin }: { kind: string; shape: string; origin:
     : shape;
 }
 
+/** Counts the requests that began in the windows and have ended. One that outlasts its window counts in part. */
+function countWithin(windows: [number, number][], requests: Request[]): number {
+  const begun = requests.filter(({ startNs, endNs }) => isWithin(windows, startNs) && endNs > startNs);
+  return sum(begun.map(({ startNs, endNs }) => overlap(windows, startNs, endNs) / (endNs - startNs)));
+}
+
 /** Returns the routes, those with the most time first, and adds their stacks to the builder. */
-export function routesOf({ activity, time, builder, hasCpuSamples, isInCode, heapOf }: RouteSources): Route[] {
+export function routesOf(sources: RouteSources): Route[] {
+  const { activity, covered, time, builder, hasCpuSamples, isInCode, heapOf } = sources;
   const traced = groupBy(activity.requests.traced.values(), ({ route }) => route);
   const isWhole = ({ startNs, endNs }: Request) =>
     activity.spells.some(({ fromNs, toNs }) => startNs >= fromNs && endNs <= toNs);
@@ -55,7 +65,7 @@ export function routesOf({ activity, time, builder, hasCpuSamples, isInCode, hea
     const totalNs = sum(latencies);
     const own = time.routes.get(tally);
     time.addStacks(builder, route, tally, totalNs);
-    const operations = own && totalNs > 0 ? (latencies.length * own.tracedNs) / totalNs : 0;
+    const operations = countWithin(covered, traced.get(tally) ?? []);
     // Allocations are given to a request by its events, so those of untraced work would be missing.
     const hasHeap = operations > 0 && busiest.includes(tally) && !own?.hasUntracedWork;
     const heap = hasHeap ? heapOf(tally, operations) : undefined;

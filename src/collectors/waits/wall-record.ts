@@ -10,6 +10,7 @@ import type { Focus } from '../recording/focus.js';
 import { heapRecord } from '../recording/heap-record.js';
 import { type IndexedRecording, overlap } from '../recording/indexed-recording.js';
 import { fewerBodies, ProfileBuilder } from '../recording/profile-builder.js';
+import { fromHandlerOn } from '../requests/handler-frames.js';
 import type { Request } from '../requests/request-log.js';
 import { RequestTime } from '../requests/request-time.js';
 import { routesOf } from '../requests/routes.js';
@@ -121,13 +122,15 @@ export function wallRecord(
   const routes = isService
     ? routesOf({
         activity,
+        covered,
         time: requestTime,
         builder,
         hasCpuSamples,
         isInCode: library.wordsOf(stacks.symbols.usersAssemblies()),
         heapOf(route, count) {
           const counts = (thread: number, timeNs: number) => tracker.requestOf(thread, timeNs)?.route === route;
-          const { heap } = heapRecord(inSpells, focus, { operations: count, counts });
+          const fromHandler: Focus = (frames) => focus(fromHandlerOn(frames, library));
+          const { heap } = heapRecord(inSpells, fromHandler, { operations: count, counts });
           return heap.allocated && heap;
         },
       })
