@@ -14,7 +14,8 @@ import { plainType } from '../../symbols/runtime-names.js';
 import { eventStacks, pauseStacks, visitSamples } from './cpu-samples.js';
 import type { Focus } from './focus.js';
 import { type IndexedRecording, isWithin } from './indexed-recording.js';
-import { type LoopSegment, loopAt, type MainLoops, unseenTimeOf } from './main-loops.js';
+import { growthIn, LoopBytes } from './loop-counters.js';
+import { loopAt, type MainLoops, unseenTimeOf } from './main-loops.js';
 import { monoHeapCaveats, monoStacks } from './mono-allocations.js';
 import { ProfileBuilder } from './profile-builder.js';
 import { isManaged } from './stacks.js';
@@ -105,6 +106,12 @@ export function heapRecord(
   const builder = new ProfileBuilder();
   const whole = new Tally(valueTypes);
   const perLoop = main?.loops.map(() => new Tally(valueTypes)) ?? [];
+  const ticks = facts.ticks ?? [];
+  const loopBytes = perLoop.map(() => new LoopBytes(ticks));
+  const addToLoop = (loop: number, type: string, bytes: number, large: boolean, timeNs: number) => {
+    perLoop[loop]?.add(type, bytes, large);
+    loopBytes[loop]?.addSample(bytes, timeNs);
+  };
   const typeFrames = new Map<number, Frame>();
   const known = new WeakMap<readonly Frame[], { own: Frame[]; stack: number; loop: number | undefined } | undefined>();
   const elsewhere: (Pick<AllocationEvent, 'bytes' | 'large'> & { type: string; timeNs: number })[] = [];
@@ -128,7 +135,7 @@ export function heapRecord(
     survivors.follow(site.own, type, allocation, timeNs);
     whole.add(type.name, bytes, large);
     main?.sight(site.loop, timeNs);
-    if (site.loop !== undefined) perLoop[site.loop]?.add(type.name, bytes, large);
+    if (site.loop !== undefined) addToLoop(site.loop, type.name, bytes, large, timeNs);
     else if (main) elsewhere.push({ type: type.name, bytes, large, timeNs });
   };
 
@@ -165,7 +172,8 @@ export function heapRecord(
   }
   if (main) visitSamples(evidence, ({ frames, timeNs }) => main.sight(main.loopOf(frames), timeNs));
   const segments = main?.segments() ?? [];
-  for (const { type, bytes, large, timeNs } of elsewhere) perLoop[loopAt(segments, timeNs)]?.add(type, bytes, large);
+  for (const { type, bytes, large, timeNs } of elsewhere)
+    addToLoop(loopAt(segments, timeNs), type, bytes, large, timeNs);
 
   const originNs = windows[0]?.[0] ?? 0;
   const collections = survivors
@@ -184,10 +192,9 @@ export function heapRecord(
     const startNs = own[0]?.offset ?? originNs;
     const before = gc.collections.findLast(({ atNs, backgroundNs }) => atNs < startNs && backgroundNs === undefined);
     const [gen0 = 0, gen1 = 0] = before?.heapBytes ?? [];
-    const young = growthIn([{ offset: before?.atNs ?? originNs, endNs: startNs }], facts.ticks ?? [], 'allocatedBytes');
-    const [bytes, pageFaults] = (['allocatedBytes', 'pageFaults'] as const).map((figure) =>
-      growthIn(own, facts.ticks ?? [], figure),
-    );
+    const young = growthIn([{ offset: before?.atNs ?? originNs, endNs: startNs }], ticks, 'allocatedBytes');
+    const bytes = loopBytes[i]?.total(own);
+    const pageFaults = growthIn(own, ticks, 'pageFaults');
     const unseenNs = unseenTimeOf(i, segments, [originNs, windows.at(-1)?.[1] ?? 0]);
     return {
       file,
@@ -199,7 +206,7 @@ export function heapRecord(
       ns: sum(own.map(({ offset, endNs }) => endNs - offset)),
       ...(unseenNs > 0 && { unseenNs }),
       ...(pageFaults !== undefined && own.length > 0 && { pageFaults }),
-      // Across blurred edges the count can include a neighbour's bytes, so the samples must bear it out.
+      // The counter is that of the whole process, so the loop's samples must bear it out.
       allocated: tally.result(tally.bearsOut(bytes) ? bytes : undefined),
     };
   });
@@ -244,23 +251,4 @@ export function heapRecord(
       ...(monoHeap ? monoHeapCaveats(monoHeap) : []),
     ],
   };
-}
-
-/** Returns how much a counter grew during the segments, by straight lines between the ticks. */
-function growthIn(
-  segments: Pick<LoopSegment, 'offset' | 'endNs'>[],
-  ticks: Tick[],
-  figure: 'allocatedBytes' | 'pageFaults',
-): number | undefined {
-  if (ticks[0]?.[figure] === undefined) return undefined;
-  const valueAt = (timeNs: number) => {
-    const before = covering(ticks, timeNs) ?? ticks[0];
-    const after = ticks[ticks.indexOf(before as Tick) + 1];
-    const from = before?.[figure] ?? 0;
-    const to = after?.[figure] ?? from;
-    return before && after
-      ? from + ((to - from) * Math.max(0, timeNs - before.offset)) / (after.offset - before.offset)
-      : from;
-  };
-  return Math.max(0, Math.round(sum(segments.map(({ offset, endNs }) => valueAt(endNs) - valueAt(offset)))));
 }

@@ -32,7 +32,7 @@ export interface LoopSegment {
  * Between sightings in different places, each gets half of the gap but no more than this. The rest was spent waiting,
  * who knows where.
  */
-const reachNs = 3e6;
+export const reachNs = 3e6;
 
 export class MainLoops {
   readonly loops: MainLoop[];
